@@ -1,0 +1,64 @@
+"""Tabular reinforcement learning on Gymnasium.
+
+Importing the package registers its environments. Everything else loads on first use.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from tabgym import envs as envs
+
+if TYPE_CHECKING:
+    from tabgym import agents as agents
+    from tabgym import errors as errors
+    from tabgym import planning as planning
+    from tabgym import plots as plots
+    from tabgym import schedules as schedules
+    from tabgym.agents.storage import load as load
+    from tabgym.experiments import Results as Results
+    from tabgym.experiments import compare as compare
+    from tabgym.mdp import MDP as MDP
+    from tabgym.mdp.log import estimate_mdp as estimate_mdp
+    from tabgym.planning import evaluate_policy as evaluate_policy
+    from tabgym.planning import solve as solve
+    from tabgym.policies import epsilon_greedy as epsilon_greedy
+    from tabgym.training.conformance import check_agent as check_agent
+    from tabgym.training.grading import grade as grade
+    from tabgym.training.loop import evaluate as evaluate
+    from tabgym.training.loop import teach as teach
+    from tabgym.training.loop import train as train
+    from tabgym.viewer import play as play
+    from tabgym.viewer import watch as watch
+
+__version__ = "0.1.0"
+
+_MODULES = ("agents", "errors", "planning", "plots", "schedules")
+_HOMES = {
+    "MDP": "mdp",
+    "Results": "experiments",
+    "check_agent": "training.conformance",
+    "compare": "experiments",
+    "epsilon_greedy": "policies",
+    "estimate_mdp": "mdp.log",
+    "evaluate": "training.loop",
+    "evaluate_policy": "planning",
+    "grade": "training.grading",
+    "load": "agents.storage",
+    "play": "viewer",
+    "solve": "planning",
+    "teach": "training.loop",
+    "train": "training.loop",
+    "watch": "viewer",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return importlib.import_module(f"tabgym.{name}")
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"tabgym.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'tabgym' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*_MODULES, *_HOMES, "envs", "__version__"])

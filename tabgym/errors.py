@@ -1,0 +1,29 @@
+"""The exceptions and warnings that tabgym raises beyond ValueError and TypeError."""
+
+
+class NoModelError(ValueError):
+    """The environment has no exact model, or its table is not the truth."""
+
+
+class NotCompilableError(ValueError):
+    """The compiled engine cannot be trusted to give what the Python engine gives."""
+
+
+class UnboundedError(ValueError):
+    """An undiscounted problem has no finite value."""
+
+
+class ConvergenceError(RuntimeError):
+    """A solver stopped short of its tolerance."""
+
+
+class DivergenceError(ArithmeticError):
+    """An agent's values overflowed."""
+
+
+class CutOffWarning(UserWarning):
+    """Episodes that might never have ended were cut off."""
+
+
+class FailedRunWarning(UserWarning):
+    """Some runs of an experiment raised an error."""

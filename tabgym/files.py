@@ -1,0 +1,98 @@
+"""Versioned archives of arrays and JSON, with no pickle, written atomically."""
+
+import hashlib
+import json
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from tabgym.arrays import Array
+
+FilePath = str | os.PathLike[str]
+FORMAT_VERSION = 1
+
+
+def require_writable(path: FilePath) -> None:
+    """Raise OSError now if `path` could not be written later."""
+    target = Path(path).resolve()
+    if target.is_dir():
+        raise IsADirectoryError(f"cannot write {path}: it is a folder")
+    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+        raise PermissionError(f"cannot write {path}: it is read-only or not a regular file")
+    try:
+        tempfile.TemporaryFile(dir=target.parent).close()
+    except OSError as error:
+        raise type(error)(f"cannot write {path}: {error.strerror}") from None
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[IO[bytes]]:
+    """Open a file that takes the place of `path` only once it is whole."""
+    require_writable(path)
+    target = Path(path).resolve()
+    partial = target.with_name(f".tabgym-{secrets.token_hex(6)}.partial")
+    try:
+        with partial.open("xb") as file:
+            if target.exists():
+                partial.chmod(target.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_archive(path: FilePath, kind: str, content: Any, arrays: Mapping[str, Array]) -> None:
+    """Write JSON `content` and `arrays` as one .npz file."""
+    header = {
+        "kind": kind,
+        "version": FORMAT_VERSION,
+        "content": content,
+        "sha256": _checksum(content, arrays),
+    }
+    members: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
+    with replacing(path) as file:
+        np.savez_compressed(file, **members, **arrays)
+
+
+def read_archive(path: FilePath, kind: str) -> tuple[Any, dict[str, Array]]:
+    """Return what `write_archive` wrote, refusing a damaged, newer or different kind of file."""
+    with Path(path).open("rb") as file, refusing_damage(path):
+        arrays = dict(np.load(file, allow_pickle=False))
+        header = json.loads(arrays.pop("header").tobytes())
+        found, version = header["kind"], int(header["version"])
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"{path} has format version {version}, newer than this tabgym's {FORMAT_VERSION}: "
+            "upgrade tabgym"
+        )
+    if found != kind:
+        raise ValueError(f"{path} holds saved {found!r}, not {kind!r}")
+    with refusing_damage(path):
+        if header["sha256"] != _checksum(header["content"], arrays):
+            raise ValueError("the checksum does not match")
+    return header["content"], arrays
+
+
+@contextmanager
+def refusing_damage(path: FilePath) -> Iterator[None]:
+    """Report any failure to interpret a file as damage. Zip and NumPy raise a dozen kinds."""
+    try:
+        yield
+    except Exception as error:
+        raise ValueError(f"{path} is damaged or was not saved by tabgym") from error
+
+
+def _checksum(content: Any, arrays: Mapping[str, Array]) -> str:
+    digest = hashlib.sha256(json.dumps(content).encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()

@@ -1,0 +1,95 @@
+"""Which spaces are discrete, and their description as plain data for files and comparisons."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from tabgym.arrays import Array
+
+MAX_DEPTH = 32
+ARRAY_SPACES = (spaces.MultiDiscrete, spaces.MultiBinary, spaces.Box)
+
+
+def is_text(space: spaces.Space[Any]) -> bool:
+    """Whether the elements are strings, as in Text and MiniGrid's MissionSpace."""
+    return space.dtype is not None and space.dtype.kind == "U"
+
+
+def leaves(space: Any, depth: int = 0) -> list[spaces.Space[Any]]:
+    """Return the spaces inside any Tuples and Dicts, refusing those that are not discrete."""
+    if depth > MAX_DEPTH:
+        raise ValueError(f"the space is nested more than {MAX_DEPTH} deep, which is the limit")
+    if not isinstance(space, spaces.Space):
+        raise TypeError(
+            f"expected a Gymnasium space such as env.observation_space, not {type(space).__name__}"
+        )
+    if isinstance(space, (spaces.Tuple, spaces.Dict)):
+        children = space.values() if isinstance(space, spaces.Dict) else space.spaces
+        return [leaf for child in children for leaf in leaves(child, depth + 1)]
+    if isinstance(space, spaces.Box) and np.issubdtype(space.dtype, np.floating):
+        raise ValueError(
+            f"a {space.dtype} Box of shape {space.shape} is continuous: wrap the environment in "
+            "gymnasium.wrappers.DiscretizeObservation (or DiscretizeAction)"
+        )
+    if not (isinstance(space, (spaces.Discrete, *ARRAY_SPACES)) or is_text(space)):
+        raise TypeError(
+            f"a {type(space).__name__} space has no table: convert it to a discrete one with "
+            "gymnasium.wrappers.TransformObservation"
+        )
+    return [space]
+
+
+def bounds(space: Any) -> tuple[Array, Array]:
+    """Return the inclusive bounds of a space of integer arrays."""
+    if isinstance(space, spaces.MultiDiscrete):
+        return space.start, space.start + (space.nvec - 1)
+    if isinstance(space, spaces.MultiBinary):
+        return np.zeros(space.shape, np.int8), np.ones(space.shape, np.int8)
+    return space.low, space.high
+
+
+def describe(space: Any) -> dict[str, Any]:
+    """Describe a discrete space in JSON's types, keeping the order of a Dict."""
+    if isinstance(space, spaces.Discrete):
+        return {"type": "Discrete", "n": int(space.n), "start": int(space.start)}
+    if isinstance(space, spaces.Tuple):
+        return {"type": "Tuple", "spaces": [describe(child) for child in space.spaces]}
+    if isinstance(space, spaces.Dict):
+        return {"type": "Dict", "items": [[key, describe(child)] for key, child in space.items()]}
+    if is_text(space):
+        return {"type": "Text"}
+    low, high = bounds(space)
+    kind = next(kind.__name__ for kind in ARRAY_SPACES if isinstance(space, kind))
+    return {"type": kind, "low": low.tolist(), "high": high.tolist(), "dtype": str(space.dtype)}
+
+
+def rebuild(description: dict[str, Any]) -> spaces.Space[Any]:
+    """Invert `describe`."""
+    match description["type"]:
+        case "Discrete":
+            return spaces.Discrete(description["n"], start=description["start"])
+        case "Tuple":
+            return spaces.Tuple([rebuild(child) for child in description["spaces"]])
+        case "Dict":
+            return spaces.Dict([(key, rebuild(child)) for key, child in description["items"]])
+        case "Text":
+            return spaces.Text(2**16)
+    low, high = (np.array(description[end], description["dtype"]) for end in ("low", "high"))
+    if description["type"] == "MultiDiscrete":
+        return spaces.MultiDiscrete(high - low + 1, low.dtype.type, start=low)
+    if description["type"] == "MultiBinary":
+        return spaces.MultiBinary(low.size if low.ndim == 1 else low.shape)
+    return spaces.Box(low, high, dtype=low.dtype.type)
+
+
+def same_space(one: Any, other: Any) -> bool:
+    """Whether two discrete spaces have the same elements, whatever the order of Dict keys."""
+    if one is other:
+        return True
+    if isinstance(one, spaces.Dict) and isinstance(other, spaces.Dict):
+        return one.keys() == other.keys() and all(same_space(one[k], other[k]) for k in one)
+    if isinstance(one, spaces.Tuple) and isinstance(other, spaces.Tuple):
+        return len(one) == len(other) and all(map(same_space, one, other))
+    leaves(other)
+    return describe(one) == describe(other)

@@ -1,0 +1,98 @@
+"""Number the observations of a huge space in the order that they occur."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Any
+
+from gymnasium import spaces
+
+from tabgym import checks
+from tabgym.spaces.description import bounds, is_text, leaves
+from tabgym.spaces.index import (
+    MAX_PAIRS,
+    Index,
+    Range,
+    checked_array,
+    components,
+    has_at_most,
+    index_of,
+    outside,
+)
+
+DEFAULT_MAX_STATES = 1_000_000
+KEY_BYTES = 16
+
+
+def state_index(space: spaces.Space[Any], n_actions: int, max_states: int | None) -> Index:
+    """Return the index for an agent's observations, refusing a table past the limit.
+
+    It grows if `max_states` is given, or if images or text make the space too large to list:
+    the declared size of those says nothing of how many occur.
+    """
+    most_states = MAX_PAIRS // n_actions
+    if max_states is not None:
+        return GrowingIndex(space, checks.integer("max_states", max_states, 1, most_states))
+    if has_at_most(space, most_states):
+        return index_of(space)
+    if any(is_text(leaf) or _is_image(leaf) for leaf in leaves(space)):
+        return GrowingIndex(space, min(DEFAULT_MAX_STATES, most_states))
+    raise ValueError(
+        f"the table would be too large: the limit is {MAX_PAIRS:,} state-action pairs; if few "
+        "observations occur, give the agent max_states= for a table that grows as they do"
+    )
+
+
+def _is_image(leaf: spaces.Space[Any]) -> bool:
+    return isinstance(leaf, spaces.Box) and len(leaf.shape) > 1
+
+
+class GrowingIndex(Index):
+    """Gives each new observation the next index, up to `limit`.
+
+    Only a 128-bit hash of an observation is kept, so a large image costs no more than a small one.
+    """
+
+    def __init__(self, space: spaces.Space[Any], limit: int) -> None:
+        leaves(space)
+        self.space, self.limit = space, limit
+        self.seen: dict[bytes, int] = {}
+        self.size = 0
+
+    def encode(self, element: Any) -> int:
+        key = self._key(element)
+        if key not in self.seen:
+            if self.size == self.limit:
+                raise ValueError(
+                    f"more than max_states={self.limit:,} different observations occurred: raise "
+                    "max_states, or remove counters and noise from the observation"
+                )
+            self.seen[key] = self.size
+            self.size += 1
+        return self.seen[key]
+
+    def find(self, element: Any) -> int:
+        """Return the index of `element` without adding it: `size` if it is new."""
+        return self.seen.get(self._key(element), self.size)
+
+    def decode(self, index: int) -> Any:
+        raise TypeError("a growing table keeps only a hash of each observation")
+
+    def _key(self, element: Any) -> bytes:
+        return hashlib.blake2b(
+            b"".join(_bytes(element, self.space)), digest_size=KEY_BYTES
+        ).digest()
+
+
+def _bytes(element: Any, space: spaces.Space[Any]) -> Iterator[bytes]:
+    if isinstance(space, (spaces.Tuple, spaces.Dict)):
+        children = space.values() if isinstance(space, spaces.Dict) else space.spaces
+        for component, child in zip(components(element, space), children, strict=True):
+            yield from _bytes(component, child)
+    elif isinstance(space, spaces.Discrete):
+        yield Range(space).encode(element).to_bytes(8, "little")
+    elif is_text(space):
+        if not isinstance(element, str):
+            raise outside(element, space)
+        yield len(element).to_bytes(8, "little") + element.encode()
+    else:
+        yield checked_array(element, space, *bounds(space)).astype(space.dtype).tobytes()

@@ -1,0 +1,181 @@
+"""Number the elements of a finite space from 0, with the last component varying fastest."""
+
+import math
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Any, TypeAlias
+
+import numpy as np
+from gymnasium import spaces
+
+from tabgym.arrays import Array, Bools
+from tabgym.spaces.description import bounds, is_text, leaves
+
+MAX_PAIRS = 100_000_000
+Composite: TypeAlias = "spaces.Tuple[*tuple[Any, ...]] | spaces.Dict"
+
+
+class Index(ABC):
+    """A one-to-one map between a space and range(size)."""
+
+    space: spaces.Space[Any]
+    size: int
+
+    @abstractmethod
+    def encode(self, element: Any) -> int:
+        """Return the index of `element`; raise ValueError if it is outside the space."""
+
+    @abstractmethod
+    def decode(self, index: int) -> Any:
+        """Return the element with this index, in the form that `env.step` takes."""
+
+    def flatten_mask(self, mask: Any) -> Bools:
+        """Return an action mask as one boolean for each index."""
+        flags = np.asarray(mask)
+        if flags.shape != (self.size,) or not set(flags.tolist()) <= {0, 1}:
+            raise ValueError(f"a mask needs a 0 or 1 for each of {self.size} actions, not {mask!r}")
+        return flags.astype(bool)
+
+
+def index_of(space: spaces.Space[Any]) -> Index:
+    """Return the index of a finite space, refusing one that no table could hold."""
+    if not has_at_most(space, MAX_PAIRS):
+        raise ValueError(f"the space is too large: the limit is {MAX_PAIRS:,} elements")
+    return _build(space)
+
+
+def has_at_most(space: spaces.Space[Any], count: int) -> bool:
+    """Compare sizes by their logarithms, which cannot overflow."""
+    return sum(map(_bits, leaves(space))) <= math.log2(count) + 1e-9
+
+
+def outside(element: Any, space: spaces.Space[Any]) -> ValueError:
+    """The error for an element that its space does not contain."""
+    return ValueError(
+        f"{element!r} is outside the space {space}: correct the value or the declared space"
+    )
+
+
+def checked_array(element: Any, space: spaces.Space[Any], low: Array, high: Array) -> Array:
+    """Return an element of a space of integer arrays as an array."""
+    array = np.asarray(element)
+    whole = array.dtype.kind in "biu" or (array.dtype.kind == "f" and (array == array // 1).all())
+    if not whole or array.shape != low.shape or ((array < low) | (array > high)).any():
+        raise outside(element, space)
+    return array
+
+
+def components(element: Any, space: Composite) -> Sequence[Any]:
+    """Return the parts of an element of a Tuple or Dict, in the space's order."""
+    if isinstance(space, spaces.Dict):
+        if isinstance(element, Mapping) and element.keys() == space.keys():
+            return [element[key] for key in space]
+    elif isinstance(element, (tuple, list, np.ndarray)) and len(element) == len(space):
+        return list(element)
+    raise outside(element, space)
+
+
+class Range(Index):
+    """The index of a Discrete space."""
+
+    def __init__(self, space: spaces.Discrete[Any]) -> None:
+        self.space, self.size, self.start = space, int(space.n), int(space.start)
+
+    def encode(self, element: Any) -> int:
+        try:
+            index = operator.index(element) - self.start
+        except TypeError:
+            index = int(element) - self.start if isinstance(element, np.bool_) else -1
+        if 0 <= index < self.size:
+            return index
+        raise outside(element, self.space)
+
+    def decode(self, index: int) -> int:
+        return int(index) + self.start
+
+
+class _Digits(Index):
+    def __init__(self, space: spaces.Space[Any]) -> None:
+        self.space = space
+        self.low, self.high = bounds(space)
+        # Python ints, because the space's own dtype may overflow.
+        self.starts = [int(low) for low in self.low.flat]
+        self.sizes = [
+            int(high) - low + 1 for low, high in zip(self.starts, self.high.flat, strict=True)
+        ]
+        self.size = math.prod(self.sizes)
+
+    def encode(self, element: Any) -> int:
+        digits = checked_array(element, self.space, self.low, self.high).ravel().tolist()
+        index = 0
+        for digit, start, size in zip(digits, self.starts, self.sizes, strict=True):
+            index = index * size + int(digit) - start
+        return index
+
+    def decode(self, index: int) -> Array:
+        digits = list(map(operator.add, _split(index, self.sizes), self.starts))
+        return np.array(digits, self.space.dtype).reshape(self.low.shape)
+
+    def flatten_mask(self, mask: Any) -> Bools:
+        if isinstance(mask, tuple) and len(mask) == len(self.sizes) and np.ndim(mask[0]):
+            return _joint_mask([Range(spaces.Discrete(size)) for size in self.sizes], mask)
+        return super().flatten_mask(mask)
+
+
+class _Product(Index):
+    space: Composite
+
+    def __init__(self, space: Composite) -> None:
+        self.space = space
+        self.keys = list(space) if isinstance(space, spaces.Dict) else None
+        children = space.values() if isinstance(space, spaces.Dict) else space.spaces
+        self.parts = [_build(child) for child in children]
+        self.sizes = [part.size for part in self.parts]
+        self.size = math.prod(self.sizes)
+
+    def encode(self, element: Any) -> int:
+        index = 0
+        for part, component in zip(self.parts, components(element, self.space), strict=True):
+            index = index * part.size + part.encode(component)
+        return index
+
+    def decode(self, index: int) -> Any:
+        digits = _split(index, self.sizes)
+        values = [part.decode(digit) for part, digit in zip(self.parts, digits, strict=True)]
+        return tuple(values) if self.keys is None else dict(zip(self.keys, values, strict=True))
+
+    def flatten_mask(self, mask: Any) -> Bools:
+        if isinstance(mask, Mapping) or (isinstance(mask, tuple) and not np.isscalar(mask[0])):
+            return _joint_mask(self.parts, components(mask, self.space))
+        return super().flatten_mask(mask)
+
+
+def _build(space: spaces.Space[Any]) -> Index:
+    if isinstance(space, spaces.Discrete):
+        return Range(space)
+    return _Product(space) if isinstance(space, (spaces.Tuple, spaces.Dict)) else _Digits(space)
+
+
+def _bits(leaf: spaces.Space[Any]) -> float:
+    if isinstance(leaf, spaces.Discrete):
+        return math.log2(int(leaf.n))
+    if is_text(leaf):
+        return math.inf
+    low, high = bounds(leaf)
+    return float(np.log2(high.astype(float) - low + 1).sum())
+
+
+def _split(index: int, sizes: list[int]) -> list[int]:
+    digits = []
+    for size in reversed(sizes):
+        index, digit = divmod(int(index), size)
+        digits.append(digit)
+    return digits[::-1]
+
+
+def _joint_mask(parts: Sequence[Index], masks: Sequence[Any]) -> Bools:
+    """Combine Gymnasium's one mask for each component."""
+    flat = [part.flatten_mask(mask) for part, mask in zip(parts, masks, strict=True)]
+    return reduce(np.logical_and.outer, flat).ravel()

@@ -1,0 +1,70 @@
+"""Load, and ask about, classes and functions that users supply."""
+
+import functools
+import inspect
+import runpy
+import typing
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from tabgym import checks
+
+
+def load_object(reference: str) -> Callable[..., Any]:
+    """Run "path.py:Name" and return its Name.
+
+    The file joins no package, so worker processes receive the object by value.
+    """
+    path, separator, name = reference.rpartition(".py:")
+    if not separator:
+        raise ValueError(f"expected a file and a name in it, as in path.py:Name, not {reference!r}")
+    file = Path(f"{path}.py").resolve(strict=True)
+    defined = runpy.run_path(str(file), run_name=f"{file.stem}_file")
+    names = [key for key, value in defined.items() if callable(value) and key[0] != "_"]
+    found: Callable[..., Any] = defined[checks.choice(f"name in {file.name}", name, names)]
+    return found
+
+
+def name_of(factory: Callable[..., Any]) -> str:
+    """A label for a class or function."""
+    if isinstance(factory, functools.partial):
+        return name_of(factory.func)
+    return getattr(factory, "__name__", type(factory).__name__)
+
+
+def keywords_of(factory: Callable[..., Any], leading: int) -> list[str] | None:
+    """The keywords after `leading` positional arguments; None if any keyword will do.
+
+    A constructor's `**options` are taken to go to its base class.
+    """
+    if isinstance(factory, functools.partial):
+        return keywords_of(factory.func, leading)
+    functions, names = [factory], []
+    if isinstance(factory, type):
+        functions = [vars(c)["__init__"] for c in factory.__mro__[:-1] if "__init__" in vars(c)]
+        leading += 1
+    for function in functions:
+        rest = None
+        for position, parameter in enumerate(inspect.signature(function).parameters.values()):
+            if parameter.kind == parameter.VAR_KEYWORD:
+                rest = parameter
+            elif position >= leading or parameter.kind == parameter.KEYWORD_ONLY:
+                names += [parameter.name] * (parameter.kind != parameter.VAR_POSITIONAL)
+        if rest is not None and typing.get_origin(rest.annotation) is typing.Unpack:
+            names += typing.get_args(rest.annotation)[0].__annotations__
+            rest = None
+        if rest is None:
+            return list(dict.fromkeys(names))
+    return None if functions else []
+
+
+def accepts(method: Callable[..., Any], keyword: str) -> bool:
+    """Whether a method of someone's agent takes a keyword."""
+    names = _method_keywords(getattr(method, "__func__", method))
+    return names is None or keyword in names
+
+
+@functools.lru_cache(maxsize=256)
+def _method_keywords(function: Callable[..., Any]) -> list[str] | None:
+    return keywords_of(function, leading=0)
