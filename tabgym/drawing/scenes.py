@@ -1,0 +1,56 @@
+"""Pictures of the worlds that are not grids."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from tabgym.drawing import pygame, style
+from tabgym.drawing.style import arrow, write
+
+WIDTH = 520
+
+
+def gauges(title: str, levels: Mapping[str, int], most: int) -> pygame.Surface:
+    """A bar for each quantity."""
+    surface = style.page((WIDTH, 76 + 76 * len(levels)))
+    write(surface, title, 22, bold=True, topleft=(24, 18))
+    for row, (name, level) in enumerate(levels.items()):
+        bar = pygame.Rect(24, 90 + 76 * row, WIDTH - 48, 34)
+        write(surface, f"{name}: {level} of {most}", 17, bottomleft=bar.move(0, -5).topleft)
+        pygame.draw.rect(surface, style.PANEL, bar)
+        pygame.draw.rect(surface, style.BLUE, (bar.topleft, (bar.width * level / most, bar.height)))
+        for unit in range(1, most if most <= 40 else 0):
+            x = bar.left + bar.width * unit / most
+            pygame.draw.line(surface, style.PAPER, (x, bar.top), (x, bar.bottom - 1), 2)
+        pygame.draw.rect(surface, style.RULE, bar, 1)
+    return surface
+
+
+def chain(
+    names: Sequence[str], labels: Sequence[str], source: int, lit: Collection[int]
+) -> pygame.Surface:
+    """States in a row, with labelled arrows that point away from `source`."""
+    gap, radius, y = 160, 30, 76
+    surface = style.page((gap * len(labels) + 120, 140))
+    for index, label in enumerate(labels):
+        left, right = (60 + gap * index + radius + 6, y), (60 + gap * (index + 1) - radius - 6, y)
+        arrow(surface, style.MUTED, *((right, left) if index < source else (left, right)), 14)
+        write(surface, label, 16, fit=gap - 50, center=(60 + gap * (index + 0.5), y - 24))
+    for index, name in enumerate(names):
+        centre, here = (60 + gap * index, y), index in lit
+        pygame.draw.aacircle(surface, style.AGENT if here else style.RULE, centre, radius)
+        write(surface, name, 19, style.PAPER if here else style.INK, bold=True, center=centre)
+    return surface
+
+
+def card_table(total: int, dealer: str, usable_ace: bool) -> pygame.Surface:
+    surface = style.page((WIDTH, 240))
+    surface.fill((12, 98, 72))
+    for x, text, colour in ((50, dealer, style.PAPER), (150, "", style.HOLE)):
+        card = pygame.Rect(x, 70, 88, 124)
+        pygame.draw.rect(surface, colour, card, border_radius=8)
+        pygame.draw.rect(surface, style.PAPER, card, 3, border_radius=8)
+        write(surface, text, 44, bold=True, center=card.center)
+    write(surface, "Dealer", 20, style.PAPER, center=(144, 40))
+    write(surface, "Player", 20, style.PAPER, center=(385, 40))
+    write(surface, str(total), 68, style.PAPER, bold=True, center=(385, 118))
+    write(surface, f"{'' if usable_ace else 'no '}usable ace", 17, style.PAPER, center=(385, 180))
+    return surface

@@ -1,0 +1,90 @@
+"""Windows that share pygame's one event queue, and close without quitting pygame."""
+
+import os
+import time
+import weakref
+
+import numpy as np
+
+from tabgym.arrays import Array
+from tabgym.drawing import pygame, style
+
+_open: "weakref.WeakSet[Window]" = weakref.WeakSet()
+
+
+def has_display() -> bool:
+    """SDL quietly draws to memory if there is no screen. Asking for that counts as a screen."""
+    try:
+        pygame.display.init()
+    except pygame.error:
+        return False
+    unseen = pygame.display.get_driver() in ("dummy", "offscreen", "evdev")
+    return not unseen or "SDL_VIDEODRIVER" in os.environ
+
+
+def pixels(surface: pygame.Surface) -> Array:
+    """A copy with shape (height, width, 3)."""
+    return np.ascontiguousarray(pygame.surfarray.pixels3d(surface).swapaxes(0, 1))
+
+
+class Window:
+    """A resizable window. `closed` becomes true when its close button is pressed."""
+
+    def __init__(self, title: str, size: tuple[int, int], least: tuple[int, int] = (1, 1)) -> None:
+        self.title, self.size, self.least, self.closed = title, size, least, False
+        self._window: pygame.Window | None = None
+        self._inbox: list[pygame.Event] = []
+        self._due = 0.0
+        _open.add(self)
+
+    def surface(self) -> pygame.Surface:
+        """What to draw on before `flip`."""
+        if self._window is None:
+            pygame.display.init()
+            # Closing one of Gymnasium's environments quits pygame; the window then opens again.
+            pygame.register_quit(self._destroy)
+            self._window = pygame.Window(self.title, self.size, resizable=True)
+            self._window.minimum_size = self.least
+        surface = self._window.get_surface()
+        self.size = surface.get_size()
+        return surface
+
+    def flip(self) -> None:
+        if self._window is not None:
+            self._window.flip()
+
+    def events(self) -> list[pygame.Event]:
+        """Return this window's events, and hand the others' to them."""
+        self.surface()
+        for event in pygame.event.get():
+            source = getattr(event, "window", None)
+            owners = [w for w in _open if w._window is source] if source is not None else [self]
+            for owner in owners:
+                if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
+                    owner.close()
+                owner._inbox = [*owner._inbox[-255:], event]
+        events, self._inbox = self._inbox, []
+        return events
+
+    def hold(self, picture: pygame.Surface, seconds: float) -> None:
+        """Show a picture, staying responsive until `seconds` after the last one."""
+        while not self.closed:
+            surface = self.surface()
+            fitted = picture.get_rect().fit(surface.get_rect())
+            surface.fill(style.PAPER)
+            surface.blit(pygame.transform.smoothscale(picture, fitted.size), fitted)
+            self.flip()
+            self.events()
+            if (left := self._due - time.monotonic()) <= 0:
+                break
+            time.sleep(min(left, 0.03))
+        self._due = time.monotonic() + seconds
+
+    def close(self) -> None:
+        self.closed = True
+        self._destroy()
+
+    def _destroy(self) -> None:
+        if self._window is not None:
+            self._window.destroy()
+        self._window = None

@@ -1,0 +1,30 @@
+"""The worlds, one to a file. Importing this registers them without loading them."""
+
+import gymnasium as gym
+
+# name: (constructor, time limit). The three worlds that never end have a limit, to have episodes.
+_WORLDS = {
+    "CliffWalking": ("cliff_walking:cliff_walking", None),
+    "DynaMaze": ("mazes:dyna_maze", None),
+    "BlockingMaze": ("mazes:blocking_maze", None),
+    "ShortcutMaze": ("mazes:shortcut_maze", None),
+    "FrozenLake": ("frozen_lake:lake_4x4", 100),
+    "FrozenLake8x8": ("frozen_lake:lake_8x8", 200),
+    "FrozenLakeRandom": ("frozen_lake:random_lake", None),
+    "Gridworld5x5": ("gridworlds:gridworld_5x5", 200),
+    "Gridworld4x4": ("gridworlds:gridworld_4x4", None),
+    "WindyGridworld": ("windy_gridworld:windy_gridworld", None),
+    "WindyGridworldKing": ("windy_gridworld:with_kings_moves", None),
+    "WindyGridworldStochastic": ("windy_gridworld:with_stochastic_wind", None),
+    "RandomWalk5": ("random_walk:five_states", None),
+    "RandomWalk19": ("random_walk:nineteen_states", None),
+    "MaximizationBias": ("maximization_bias:MaximizationBias", None),
+    "Blackjack": ("blackjack:Blackjack", None),
+    "Gambler": ("gambler:Gambler", None),
+    "JacksCarRental": ("car_rental:JacksCarRental", 200),
+    "Inventory": ("inventory:Inventory", 200),
+    "Grid": ("text_map:map_world", None),
+}
+
+for _name, (_constructor, _limit) in _WORLDS.items():
+    gym.register(f"tabgym/{_name}-v0", f"tabgym.envs.{_constructor}", max_episode_steps=_limit)

@@ -1,0 +1,85 @@
+"""Jack's car rental (Sutton & Barto, Example 4.2)."""
+
+from typing import TYPE_CHECKING
+
+import gymnasium as gym
+import numpy as np
+
+from tabgym import checks
+from tabgym.arrays import Floats
+from tabgym.envs.poisson import capped, poisson
+from tabgym.envs.world import World
+from tabgym.mdp import MDP, Outcomes
+
+if TYPE_CHECKING:
+    import pygame
+
+
+class JacksCarRental(World):
+    """Move cars between two lots overnight, then rent them out.
+
+    The observation is the cars at each lot. The action is the number moved from the first lot to
+    the second, negative for the other way; only cars that are there can move. A step pays the mean
+    income of the days that end in its next state, which leaves every value exact.
+    """
+
+    def __init__(
+        self,
+        max_cars: int = 20,
+        max_move: int = 5,
+        requests: tuple[float, float] = (3, 4),
+        returns: tuple[float, float] = (3, 2),
+        rent: float = 10.0,
+        move_cost: float = 2.0,
+        render_mode: str | None = None,
+    ) -> None:
+        self.max_cars = most = checks.integer("max_cars", max_cars, 1, 30)
+        max_move = checks.integer("max_move", max_move, 0, most)
+        if np.shape(requests) != (2,) or np.shape(returns) != (2,):
+            raise ValueError("requests and returns each take two means, one for each lot")
+        (p1, rented1), (p2, rented2) = (_day(most, requests[i], returns[i]) for i in (0, 1))
+        first, second, moved = np.mgrid[: most + 1, : most + 1, -max_move : max_move + 1]
+        legal = (moved <= first) & (-moved <= second)
+        one, two = np.minimum(first - moved, most)[legal], np.minimum(second + moved, most)[legal]
+        income = checks.number("rent", rent) * (rented1[one, :, None] + rented2[two, None, :])
+        cost = checks.number("move_cost", move_cost) * np.abs(moved[legal])[:, None, None]
+        n_states = (most + 1) ** 2
+        outcomes = Outcomes(
+            np.flatnonzero(legal).repeat(n_states),
+            (p1[one, :, None] * p2[two, None, :]).ravel(),
+            np.tile(np.arange(n_states), len(one)),
+            (income - cost).ravel(),
+            np.zeros(income.size, bool),
+        )
+        mdp = MDP(
+            n_states,
+            2 * max_move + 1,
+            outcomes,
+            start=most // 2 * (most + 2),
+            observation_space=gym.spaces.Tuple([gym.spaces.Discrete(most + 1) for _ in range(2)]),
+            action_space=gym.spaces.Discrete(2 * max_move + 1, start=-max_move),
+        )
+        super().__init__(mdp, render_mode)
+
+    def text(self) -> str:
+        return "lot 1: {} cars, lot 2: {} cars".format(*self.mdp.states.decode(self.s))
+
+    def picture(self) -> "pygame.Surface":
+        from tabgym.drawing.scenes import gauges
+
+        first, second = self.mdp.states.decode(self.s)
+        return gauges("Jack's car rental", {"Lot 1": first, "Lot 2": second}, self.max_cars)
+
+
+def _day(most: int, requests: float, returns: float) -> tuple[Floats, Floats]:
+    """By cars in the morning and in the evening: the probability, and the mean number rented."""
+    asked = poisson(checks.number("requests", requests, 0), most)
+    returned = poisson(checks.number("returns", returns, 0), most)
+    probability, rentals = np.zeros((2, most + 1, most + 1))
+    for cars in range(most + 1):
+        for rented, chance in enumerate(capped(asked, cars)):
+            left = cars - rented
+            evening = chance * capped(returned, most - left)
+            probability[cars, left:] += evening
+            rentals[cars, left:] += rented * evening
+    return probability, rentals / np.where(probability > 0, probability, 1)

@@ -1,0 +1,44 @@
+"""The gambler's problem (Sutton & Barto, Example 4.3)."""
+
+from typing import TYPE_CHECKING
+
+import gymnasium as gym
+import numpy as np
+
+from tabgym import checks
+from tabgym.envs.world import World
+from tabgym.mdp import MDP, Outcomes
+
+if TYPE_CHECKING:
+    import pygame
+
+
+class Gambler(World):
+    """Stake capital on a coin until it is all lost, or reaches the goal, which pays 1.
+
+    The observation is the capital, which starts anywhere between. The action is the stake, from 1
+    up to what is held or needed. There is no stake of 0: it would tie with the best and never end.
+    """
+
+    def __init__(self, heads: float = 0.4, goal: int = 100, render_mode: str | None = None) -> None:
+        heads = checks.number("heads", heads, 0, 1)
+        self.goal = goal = checks.integer("goal", goal, 2, 5000)
+        capital, stake = np.mgrid[: goal + 1, 1 : goal // 2 + 1]
+        legal = stake <= np.minimum(capital, goal - capital)
+        after = (capital[legal][:, None] + stake[legal][:, None] * [1, -1]).ravel()
+        pair = np.flatnonzero(legal).repeat(2)
+        chance = np.tile([heads, 1 - heads], legal.sum())
+        outcomes = Outcomes(pair, chance, after, after == goal, after % goal == 0)
+        stakes = gym.spaces.Discrete(goal // 2, start=1)
+        start = legal.any(axis=1) / (goal - 1)
+        super().__init__(
+            MDP(goal + 1, goal // 2, outcomes, start, action_space=stakes), render_mode
+        )
+
+    def text(self) -> str:
+        return f"capital: {self.s} of {self.goal}"
+
+    def picture(self) -> "pygame.Surface":
+        from tabgym.drawing.scenes import gauges
+
+        return gauges("The gambler", {"Capital": self.s}, self.goal)

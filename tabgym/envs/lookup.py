@@ -1,0 +1,80 @@
+"""Make an environment from whatever names one on a command line."""
+
+import dataclasses
+import difflib
+import functools
+import importlib
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.envs.registration import load_env_creator
+
+from tabgym import checks
+from tabgym.envs.text_map import read_map
+from tabgym.files import FilePath
+from tabgym.mdp import MDP
+from tabgym.user_code import keywords_of, load_object
+
+EnvFactory = Callable[..., gym.Env[Any, Any]]
+
+
+def env_factory(
+    reference: FilePath | Callable[..., Any], options: Mapping[str, Any] | None = None
+) -> EnvFactory:
+    """Return a factory that works in any process, needing neither the registry nor a map file.
+
+    Args:
+        reference: An id, "module:id", a map file, or a function (or "path.py:function") that
+            returns an environment or an MDP.
+        options: The keywords of the environment or the function.
+    """
+    options = dict(options or {})
+    if isinstance(reference, os.PathLike):
+        reference = os.fspath(reference)
+    if callable(reference):
+        return functools.partial(_from_function, reference, **options)
+    if not isinstance(reference, str):
+        raise TypeError(
+            f"expected an environment's id or a function that makes one, not {reference}"
+        )
+    if ".py:" in reference or reference.endswith(".py"):
+        return functools.partial(_from_function, load_object(reference), **options)
+    if reference not in gym.registry and Path(reference).is_file():
+        reference, options = "tabgym/Grid-v0", {"rows": read_map(reference), **options}
+    spec = _find_spec(reference)
+    creator: Any = spec.entry_point
+    creator = load_env_creator(creator) if isinstance(creator, str) else creator
+    if (known := keywords_of(creator, leading=0)) is not None:
+        for name in options:
+            checks.choice(f"{spec.id} option", name, [*known, "max_episode_steps"])
+    return functools.partial(gym.make, dataclasses.replace(spec, entry_point=creator), **options)
+
+
+def _from_function(function: Callable[..., Any], /, **options: Any) -> gym.Env[Any, Any]:
+    limit = options.pop("max_episode_steps", None)
+    made = function(**options)
+    env = made.to_env() if isinstance(made, MDP) else made
+    if not isinstance(env, (gym.Env, gym.vector.VectorEnv)):
+        raise TypeError(f"expected the function to return an environment or an MDP, not {made!r}")
+    return env if limit is None else gym.wrappers.TimeLimit(env, limit)  # type: ignore[arg-type, return-value]
+
+
+def _find_spec(name: str) -> gym.envs.registration.EnvSpec:
+    module, _, name = name.rpartition(":")
+    if module:
+        try:
+            importlib.import_module(module)
+        except ImportError as error:
+            raise ValueError(f"cannot import {module!r} for {name!r}: {error}") from None
+    if name in gym.registry:
+        return gym.registry[name]
+    stem = name.rsplit("-v", 1)[0].lower()
+    versions = [id for id in gym.registry if id.rsplit("-v", 1)[0].lower() == stem]
+    if versions and name == versions[-1].rsplit("-v", 1)[0]:
+        return gym.registry[versions[-1]]
+    nearest = versions[-1:] or difflib.get_close_matches(name, gym.registry, n=1)
+    hint = f"did you mean {nearest[0]!r}? " if nearest else ""
+    raise ValueError(f"{name!r} is neither an environment nor a map file: {hint}see `tabgym list`")

@@ -1,0 +1,42 @@
+"""Maximization bias (Sutton & Barto, Example 6.7)."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tabgym import checks
+from tabgym.envs.world import World
+from tabgym.mdp import MDP, Outcomes
+
+if TYPE_CHECKING:
+    import pygame
+
+A, B, END = range(3)
+LEFT, RIGHT = range(2)
+
+
+class MaximizationBias(World):
+    """From A, right ends at once and left leads to B, where every action pays N(mean, sd²)."""
+
+    def __init__(
+        self, arms: int = 10, mean: float = -0.1, sd: float = 1.0, render_mode: str | None = None
+    ) -> None:
+        arms = checks.integer("arms", arms, 2, 10_000)
+        self.mean, self.sd = checks.number("mean", mean), checks.number("sd", sd, 0)
+        rows = [(LEFT, 1.0, B, 0.0, False), (RIGHT, 1.0, END, 0.0, True)]
+        rows += [(B * arms + arm, 1.0, END, self.mean, True) for arm in range(arms)]
+        noise = np.zeros((3, arms))
+        noise[B] = sd
+        outcomes = Outcomes(*map(np.array, zip(*rows, strict=True)))
+        super().__init__(MDP(3, arms, outcomes, A, reward_sd=noise), render_mode)
+
+    def text(self) -> str:
+        return ("end <- B <- [A] -> end", "end <- [B] <- A -> end", "[end]")[self.s]
+
+    def picture(self) -> "pygame.Surface":
+        from tabgym.drawing.scenes import chain
+
+        labels = (f"N({self.mean:g}, {self.sd**2:g})", "left: 0", "right: 0")
+        return chain(
+            ("end", "B", "A", "end"), labels, source=2, lit={A: [2], B: [1], END: [0, 3]}[self.s]
+        )

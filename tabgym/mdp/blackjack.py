@@ -1,0 +1,161 @@
+"""Blackjack with an infinite deck (Sutton & Barto, Example 5.1): exact models and a dealer.
+
+A natural and a drawn soft 21 look the same and pay differently, so the models give naturals
+states of their own and say through `MDP.observed` what those look like.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from itertools import product
+
+import gymnasium as gym
+import numpy as np
+
+from tabgym.compiler import Compilable
+from tabgym.mdp.model import MDP, Outcomes
+
+STICK, HIT = 0, 1
+BUST, NATURAL = 22, 23
+CARDS = {card: (4 if card == 10 else 1) / 13 for card in range(1, 11)}
+Hand = tuple[int, bool]  # The sum, and whether an ace in it counts as 11.
+
+
+def plus(hand: Hand, card: int) -> Hand:
+    hard = hand[0] - 10 * hand[1] + card
+    usable = (hand[1] or card == 1) and hard <= 11
+    return hard + 10 * usable, usable
+
+
+@cache
+def _dealer_results(hand: Hand, cards: int = 1) -> dict[int, float]:
+    """The distribution of the dealer's final sum, BUST or NATURAL."""
+    if hand[0] >= 17:
+        return {NATURAL if (hand[0], cards) == (21, 2) else min(hand[0], BUST): 1.0}
+    results: dict[int, float] = {}
+    for card, chance in CARDS.items():
+        for result, rest in _dealer_results(plus(hand, card), min(cards + 1, 3)).items():
+            results[result] = results.get(result, 0.0) + chance * rest
+    return results
+
+
+def payoff(player: int, dealer: int, sab: bool, natural: bool) -> float:
+    """The reward for sticking. Either side may be NATURAL, and the dealer may be BUST."""
+    if sab and player == NATURAL and dealer != NATURAL:
+        return 1.0
+    mine, theirs = min(player, 21), 0 if dealer == BUST else min(dealer, 21)
+    if mine > theirs:
+        return 1.5 if natural and not sab and player == NATURAL else 1.0
+    return -1.0 if mine < theirs else 0.0
+
+
+def _deals(lowest: int) -> Iterator[tuple[Hand, float]]:
+    """The player's first hand, hitting until the sum is at least `lowest`."""
+    pending = [
+        (plus(plus((0, False), a), b), CARDS[a] * CARDS[b]) for a, b in product(CARDS, CARDS)
+    ]
+    pending = [((NATURAL, True) if hand[0] == 21 else hand, p) for hand, p in pending]
+    for hand, chance in pending:
+        if hand[0] < lowest:
+            pending += [(plus(hand, card), chance * p) for card, p in CARDS.items()]
+        else:
+            yield hand, chance
+
+
+@cache
+def blackjack_model(sab: bool = True, natural: bool = False, book: bool = False) -> MDP:
+    """Return the model of Gymnasium's Blackjack-v1, or with `book` that of the book's 200 states.
+
+    Naturals follow the book's states, and take Gymnasium's unused states with a sum of 0.
+    """
+    sums, shown = (range(12, 22), range(1, 11)) if book else (range(32), range(11))
+    space = gym.spaces.Tuple(
+        [gym.spaces.Discrete(len(axis), start=axis.start) for axis in (sums, shown, range(2))]
+    )
+
+    def index(hand: Hand, dealer: int) -> int:
+        if hand[0] == NATURAL and hand[1]:
+            return 199 + dealer if book else index((0, True), dealer)
+        return (sums.index(hand[0]) * len(shown) + shown.index(dealer)) * 2 + hand[1]
+
+    n_states = 210 if book else len(sums) * len(shown) * 2
+    start, observed, rows = np.zeros(n_states), np.arange(n_states), []
+    hands = [*product(range(12 if book else 4, 22), [False]), *product(range(12, 22), [True])]
+    for hand, dealer in product([*hands, (NATURAL, True)], CARDS):
+        state, seen = index(hand, dealer), (min(hand[0], 21), hand[1])
+        observed[state] = index(seen, dealer)
+        rewards: defaultdict[float, float] = defaultdict(float)
+        for result, chance in _dealer_results(plus((0, False), dealer)).items():
+            rewards[payoff(hand[0], result, sab, natural)] += chance
+        rows += [(2 * state + STICK, p, state, reward, True) for reward, p in rewards.items()]
+        for card, chance in CARDS.items():
+            drawn = plus(seen, card)
+            bust = drawn[0] > 21
+            following = state if bust and book else index(drawn, dealer)
+            rows.append((2 * state + HIT, chance, following, -1.0 if bust else 0.0, bust))
+    for (hand, chance), dealer in product(_deals(sums.start), CARDS):
+        start[index(hand, dealer)] += chance * CARDS[dealer]
+    outcomes = Outcomes(*map(np.array, zip(*sorted(rows), strict=True)))
+    return MDP(n_states, 2, outcomes, start, observation_space=space, observed=observed)
+
+
+class Cards(Compilable):
+    """One side's cards."""
+
+    def __init__(self, cards: list[int]) -> None:
+        self.cards = np.zeros(32, np.int64)
+        self.count, self.total, self.usable = 0, 0, False
+        for card in cards:
+            self.add(card)
+
+    def add(self, card: int) -> None:
+        self.cards[self.count] = card
+        self.count += 1
+        self.total, self.usable = plus((self.total, self.usable), card)
+
+    def draw(self, rng: np.random.Generator) -> None:
+        self.add(min(int(rng.integers(13)) + 1, 10))
+
+    def deal(self, rng: np.random.Generator) -> None:
+        self.count, self.total, self.usable = 0, 0, False
+        self.draw(rng)
+        self.draw(rng)
+
+    def listed(self) -> list[int]:
+        return [int(card) for card in self.cards[: self.count]]
+
+    def result(self) -> int:
+        return NATURAL if self.count == 2 and self.total == 21 else min(self.total, BUST)
+
+
+class CardTable(Compilable):
+    """Blackjack-v1 for the compiled engine, making the same draws in the same order."""
+
+    has_masks = False
+
+    def __init__(self, sab: bool, natural: bool) -> None:
+        self.sab, self.natural = sab, natural
+        self.player, self.dealer = Cards([]), Cards([])
+        self.rng = np.random.default_rng()
+
+    def reset(self) -> None:
+        self.dealer.deal(self.rng)
+        self.player.deal(self.rng)
+        # Gymnasium picks a suit, and a face for a 10, to draw the picture with.
+        self.rng.integers(4)
+        if self.dealer.cards[0] == 10:
+            self.rng.integers(3)
+
+    def step(self, action: int) -> tuple[float, bool]:
+        if action == HIT:
+            self.player.draw(self.rng)
+            return (-1.0, True) if self.player.total > 21 else (0.0, False)
+        while self.dealer.total < 17:
+            self.dealer.draw(self.rng)
+        return payoff(self.player.result(), self.dealer.result(), self.sab, self.natural), True
+
+    def observation(self) -> int:
+        return int(self.player.total * 11 + self.dealer.cards[0]) * 2 + self.player.usable
+
+    def allows(self, action: int) -> bool:
+        return True

@@ -1,0 +1,124 @@
+"""Logged transitions, and the model that they suggest."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from tabgym import checks
+from tabgym.arrays import Bools, Ints
+from tabgym.mdp.graph import distances
+from tabgym.mdp.model import MDP, Outcomes, require_size
+from tabgym.spaces import Index, index_of
+
+REQUIRED = ("obs", "action", "reward", "next_obs", "terminated")
+
+
+class Transition(NamedTuple):
+    """One logged step, with observations and the action as indices."""
+
+    state: int
+    action: int
+    reward: float
+    next_state: int
+    terminated: bool
+    truncated: bool
+
+
+def read_log(log: Any, states: Index, actions: Index) -> list[Transition]:
+    """Check and encode a whole log, so that a bad row is found before any is used.
+
+    A log is a DataFrame or a dict of arrays with the columns obs, action, reward, next_obs,
+    terminated and optionally truncated; or rows of those five or six values.
+    """
+    transitions = []
+    for number, row in enumerate(_rows(log)):
+        try:
+            if len(row) not in (5, 6):
+                raise ValueError(f"expected {', '.join(REQUIRED)} and optionally truncated")
+            obs, action, reward, next_obs, terminated, truncated = (*row, False)[:6]
+            if terminated not in (0, 1) or truncated not in (0, 1):
+                raise ValueError("terminated and truncated must be True or False")
+            transitions.append(
+                Transition(
+                    states.encode(_whole(obs)),
+                    actions.encode(_whole(action)),
+                    checks.reward(reward),
+                    states.encode(_whole(next_obs)),
+                    bool(terminated),
+                    bool(truncated),
+                )
+            )
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"row {number} of the log: {error}") from None
+    if not transitions:
+        raise ValueError("the log is empty")
+    return transitions
+
+
+def estimate_mdp(log: Any, observation_space: gym.Space[Any], action_space: gym.Space[Any]) -> MDP:
+    """Return the maximum-likelihood model of a log (see `read_log` for its forms).
+
+    A pair that was never seen is not legal. A step into a state where nothing was tried has no
+    known worth either, so it is left out. Episodes start where the log's episodes did.
+    """
+    states, actions = index_of(observation_space), index_of(action_space)
+    n_states, n_actions = require_size(states.size, actions.size)
+    columns = map(np.array, zip(*read_log(log, states, actions), strict=True))
+    state, action, reward, next_state, terminated, truncated = columns
+
+    keys, outcome = np.unique(
+        [state * n_actions + action, next_state, terminated], axis=1, return_inverse=True
+    )
+    pair, following, ends = keys[0], keys[1], keys[2].astype(bool)
+    known = _states_with_a_future(pair // n_actions, following, ends, n_states)
+    counts = np.bincount(outcome.ravel())
+    rewards = np.bincount(outcome.ravel(), reward) / counts
+    seen = Outcomes(pair, counts, following, rewards, ends).select(ends | known[following])
+
+    begins = np.concatenate(
+        [[True], (terminated | truncated)[:-1] | (state[1:] != next_state[:-1])]
+    )
+    starts = np.bincount(state[begins], minlength=n_states) * known
+    if not starts.any():
+        raise ValueError("no episode in the log ends or returns to a state, so nothing is known")
+    totals = np.bincount(seen.pair, seen.probability)
+    return MDP(
+        n_states,
+        n_actions,
+        seen._replace(probability=seen.probability / totals[seen.pair]),
+        starts / starts.sum(),
+        observation_space=observation_space,
+        action_space=action_space,
+    )
+
+
+def _states_with_a_future(state: Ints, following: Ints, ends: Bools, n_states: int) -> Bools:
+    """The states from which logged steps can end an episode or go on for ever."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    edges = csr_array(
+        (np.ones(len(state[~ends])), (state[~ends], following[~ends])), (n_states,) * 2
+    )
+    _, component = connected_components(edges, connection="strong")
+    lasting = np.zeros(n_states, bool)
+    lasting[state[ends | (component[state] == component[following])]] = True
+    return distances(edges.T, lasting) < np.inf
+
+
+def _rows(log: Any) -> Iterable[Any]:
+    if not (isinstance(log, Mapping) or hasattr(log, "columns")):
+        return list(log)
+    if missing := [name for name in REQUIRED if name not in log]:
+        raise ValueError(f"the log has no column {missing[0]!r}: it needs {', '.join(REQUIRED)}")
+    columns = [log[name] for name in (*REQUIRED, "truncated") if name in log]
+    if len(set(map(len, columns))) > 1:
+        raise ValueError("the columns of the log differ in length")
+    return zip(*columns, strict=True)
+
+
+def _whole(value: Any) -> Any:
+    """An array that also holds rewards stores its indices as floats."""
+    return int(value) if isinstance(value, (float, np.floating)) and value.is_integer() else value

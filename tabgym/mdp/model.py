@@ -1,0 +1,298 @@
+"""The sparse, validated model that solvers and the compiled engine share."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tabgym import checks
+from tabgym.arrays import Array, Bools, Floats, Ints
+from tabgym.mdp.graph import distances, mix
+from tabgym.spaces import MAX_PAIRS, index_of
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from tabgym.mdp.env import MDPEnv
+
+# Wide enough for probabilities that were once float32.
+SUM_TOLERANCE = 1e-6
+
+
+class Outcomes(NamedTuple):
+    """What can happen, one entry each, in order of `pair` = state * n_actions + action."""
+
+    pair: Array
+    probability: Array
+    next_state: Array
+    reward: Array
+    terminated: Array
+
+    def select(self, chosen: Array) -> "Outcomes":
+        return Outcomes(*(column[chosen] for column in self))
+
+
+class Extremes(NamedTuple):
+    """The ranges over legal pairs that error bounds depend on."""
+
+    least_going_on: float
+    most_going_on: float
+    outcomes: int
+    reward: float
+
+
+class MDP:
+    """A finite Markov decision process. Build one with a `from_` method.
+
+    Termination belongs to a transition. An action with no outcomes is not legal, and a state with
+    no legal action has value 0 and may be entered only by a transition that terminates.
+
+    Attributes:
+        outcomes: Every transition with a probability above 0.
+        first: The outcomes of a pair are those from `first[pair]` up to `first[pair + 1]`.
+        legal: Which actions each state offers, shape (S, A).
+        start: The distribution of the first state.
+        reward_sd: If not None, the deviation of Gaussian noise on each pair's reward, (S, A).
+        observed: The index of the observation that each state shows. Only in blackjack do two
+            states look alike.
+        state_labels, action_labels: What `from_function` was given, by index.
+    """
+
+    def __init__(
+        self,
+        n_states: int,
+        n_actions: int,
+        outcomes: Outcomes,
+        start: ArrayLike = 0,
+        *,
+        observation_space: gym.Space[Any] | None = None,
+        action_space: gym.Space[Any] | None = None,
+        observed: Ints | None = None,
+        reward_sd: Floats | None = None,
+    ) -> None:
+        self.n_states, self.n_actions = require_size(n_states, n_actions)
+        self.observation_space = _space_or_range(observation_space, n_states)
+        self.action_space = _space_or_range(action_space, n_actions)
+        self.states, self.actions = index_of(self.observation_space), index_of(self.action_space)
+        self.observed: Ints = np.arange(n_states) if observed is None else observed
+        self.reward_sd = reward_sd
+        self.state_labels: Sequence[Any] = range(n_states)
+        self.action_labels: Sequence[Any] = range(n_actions)
+        self.outcomes = self._validated(outcomes)
+        counts = np.bincount(self.outcomes.pair, minlength=n_states * n_actions)
+        self.first = np.concatenate([[0], np.cumsum(counts)]).astype(np.uint32)
+        self.legal: Bools = (counts > 0).reshape(n_states, n_actions)
+        self.start = _distribution(start, n_states)
+        self._refuse_dead_ends()
+        # Cached forms of the model would not follow an edit.
+        for array in (*self.outcomes, self.first, self.legal, self.start):
+            array.flags.writeable = False
+
+    @classmethod
+    def from_env(cls, env: gym.Env[Any, Any]) -> "MDP":
+        """Return an environment's exact model, or raise NoModelError saying why there is none."""
+        from tabgym.mdp.recognition import model_of
+
+        return model_of(env)
+
+    @classmethod
+    def from_dict(cls, P: Any, start: ArrayLike = 0) -> "MDP":
+        """Read `P[state][action] = [(probability, next_state, reward, terminated), ...]`.
+
+        An action that is missing, or has an empty list, is not legal. `start` is a state or a
+        distribution.
+        """
+        from tabgym.mdp.sources import from_dict
+
+        return from_dict(P, start)
+
+    @classmethod
+    def from_arrays(
+        cls,
+        P: Any,
+        R: Any,
+        start: ArrayLike = 0,
+        *,
+        legal: ArrayLike | None = None,
+        terminal: Iterable[int] = (),
+    ) -> "MDP":
+        """Read transition probabilities and rewards.
+
+        Args:
+            P: Dense (S, A, S), or SciPy sparse (S * A, S).
+            R: (S, A), or shaped like `P`.
+            start: A state or a distribution.
+            legal: (S, A) flags. The rows of other pairs are ignored.
+            terminal: States that end the episode when entered. Their rows are ignored.
+        """
+        from tabgym.mdp.sources import from_arrays
+
+        return from_arrays(P, R, start, legal, terminal)
+
+    @classmethod
+    def from_function(
+        cls, transitions: Callable[[Any, Any], Any], states: Any, actions: Any, start: Any = None
+    ) -> "MDP":
+        """Tabulate `transitions(state, action)`.
+
+        Args:
+            transitions: Returns or yields (probability, next_state, reward, terminated) tuples;
+                nothing where the action is not legal.
+            states: A count, a Gymnasium space, or a list of hashable labels.
+            actions: Likewise.
+            start: A state, or a dict from states to probabilities. By default the first state.
+        """
+        from tabgym.mdp.sources import from_function
+
+        return from_function(transitions, states, actions, start)
+
+    def to_env(self, max_episode_steps: int | None = None) -> "MDPEnv | gym.Env[Any, Any]":
+        """Return a Gymnasium environment that follows this model."""
+        from tabgym.mdp.env import MDPEnv
+
+        if max_episode_steps is None:
+            return MDPEnv(self)
+        limit = checks.integer("max_episode_steps", max_episode_steps, 1)
+        return gym.wrappers.TimeLimit(MDPEnv(self), limit)
+
+    def restricted(self, allowed: Bools) -> "MDP":
+        """Return the model in which only the `allowed` (S, A) pairs are legal."""
+        kept = self.outcomes.select(allowed.ravel()[self.outcomes.pair])
+        mdp = MDP(self.n_states, self.n_actions, kept, self.start)
+        mdp.state_labels = self.state_labels
+        return mdp
+
+    @cached_property
+    def reward(self) -> Floats:
+        """The expected reward of each pair, shape (S, A)."""
+        return self._per_pair(self.outcomes.probability * self.outcomes.reward)
+
+    @cached_property
+    def ending(self) -> Floats:
+        """The probability that each pair ends the episode, shape (S, A)."""
+        return self._per_pair(self.outcomes.probability * self.outcomes.terminated)
+
+    @cached_property
+    def live(self) -> Bools:
+        """Which states have a legal action."""
+        return np.asarray(self.legal.any(axis=1))
+
+    @cached_property
+    def continuing(self) -> "csr_array":
+        """The probability of going on to each next state, as a sparse (S * A, S) matrix."""
+        from scipy.sparse import csr_array
+
+        _, probability, next_state, _, terminated = self.outcomes
+        parts = (
+            probability * ~terminated,
+            next_state.astype(np.int32),
+            self.first.astype(np.int32),
+        )
+        matrix = csr_array(parts, shape=(self.legal.size, self.n_states))
+        matrix.eliminate_zeros()
+        return matrix
+
+    @cached_property
+    def extremes(self) -> Extremes:
+        going_on = (self.continuing @ np.ones(self.n_states))[self.legal.ravel()]
+        size = self._per_pair(self.outcomes.probability * np.abs(self.outcomes.reward)).max()
+        return Extremes(going_on.min(), going_on.max(), int(np.diff(self.first).max()), size)
+
+    @cached_property
+    def reachable(self) -> Bools:
+        """The states in which an agent could have to act."""
+        return distances(mix(self.legal, self.continuing), self.start > 0) < np.inf
+
+    @cached_property
+    def running_sum(self) -> Floats:
+        """Each pair's cumulative probabilities, added in the order that Gymnasium adds them."""
+        sums, counts = np.empty(len(self.outcomes.pair)), np.diff(self.first)
+        for count in np.flatnonzero(np.bincount(counts)):
+            entries = self.first[:-1][counts == count, None] + np.arange(count)
+            sums[entries] = self.outcomes.probability[entries].cumsum(axis=1)
+        return sums
+
+    def describe_state(self, state: Any) -> str:
+        """Name a state in a message."""
+        label = self.state_labels[state]
+        return f"state {state}" if isinstance(self.state_labels, range) else f"state {label!r}"
+
+    def __repr__(self) -> str:
+        return (
+            f"MDP({self.n_states:,} states, {self.n_actions:,} actions, "
+            f"{len(self.outcomes.pair):,} transitions)"
+        )
+
+    def _per_pair(self, weights: Floats) -> Floats:
+        sums = np.bincount(self.outcomes.pair, weights, self.legal.size)
+        return np.asarray(sums, float).reshape(self.legal.shape)
+
+    def _validated(self, outcomes: Outcomes) -> Outcomes:
+        pair, probability, next_state, reward, terminated = outcomes
+
+        def refuse(wrong: Array, problem: str, values: Array) -> None:
+            if wrong.any():
+                state, action = divmod(int(pair[wrong.argmax()]), self.n_actions)
+                value = values[wrong.argmax()]
+                raise ValueError(f"state {state}, action {action}: {problem.format(value)}")
+
+        refuse(~(probability >= 0), "{} is not a probability", probability)
+        refuse(~np.isfinite(reward), "the reward is {}, which is not finite", reward)
+        refuse(
+            ~((next_state >= 0) & (next_state < self.n_states) & (next_state % 1 == 0)),
+            f"the next state {{:g}} is not in range({self.n_states})",
+            next_state,
+        )
+        sums = np.bincount(pair, probability)
+        error = np.abs(sums - 1)
+        if (error > 1e-13)[pair].any():
+            refuse((error > SUM_TOLERANCE)[pair], "probabilities sum to {:g}, not 1", sums[pair])
+            probability = probability / np.where(error > 1e-13, sums, 1)[pair]
+        types = (np.int32, float, np.uint32, float, bool)
+        columns = (pair, probability, next_state, reward, terminated)
+        typed = Outcomes(*map(np.ascontiguousarray, columns, types))
+        return typed if probability.all() else typed.select(probability > 0)
+
+    def _refuse_dead_ends(self) -> None:
+        if self.live.all():
+            return
+        if self.start[~self.live].any():
+            state = int(np.argmax((self.start > 0) & ~self.live))
+            raise ValueError(f"an episode can start in state {state}, which has no legal action")
+        stuck = ~self.outcomes.terminated & ~self.live[self.outcomes.next_state]
+        if stuck.any():
+            state, action = divmod(int(self.outcomes.pair[stuck.argmax()]), self.n_actions)
+            raise ValueError(
+                f"state {state}, action {action} leads to state "
+                f"{self.outcomes.next_state[stuck.argmax()]}, which has no legal action: "
+                "mark the transition as terminated, or give that state an action"
+            )
+
+
+def require_size(n_states: int, n_actions: int) -> tuple[int, int]:
+    """Refuse a model that is empty or past the limit, before anything is allocated."""
+    if not 0 < n_states * n_actions <= MAX_PAIRS:
+        raise ValueError(
+            f"a model needs between 1 and {MAX_PAIRS:,} state-action pairs, "
+            f"not {n_states:,} states × {n_actions:,} actions"
+        )
+    return int(n_states), int(n_actions)
+
+
+def _space_or_range(space: gym.Space[Any] | None, size: int) -> gym.Space[Any]:
+    return gym.spaces.Discrete(size) if space is None else space
+
+
+def _distribution(start: ArrayLike, n_states: int) -> Floats:
+    if np.ndim(start) == 0:
+        weights = np.zeros(n_states)
+        weights[checks.integer("start", start, 0, n_states - 1)] = 1
+        return weights
+    weights = np.array(start, float)
+    total = weights.sum()
+    if weights.shape != (n_states,) or not (weights >= 0).all() or abs(total - 1) > SUM_TOLERANCE:
+        raise ValueError(f"start must be a state, or {n_states} probabilities that sum to 1")
+    return weights / total if abs(total - 1) > 1e-13 else weights

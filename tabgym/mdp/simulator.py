@@ -1,0 +1,104 @@
+"""Draw episodes from a model, exactly as Gymnasium's toy-text environments do."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from tabgym.arrays import Array, Bools, Floats, Ints
+from tabgym.compiler import Compilable
+from tabgym.mdp.model import MDP
+from tabgym.rng import pick
+
+
+class Simulator(Compilable):
+    """The dynamics of an `MDPEnv`, and of the compiled engine, in terms of indices.
+
+    Args:
+        phases: One model, or two for a world that changes after `switch_at` steps.
+        masks: The action masks to show an agent, if not the model's legal actions.
+    """
+
+    def __init__(
+        self, phases: Sequence[MDP], switch_at: int = 0, masks: Bools | None = None
+    ) -> None:
+        mdp = phases[0]
+        self.n_actions = mdp.n_actions
+        self.observed = mdp.observed.astype(np.uint32)
+        self.masks = mdp.legal if masks is None else masks
+        self.has_masks = masks is not None or not mdp.legal[mdp.live].all()
+        self.has_noise = mdp.reward_sd is not None
+        self.reward_sd = np.zeros(0) if mdp.reward_sd is None else mdp.reward_sd.ravel()
+
+        # The tables of a second phase follow those of the first.
+        self.switch_at, self.switch_offset = switch_at, mdp.legal.size * (len(phases) - 1)
+        offsets = (0, len(mdp.running_sum))
+        self.spans = _joined(
+            [_spans(m) + offset for m, offset in zip(phases, offsets, strict=False)]
+        )
+        self.running_sum = _joined([m.running_sum for m in phases])
+        self.next_state = _joined([m.outcomes.next_state for m in phases])
+        self.reward = _joined([m.outcomes.reward for m in phases])
+        self.terminated = _joined([m.outcomes.terminated for m in phases])
+
+        self.start_from(mdp.start)
+        self.state, self.clock = int(self.starts[0]), 0
+        self.rng = np.random.default_rng()
+
+    def start_from(self, distribution: Floats) -> None:
+        self.starts = np.flatnonzero(distribution)
+        self.start_sums = distribution[self.starts].cumsum()
+
+    def reset(self) -> None:
+        chosen = pick(self.start_sums, 0, len(self.starts) - 1, self.rng.random())
+        self.state = int(self.starts[chosen])
+
+    def step(self, action: int) -> tuple[float, bool]:
+        """Move, and return the reward and whether the episode terminated."""
+        pair = self.state * self.n_actions + action
+        row = pair + self.switch_offset if self.clock >= self.switch_at else pair
+        first, last = int(self.spans[row, 0]), int(self.spans[row, 1])
+        outcome = pick(self.running_sum, first, last, self.rng.random())
+        self.state = int(self.next_state[outcome])
+        self.clock += 1
+        reward = self.reward[outcome]
+        if self.has_noise and self.reward_sd[pair] > 0:
+            reward += self.reward_sd[pair] * self.gaussian()
+        return reward, self.terminated[outcome]
+
+    def observation(self) -> int:
+        return int(self.observed[self.state])
+
+    def allows(self, action: int) -> bool:
+        return bool(self.masks[self.state, action])
+
+    def gaussian(self) -> float:
+        """Box and Muller's transform."""
+        radius = math.sqrt(-2.0 * math.log(1.0 - self.rng.random()))
+        return radius * math.cos(math.tau * self.rng.random())
+
+
+def acting_pairs(mdp: MDP) -> Ints:
+    """For each pair, the pair that happens: an illegal action acts as the nearest legal one.
+
+    An agent that ignores masks thus faces a problem with the same optimum.
+    """
+    actions, far = np.arange(mdp.n_actions), 2 * mdp.n_actions
+    lower = np.maximum.accumulate(np.where(mdp.legal, actions, -far), axis=1)
+    higher = np.minimum.accumulate(np.where(mdp.legal, actions, far)[:, ::-1], axis=1)[:, ::-1]
+    nearest = np.where(actions - lower <= higher - actions, lower, higher)
+    nearest[~mdp.live] = actions
+    return np.ravel(nearest + mdp.n_actions * np.arange(mdp.n_states)[:, None])
+
+
+def _spans(mdp: MDP) -> Array:
+    """The first and last outcome of each pair."""
+    spans = np.stack([mdp.first[:-1], mdp.first[1:] - 1], axis=1)
+    return spans if mdp.legal[mdp.live].all() else spans[acting_pairs(mdp)]
+
+
+def _joined(arrays: list[Array]) -> Array:
+    joined = arrays[0].view() if len(arrays) == 1 else np.concatenate(arrays)
+    # Alike for every world, so that one compilation serves them all.
+    joined.flags.writeable = False
+    return joined
