@@ -1,0 +1,161 @@
+"""The base of agents that learn action values, and the vocabulary that their rules use."""
+
+import math
+from typing import ClassVar, Unpack
+
+import numpy as np
+
+from tabgym.agents.base import Agent, AgentOptions, Space
+from tabgym.agents.exploration import EpsilonGreedy, make_explorer
+from tabgym.arrays import Bools, Floats
+from tabgym.policies import epsilon_greedy
+from tabgym.rng import below
+from tabgym.schedules import Schedule
+
+
+class ControlOptions(AgentOptions, total=False):
+    """The keywords of `Control`."""
+
+    epsilon: float | Schedule | None
+    temperature: float | Schedule | None
+    ucb: float | Schedule | None
+
+
+class Control(Agent):
+    """An agent that learns `q` and acts on it. It also takes the keywords of `Agent`.
+
+    Args:
+        epsilon: Explore ε-greedily. This is the default, with ε = 0.1.
+        temperature: Explore by softmax instead.
+        ucb: Explore by upper confidence bounds instead, with this c.
+    """
+
+    per_state: ClassVar[tuple[str, ...]] = ("q",)
+    # Whether it learns rightly from actions that someone else chose.
+    off_policy: ClassVar[bool] = False
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        *,
+        epsilon: float | Schedule | None = None,
+        temperature: float | Schedule | None = None,
+        ucb: float | Schedule | None = None,
+        **options: Unpack[AgentOptions],
+    ) -> None:
+        super().__init__(observation_space, action_space, **options)
+        self.explorer = make_explorer(self.n_actions, epsilon, temperature, ucb)
+        self.q = self.new_values(self.n_actions)
+
+    @property
+    def epsilon(self) -> float | Schedule | None:
+        """The exploration rate. Setting it makes the agent ε-greedy."""
+        return self.explorer.schedule.setting() if type(self.explorer) is EpsilonGreedy else None
+
+    @epsilon.setter
+    def epsilon(self, setting: float | Schedule) -> None:
+        self.explorer = make_explorer(self.n_actions, setting)
+
+    @property
+    def v(self) -> Floats:
+        """The value of the best legal action in each state."""
+        return np.asarray(np.where(self.legal, self.q, -np.inf).max(axis=1))
+
+    def greedy_probabilities(self, legal: Bools) -> Floats:
+        return epsilon_greedy(self.q, 0.0, legal)
+
+    def behave(self, state: int) -> int:
+        return self.explorer.draw(self, self.q, state)
+
+    def exploit(self, state: int) -> int:
+        return self.best_action(self.q, state, self.greedy_rng)
+
+    def estimate(self, state: int, action: int) -> float:
+        return float(self.q[state, action])
+
+    # The vocabulary of rules.
+
+    def step_size(self, state: int, action: int) -> float:
+        """α for this pair."""
+        return self.alpha_at(self.visits[state, action])
+
+    def move_toward(self, state: int, action: int, target: float) -> None:
+        """Q(S, A) ← Q(S, A) + α [target − Q(S, A)]."""
+        self.move_in(self.q, state, action, target)
+
+    def move_in(self, values: Floats, state: int, action: int, target: float) -> None:
+        """`move_toward` for an agent with more than one table."""
+        values[state, action] += self.step_size(state, action) * (target - values[state, action])
+
+    def max_value(self, state: int) -> float:
+        """max Q(S, ·) over the legal actions."""
+        return self.largest(self.q, state)
+
+    def expected_value(self, state: int) -> float:
+        """Σ π(a | S) Q(S, a) under the policy that the agent behaves by."""
+        chances, total = self.explorer.distribution(self, self.q, state), 0.0
+        for action in range(self.n_actions):
+            total += chances[action] * self.q[state, action]
+        return total
+
+    def next_value(self, next_state: int) -> float:
+        """Draw A′, which `act` will then return, and give Q(S′, A′)."""
+        self.next_action = self.behave(next_state)
+        return float(self.q[next_state, self.next_action])
+
+    def greedy_chance(self, state: int, action: int) -> float:
+        """The probability that the greedy policy takes this action."""
+        top = self.max_value(state)
+        if self.q[state, action] != top or not self.legal[state, action]:
+            return 0.0
+        return 1.0 / self.count_ties(self.q, state, top)
+
+    def largest(self, values: Floats, state: int) -> float:
+        top = -math.inf
+        for action in range(self.n_actions):
+            value = values[state, action]
+            if value > top and self.legal[state, action]:
+                top = value
+        return top
+
+    def count_ties(self, values: Floats, state: int, top: float) -> int:
+        ties = 0
+        for action in range(self.n_actions):
+            if values[state, action] == top and self.legal[state, action]:
+                ties += 1
+        return max(ties, 1)
+
+    def count_legal(self, state: int) -> int:
+        count = 0
+        for action in range(self.n_actions):
+            if self.legal[state, action]:
+                count += 1
+        return count
+
+    def best_action(self, values: Floats, state: int, rng: np.random.Generator) -> int:
+        """A legal action of the highest value, drawn uniformly from those that tie."""
+        top, best, ties = -math.inf, 0, 0
+        for action in range(self.n_actions):
+            value = values[state, action]
+            if value >= top and self.legal[state, action]:
+                ties = ties + 1 if value == top else 1
+                top, best = value, action
+        if ties > 1:
+            skip = below(rng, ties)
+            for action in range(best):
+                if values[state, action] == top and self.legal[state, action]:
+                    if skip == 0:
+                        return action
+                    skip -= 1
+        return best
+
+    def random_action(self, state: int, rng: np.random.Generator) -> int:
+        """A legal action, drawn uniformly."""
+        skip = below(rng, self.count_legal(state))
+        for action in range(self.n_actions):
+            if self.legal[state, action]:
+                if skip == 0:
+                    return action
+                skip -= 1
+        return 0

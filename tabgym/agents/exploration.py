@@ -1,0 +1,108 @@
+"""How a control agent picks the actions that it learns from (Sutton & Barto, chapter 2)."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tabgym.arrays import Floats
+from tabgym.compiler import Compilable
+from tabgym.rng import pick
+from tabgym.schedules import BY_VISITS, Schedule, as_schedule
+
+if TYPE_CHECKING:
+    from tabgym.agents.control import Control
+
+
+class Explorer(Compilable):
+    """A way to turn a table of action values into behaviour, with one scheduled parameter."""
+
+    def __init__(self, schedule: Schedule, n_actions: int) -> None:
+        self.schedule = schedule
+        self.chances = np.zeros(n_actions)
+
+    def parameter(self, agent: "Control", state: int) -> float:
+        visit = agent.state_visits(state) + 1 if self.schedule.kind == BY_VISITS else 0
+        return self.schedule.at(agent.steps, agent.episodes, visit)
+
+    def distribution(self, agent: "Control", values: Floats, state: int) -> Floats:
+        """The probability of each action. The next call overwrites the array."""
+        raise NotImplementedError
+
+    def draw(self, agent: "Control", values: Floats, state: int) -> int:
+        chances = self.distribution(agent, values, state)
+        for action in range(1, len(chances)):
+            chances[action] += chances[action - 1]
+        return pick(chances, 0, len(chances) - 1, agent.rng.random() * chances[-1])
+
+
+class EpsilonGreedy(Explorer):
+    """Any legal action with probability ε, otherwise a greedy one."""
+
+    def draw(self, agent: "Control", values: Floats, state: int) -> int:
+        if agent.rng.random() < self.parameter(agent, state):
+            return agent.random_action(state, agent.rng)
+        return agent.best_action(values, state, agent.rng)
+
+    def distribution(self, agent: "Control", values: Floats, state: int) -> Floats:
+        epsilon, top = self.parameter(agent, state), agent.largest(values, state)
+        exploring = epsilon / agent.count_legal(state)
+        exploiting = (1.0 - epsilon) / agent.count_ties(values, state, top)
+        for action in range(agent.n_actions):
+            chance = exploring + exploiting if values[state, action] == top else exploring
+            self.chances[action] = chance if agent.legal[state, action] else 0.0
+        return self.chances
+
+
+class Softmax(Explorer):
+    """Probabilities in proportion to exp(Q / temperature); greedy at a temperature of 0."""
+
+    def distribution(self, agent: "Control", values: Floats, state: int) -> Floats:
+        temperature = max(self.parameter(agent, state), 1e-200)
+        top = agent.largest(values, state)
+        for action in range(agent.n_actions):
+            legal = agent.legal[state, action]
+            weight = math.exp((values[state, action] - top) / temperature) if legal else 0.0
+            self.chances[action] = weight
+        return _normalised(self.chances)
+
+
+class UpperConfidence(Explorer):
+    """The action with the highest Q + c √(ln N(s) / N(s, a)), untried actions first (§2.7)."""
+
+    def distribution(self, agent: "Control", values: Floats, state: int) -> Floats:
+        c, log_visits = self.parameter(agent, state), math.log(agent.state_visits(state) + 1)
+        top = -math.inf
+        for action in range(agent.n_actions):
+            tries = agent.visits[state, action]
+            bound = values[state, action] + c * math.sqrt(log_visits / tries) if tries else math.inf
+            self.chances[action] = bound if agent.legal[state, action] else -math.inf
+            top = max(top, self.chances[action])
+        for action in range(agent.n_actions):
+            self.chances[action] = 1.0 if self.chances[action] == top else 0.0
+        return _normalised(self.chances)
+
+
+def _normalised(weights: Floats) -> Floats:
+    total = 0.0
+    for weight in weights:
+        total += weight
+    for action in range(len(weights)):
+        weights[action] /= total
+    return weights
+
+
+def make_explorer(
+    n_actions: int,
+    epsilon: float | Schedule | None = None,
+    temperature: float | Schedule | None = None,
+    ucb: float | Schedule | None = None,
+) -> Explorer:
+    """Return the explorer that the one given setting selects; ε = 0.1 if there is none."""
+    if sum(setting is not None for setting in (epsilon, temperature, ucb)) > 1:
+        raise ValueError("epsilon, temperature and ucb each select a way to explore: give only one")
+    if temperature is not None:
+        return Softmax(as_schedule("temperature", temperature, math.inf), n_actions)
+    if ucb is not None:
+        return UpperConfidence(as_schedule("ucb", ucb, math.inf), n_actions)
+    return EpsilonGreedy(as_schedule("epsilon", 0.1 if epsilon is None else epsilon), n_actions)

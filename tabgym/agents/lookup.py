@@ -1,0 +1,45 @@
+"""Find an agent by name or path, and build it with the keywords that it takes."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import gymnasium as gym
+
+from tabgym import checks
+from tabgym.agents import AGENTS
+from tabgym.user_code import keywords_of, load_object, name_of
+
+AgentFactory = Callable[..., Any]
+
+
+def find_agent(agent: str | AgentFactory) -> AgentFactory:
+    """Resolve "q-learning", "QLearning" or "path.py:Class". A factory is returned as it is."""
+    if not isinstance(agent, str):
+        if not callable(agent):
+            raise TypeError(f"expected an agent's class or name, not {agent!r}")
+        return agent
+    if ":" in agent or agent.endswith(".py"):
+        return load_object(agent)
+    by_class_name = {cls.__name__: cls for cls in AGENTS.values()}
+    return by_class_name.get(agent) or AGENTS[checks.choice("agent", agent, AGENTS)]
+
+
+def takes(factory: AgentFactory, keyword: str) -> bool:
+    keywords = keywords_of(factory, leading=2)
+    return keywords is None or keyword in keywords
+
+
+def agent_builder(
+    factory: AgentFactory, options: Mapping[str, Any]
+) -> Callable[[gym.Env[Any, Any], int | None], Any]:
+    """Return `build(env, seed)`, having named the nearest keyword to any misspelt option."""
+    if (known := keywords_of(factory, leading=2)) is not None:
+        for name in options:
+            checks.choice(f"{name_of(factory)} option", name, known)
+    seeded = takes(factory, "seed")
+
+    def build(env: gym.Env[Any, Any], seed: int | None) -> Any:
+        keywords = {"seed": seed, **options} if seeded else options
+        return factory(env.observation_space, env.action_space, **keywords)
+
+    return build

@@ -1,0 +1,46 @@
+"""n-step TD (Sutton & Barto, §7.1)."""
+
+from typing import Unpack
+
+from tabgym import checks
+from tabgym.agents.base import Space
+from tabgym.agents.prediction import Prediction, PredictionOptions
+from tabgym.agents.trajectory import Trajectory
+
+
+class NStepTD(Prediction):
+    """V(Sₜ) ← V(Sₜ) + α [Rₜ₊₁ + … + γⁿ⁻¹ Rₜ₊ₙ + γⁿ V(Sₜ₊ₙ) − V(Sₜ)]."""
+
+    target_formula = "R₁ + … + γⁿ V(Sₙ)"
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        *,
+        n: int = 4,
+        **options: Unpack[PredictionOptions],
+    ) -> None:
+        self.n = checks.integer("n", n, 1)
+        super().__init__(observation_space, action_space, **options)
+        self.recent = Trajectory()
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        recent = self.recent
+        recent.append(state, action, reward)
+        if recent.length >= self.n and not terminated:
+            recent.discount(self.gamma, self.v[next_state])
+            self.move_toward(recent.states[0], recent.returns[0])
+            recent.drop_oldest()
+
+    def finish(self, last_state: int, terminated: bool) -> None:
+        recent = self.recent
+        recent.discount(self.gamma, 0.0 if terminated else self.v[last_state])
+        for t in range(recent.length):
+            self.move_toward(recent.states[t], recent.returns[t])
+        recent.clear()
+
+    def is_full(self) -> bool:
+        return self.recent.is_full()
