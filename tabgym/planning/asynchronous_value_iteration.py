@@ -1,0 +1,49 @@
+"""Asynchronous value iteration (Sutton & Barto, §4.5)."""
+
+from typing import Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tabgym import checks
+from tabgym.arrays import Floats
+from tabgym.planning.backups import Backups
+from tabgym.planning.solver import Problem, Solver, Stopping
+from tabgym.rng import Purpose, stream
+
+
+class AsynchronousValueIteration(Solver):
+    """Value iteration in place, one state at a time.
+
+    Args:
+        order: "forward", "backward", "random" for a new shuffle in every sweep, or a sequence of
+            states that names each at least once.
+        seed: Seeds the shuffles.
+    """
+
+    name = "asynchronous"
+
+    def __init__(
+        self,
+        mdp: Problem,
+        gamma: float = 0.99,
+        *,
+        order: str | ArrayLike = "forward",
+        seed: int | None = 0,
+        **stopping: Unpack[Stopping],
+    ) -> None:
+        super().__init__(mdp, gamma, **stopping)
+        self.backups = Backups.of(self.mdp, self.gamma)
+        self.rng, states = None, np.arange(self.mdp.n_states)
+        if isinstance(order, str):
+            checks.choice("order", order, ("forward", "backward", "random"))
+            self.rng = stream(seed, Purpose.PLANNING) if order == "random" else None
+            order = states[::-1] if order == "backward" else states
+        if not np.isin(order, states).all() or not np.isin(states[self.mdp.live], order).all():
+            raise ValueError(f"order must name every state in range({len(states)}) and no other")
+        self.order = np.array(order, np.int64).ravel()
+
+    def sweep(self) -> Floats:
+        if self.rng:
+            self.rng.shuffle(self.order)
+        return self.backups.swept(self.v, self.order)

@@ -1,0 +1,78 @@
+"""The Bellman operators and what follows from them (Sutton & Barto, §3.5, §3.6 and §4.2)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tabgym import checks
+from tabgym.arrays import Array, Floats, Ints
+from tabgym.mdp import MDP
+from tabgym.policies import probability_table
+
+# Action values closer than this, relative to their size, differ only by rounding.
+TIE = 1e-12
+
+
+def q_from_v(mdp: MDP, v: ArrayLike, gamma: float) -> Floats:
+    """q(s, a) = Σ p(s′, r | s, a) [r + γ v(s′)], and -inf where the action is not legal."""
+    gamma, values = checks.number("gamma", gamma, 0, 1), np.asarray(v, float)
+    if values.shape != (mdp.n_states,):
+        raise ValueError(f"v must have shape ({mdp.n_states},), not {values.shape}")
+    q: Floats = (mdp.continuing @ (gamma * values)).reshape(mdp.legal.shape)
+    q += mdp.reward
+    q[~mdp.legal] = -np.inf
+    return q
+
+
+def bellman_optimality(mdp: MDP, v: ArrayLike, gamma: float) -> Floats:
+    """(T v)(s) = max q(s, ·)."""
+    return best_values(mdp, q_from_v(mdp, v, gamma))
+
+
+def bellman_expectation(mdp: MDP, v: ArrayLike, policy: ArrayLike, gamma: float) -> Floats:
+    """(T_π v)(s) = Σ π(a | s) q(s, a)."""
+    return expected_values(policy_table(mdp, policy), q_from_v(mdp, v, gamma))
+
+
+def bellman_residual(mdp: MDP, v: ArrayLike, gamma: float) -> float:
+    """max |T v − v|, which is 0 for the optimal values."""
+    return float(np.abs(bellman_optimality(mdp, v, gamma) - np.asarray(v)).max())
+
+
+def advantage(mdp: MDP, v: ArrayLike, gamma: float) -> Floats:
+    """q(s, a) − v(s)."""
+    return np.asarray(q_from_v(mdp, v, gamma) - np.reshape(v, (-1, 1)))
+
+
+def greedy_policy(mdp: MDP, v: ArrayLike, gamma: float) -> Ints:
+    """The first of the best actions in each state, and -1 where there is no action."""
+    return first_best(mdp, q_from_v(mdp, v, gamma))
+
+
+def best_values(mdp: MDP, q: Array) -> Array:
+    # NumPy reduces a short last axis far more slowly than it compares columns.
+    top = np.maximum.reduce(np.ascontiguousarray(q.T)) if mdp.n_actions < 32 else q.max(axis=1)
+    return np.where(mdp.live, top, 0)
+
+
+def expected_values(table: Floats, q: Floats) -> Floats:
+    return np.asarray((table * np.where(table > 0, q, 0)).sum(axis=1))
+
+
+def first_best(mdp: MDP, q: Array, tie: float = TIE) -> Ints:
+    top = best_values(mdp, q)
+    return np.where(mdp.live, (q >= (top - tie * np.abs(top))[:, None]).argmax(axis=1), -1)
+
+
+def one_hot(mdp: MDP, actions: Ints) -> Floats:
+    """The (S, A) table of a deterministic policy, in which -1 gives a row of zeros."""
+    return np.asarray(actions[:, None] == np.arange(mdp.n_actions), float)
+
+
+def policy_table(mdp: MDP, policy: Any) -> Floats:
+    """A user's policy as a checked table. States that look alike get the same row."""
+    given = np.asarray(policy)
+    if given.ndim and len(given) in (mdp.n_states, mdp.states.size):
+        given = given[mdp.observed]
+    return probability_table(given, mdp.legal)

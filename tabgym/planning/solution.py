@@ -1,0 +1,53 @@
+"""What solvers return."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabgym.arrays import Floats, Ints
+from tabgym.mdp import MDP
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PolicyValue:
+    """The values of a policy.
+
+    Attributes:
+        v: The value of each state. At γ = 1, a state that never stops gaining or losing is ±inf,
+            and one whose total has no limit is NaN.
+        q: The value of each action; -inf where it is not legal.
+        start_value: The mean of `v` over the start distribution.
+    """
+
+    v: Floats
+    q: Floats
+    start_value: float
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: start_value={self.start_value:.6g}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution(PolicyValue):
+    """The optimal values, and a policy that earns them.
+
+    Attributes:
+        policy: An action index for each state, or -1 where there is no action. With a horizon it
+            has a row for each time step, and `v` and `q` are those of the first.
+        error_bound: A proven bound on max |v − V*|, rounding included. At γ = 1 with no horizon
+            there is no such proof and it is inf; `v` is then the exact value of `policy`, which no
+            change of action improves.
+        iterations: The number of sweeps or rounds of improvement.
+        method: The method that produced it.
+    """
+
+    policy: Ints
+    error_bound: float
+    iterations: int
+    method: str
+
+
+def start_value(mdp: MDP, v: Floats) -> float:
+    starts = mdp.start > 0
+    with np.errstate(invalid="ignore"):
+        return float((mdp.start[starts] * v[starts]).sum())

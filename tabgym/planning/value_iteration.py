@@ -1,0 +1,13 @@
+"""Value iteration (Sutton & Barto, §4.4)."""
+
+from tabgym.arrays import Floats
+from tabgym.planning.solver import Solver
+
+
+class ValueIteration(Solver):
+    """v(s) ← max Σ p(s′, r | s, a) [r + γ v(s′)], for all states at once."""
+
+    name = "value-iteration"
+
+    def sweep(self) -> Floats:
+        return self.best
