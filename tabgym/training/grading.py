@@ -1,0 +1,183 @@
+"""Compare an agent with the optimum by calculation."""
+
+import copy
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from tabgym import checks
+from tabgym.agents import Agent, Prediction
+from tabgym.arrays import Bools, Floats, Ints
+from tabgym.errors import UnboundedError
+from tabgym.mdp import MDP
+from tabgym.mdp.recognition import advisory_masks, time_limit
+from tabgym.mdp.simulator import acting_pairs
+from tabgym.planning import Solution, solve
+from tabgym.planning.backward_induction import MAX_HORIZON, final_values
+from tabgym.planning.linear_system import Chain
+from tabgym.planning.solution import start_value
+from tabgym.policies import normalised
+from tabgym.spaces import GrowingIndex, describe
+from tabgym.training.runner import require_agent
+from tabgym.user_code import accepts
+
+
+@dataclass(frozen=True)
+class Grade:
+    """How good the greedy policy is, from the start distribution.
+
+    Attributes:
+        value: Its exact value at the agent's γ, with no time limit.
+        optimum: The same for an optimal policy.
+        gap: `optimum - value`.
+        score: Its expected undiscounted return within the time limit, which is what `evaluate`
+            estimates. With no limit, a policy that never ends can score ±inf.
+        best_score: The most that any policy scores; NaN if that is unbounded.
+    """
+
+    value: float
+    optimum: float
+    gap: float
+    score: float
+    best_score: float
+
+
+def grade(
+    agent: Any, env: gym.Env[Any, Any], *, gamma: float | None = None, use_mask: bool = True
+) -> Grade:
+    """Grade the policy that `act(greedy=True)` follows, ties included, on an exact model.
+
+    Args:
+        agent: A tabgym agent. Any other is asked once for its greedy action in each state.
+        env: An environment that `MDP.from_env` accepts.
+        gamma: By default the agent's.
+        use_mask: Whether the agent is shown the environment's action masks.
+    """
+    require_agent(agent, env)
+    return Grader.of(env, gamma_of(agent) if gamma is None else gamma, use_mask).grade(agent)
+
+
+def gamma_of(agent: Any) -> float:
+    if not hasattr(agent, "gamma"):
+        raise TypeError(f"{type(agent).__name__} has no gamma attribute: pass gamma=")
+    return float(agent.gamma)
+
+
+class Grader:
+    """Measures agents against one model, which it solves only once."""
+
+    def __init__(
+        self, mdp: MDP, gamma: float, masks: Bools | None = None, limit: int | None = None
+    ) -> None:
+        self.mdp, self.gamma = mdp, checks.number("gamma", gamma, 0, 1)
+        self._last: tuple[Floats, Floats] | None = None
+        self.masks, self.limit = masks, limit if limit and limit <= MAX_HORIZON else None
+
+    @classmethod
+    def of(
+        cls, env: gym.Env[Any, Any], gamma: float, use_mask: bool = True, mdp: MDP | None = None
+    ) -> "Grader":
+        """The grader for an environment. `mdp` stands in for one whose model changes."""
+        mdp = mdp or MDP.from_env(env)
+        masks = advisory_masks(env)
+        if masks is None and not mdp.legal[mdp.live].all():
+            masks = mdp.legal | ~mdp.live[:, None]
+        return cls(mdp, gamma, masks if use_mask else None, time_limit(env))
+
+    @cached_property
+    def optimal(self) -> Solution:
+        # Scaled, so that no size of reward is beyond floating point.
+        horizon = 1 / (1 - self.gamma) if self.gamma < 1 else 1
+        return solve(
+            self.mdp, self.gamma, tol=max(1e-9, 1e-13 * self.mdp.extremes.reward * horizon**2)
+        )
+
+    @cached_property
+    def best_score(self) -> float:
+        if self.limit:
+            return start_value(self.mdp, final_values(self.mdp, self.limit)[0])
+        try:
+            return (self.optimal if self.gamma == 1 else solve(self.mdp, 1.0)).start_value
+        except UnboundedError:
+            return math.nan
+
+    def grade(self, agent: Any) -> Grade:
+        table = self.policy_of(agent)
+        values = self.values_of(table)
+        if self.limit:
+            totals, _ = final_values(self.mdp, self.limit, 1.0, table)
+        else:
+            totals = values if self.gamma == 1 else Chain(self.mdp, table).values(1.0)
+        value, score = start_value(self.mdp, values), start_value(self.mdp, totals)
+        return Grade(
+            value, self.optimal.start_value, self.shortfall(values), score, self.best_score
+        )
+
+    def gap(self, agent: Any) -> float:
+        return self.shortfall(self.values_of(self.policy_of(agent)))
+
+    def values_of(self, table: Floats) -> Floats:
+        """A policy changes far less often than it is asked about, so the last one is kept."""
+        if self._last is None or not np.array_equal(table, self._last[0]):
+            self._last = table, Chain(self.mdp, table).values(self.gamma)
+        return self._last[1]
+
+    def true_values(self, agent: Any) -> Floats:
+        """What the agent's `v` should come to: V^π if it predicts, V* if it controls."""
+        is_predicting = isinstance(agent, Prediction)
+        return self.values_of(self.policy_of(agent)) if is_predicting else self.optimal.v
+
+    def rms(self, errors: Floats) -> float:
+        """The root mean square over the states that can be reached."""
+        return float(np.sqrt(np.mean(errors[self.mdp.reachable] ** 2)))
+
+    def rows_of(self, agent: Any) -> Ints:
+        """The row of the agent's tables for each state of the model."""
+        mdp = self.mdp
+        if not isinstance(agent, Agent) or (
+            not isinstance(agent.states, GrowingIndex)
+            and describe(agent.observation_space) == describe(mdp.observation_space)
+        ):
+            return mdp.observed
+        return np.array([agent.row_of(mdp.states.decode(i), add=False) for i in mdp.observed])
+
+    def policy_of(self, agent: Any) -> Floats:
+        """The greedy policy as an (S, A) table over the model's legal actions."""
+        mdp = self.mdp
+        if isinstance(agent, Agent) and type(agent).act is Agent.act:
+            rows, legal = self.rows_of(agent), agent.legal.copy()
+            actions = map(mdp.actions.decode, range(mdp.n_actions))
+            columns = np.array(list(map(agent.actions.encode, actions)))
+            if self.masks is not None:
+                legal[np.ix_(rows, columns)] = self.masks
+            table = agent.greedy_probabilities(legal)[np.ix_(rows, columns)]
+        else:
+            table = self._asked(agent)
+        if not mdp.legal[mdp.live].all():
+            acted = np.bincount(acting_pairs(mdp), table.ravel(), table.size)
+            table = np.asarray(acted, float).reshape(table.shape)
+        if (stuck := mdp.live & ~table.any(axis=1)).any() and (stuck & mdp.reachable).any():
+            state = mdp.describe_state((stuck & mdp.reachable).argmax())
+            raise ValueError(f"in {state} the policy takes only actions that the mask forbids")
+        return normalised(table * mdp.legal)
+
+    def _asked(self, agent: Any) -> Floats:
+        """Ask a copy, in case acting draws on the agent's random stream."""
+        mdp, table, agent = self.mdp, np.zeros(self.mdp.legal.shape), copy.deepcopy(agent)
+        how: dict[str, Any] = {"greedy": True} if accepts(agent.act, "greedy") else {}
+        for state in np.flatnonzero(mdp.reachable):
+            if self.masks is not None and accepts(agent.act, "mask"):
+                how["mask"] = self.masks[state].astype(np.int8)
+            action = agent.act(mdp.states.decode(mdp.observed[state]), **how)
+            table[state, mdp.actions.encode(action)] = 1
+        return table
+
+    def shortfall(self, values: Floats) -> float:
+        """Differences within the solver's error are not a gap."""
+        gap, optimal = self.optimal.start_value - start_value(self.mdp, values), self.optimal
+        noise = optimal.error_bound if self.gamma < 1 else 1e-11 * abs(optimal.start_value)
+        return 0.0 if abs(gap) <= noise else gap

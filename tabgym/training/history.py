@@ -1,0 +1,92 @@
+"""What a run of episodes produced."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tabgym.arrays import Bools, Floats, Ints
+from tabgym.compiler import Buffer
+
+NO_LIMIT = 2**62
+
+
+class Episode(NamedTuple):
+    """What a callback is told about the episode that just finished. `number` counts from 1."""
+
+    number: int
+    total_reward: float
+    length: int
+    terminated: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class History:
+    """The finished episodes of one call of `train` or `evaluate`.
+
+    Attributes:
+        returns: The undiscounted sum of each episode's rewards.
+        lengths: The number of steps in each.
+        terminated: Whether each reached an ending, as opposed to running out of time.
+        cut_off: How many tabgym stopped because the environment had no time limit of its own.
+        steps: All steps taken, those of an unfinished last episode included.
+        engine: "compiled" or "python". A run that switched midway counts as compiled.
+        why_python: If the compiled engine could not be used, the reason.
+    """
+
+    returns: Floats
+    lengths: Ints
+    terminated: Bools
+    cut_off: int
+    steps: int
+    engine: str
+    why_python: str | None
+
+    def __repr__(self) -> str:
+        return f"<History: {len(self.returns):,} episodes, {self.steps:,} steps, {self.engine}>"
+
+
+class Tally(Buffer):
+    """Counts steps and rewards for either engine. `length` is the number of finished episodes."""
+
+    columns = ("returns", "lengths", "terminated")
+
+    def __init__(self, episode_limit: int) -> None:
+        super().__init__()
+        self.returns = np.zeros(self.capacity)
+        self.lengths = np.zeros(self.capacity, np.int64)
+        self.terminated = np.zeros(self.capacity, bool)
+        self.episode_limit = episode_limit
+        self.steps, self.episode_steps, self.episode_return = 0, 0, 0.0
+        self.in_episode = False
+        self.total_reward = 0.0
+        self.note_totals_at([])
+
+    def note_totals_at(self, steps: Sequence[int]) -> None:
+        """Have `totals` record the reward earned by each of these ascending step counts."""
+        self.marks, self.totals = np.array([*steps, NO_LIMIT]), np.zeros(len(steps))
+        self.marked, self.next_mark = 0, int(self.marks[0])
+
+    def count_step(self, reward: float) -> bool:
+        """Return whether the episode has used up its time."""
+        self.steps += 1
+        self.episode_steps += 1
+        self.episode_return += reward
+        self.total_reward += reward
+        if self.steps == self.next_mark:
+            self.totals[self.marked] = self.total_reward
+            self.marked += 1
+            self.next_mark = int(self.marks[self.marked])
+        return self.episode_steps >= self.episode_limit
+
+    def count_episode(self, terminated: bool) -> None:
+        self.returns[self.length] = self.episode_return
+        self.lengths[self.length] = self.episode_steps
+        self.terminated[self.length] = terminated
+        self.length += 1
+        self.episode_steps, self.episode_return, self.in_episode = 0, 0.0, False
+
+    def last_episode(self) -> Episode:
+        last = self.length - 1
+        return Episode(self.length, *(getattr(self, name)[last].item() for name in self.columns))

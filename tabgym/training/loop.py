@@ -1,0 +1,187 @@
+"""Train and evaluate agents."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from tabgym import checks
+from tabgym.agents import Agent, Control
+from tabgym.errors import CutOffWarning
+from tabgym.mdp import MDPEnv
+from tabgym.mdp.log import read_log
+from tabgym.progress import progress_bar
+from tabgym.rng import Purpose, stream
+from tabgym.training.history import Episode, History
+from tabgym.training.runner import Runner, require_agent
+
+TRAINING_CAP, EVALUATION_CAP = 100_000, 10_000
+
+
+def train(
+    agent: Any,
+    env: gym.Env[Any, Any],
+    episodes: int | None = None,
+    *,
+    steps: int | None = None,
+    seed: int | None = None,
+    engine: str = "auto",
+    use_mask: bool = True,
+    reset_options: dict[str, Any] | None = None,
+    max_episode_steps: int | None = None,
+    callback: Callable[[Episode], bool | None] | None = None,
+    progress: bool | None = None,
+) -> History:
+    """Let `agent` learn for so many episodes or steps; given both, whichever come first.
+
+    Args:
+        agent: Any object with `act` and `update`.
+        env: A Gymnasium environment.
+        episodes: The number of episodes.
+        steps: The number of steps. An unfinished last episode is abandoned.
+        seed: Passed to the first `env.reset`.
+        engine: "auto", "python" or "compiled". It never changes the result.
+        use_mask: Whether to pass `info["action_mask"]` on to the agent.
+        reset_options: Passed to every `env.reset`.
+        max_episode_steps: Cut episodes off here. Without `steps` or a time limit, the default is
+            100,000 or ten times the number of states, and reaching it gives a CutOffWarning.
+        callback: Called after each episode; stops training by returning True. As it could change
+            anything, "auto" then stays in Python.
+        progress: Force the progress bar on or off.
+    """
+    episodes, steps = checked_budget(episodes, steps)
+    runner = Runner(
+        env, "python" if callback and engine == "auto" else engine, use_mask, reset_options
+    )
+    runner.start(agent, seed, cap=episode_cap(runner, max_episode_steps, steps))
+    tally = runner.tally
+    with progress_bar("Training", episodes or steps or 0, progress) as show:
+
+        def report() -> None:
+            show(tally.length if episodes else tally.steps)
+
+        try:
+            if callback is None:
+                runner.advance(steps, episodes, report)
+            while callback and tally.steps != steps and tally.length != episodes:
+                finished = tally.length
+                runner.advance(steps, finished + 1, report)
+                if tally.length > finished and _asks_to_stop(callback(tally.last_episode())):
+                    break
+        except BaseException:
+            runner.abandon_episode()
+            raise
+    return _reported(runner.finish(), runner.cap, max_episode_steps)
+
+
+def evaluate(
+    agent: Any,
+    env: gym.Env[Any, Any],
+    episodes: int = 100,
+    *,
+    seed: int | None = None,
+    engine: str = "auto",
+    use_mask: bool = True,
+    reset_options: dict[str, Any] | None = None,
+    max_episode_steps: int | None = None,
+    progress: bool | None = None,
+) -> History:
+    """Roll out the greedy policy, leaving the agent and the environment's random stream as found.
+
+    The arguments are those of `train`, but the default cut-off is at least 10,000 steps.
+    """
+    episodes = checks.integer("episodes", episodes, 1)
+    runner = Runner(env, engine, use_mask, reset_options)
+    require_agent(agent, env)
+    cap = episode_cap(runner, max_episode_steps, None, EVALUATION_CAP)
+    with set_aside(agent, env, seed), progress_bar("Evaluating", episodes, progress) as show:
+        runner.start(agent, seed, learning=False, cap=cap)
+        runner.advance(episodes=episodes, report=lambda: show(runner.tally.length))
+    return _reported(runner.finish(), runner.cap, max_episode_steps)
+
+
+def teach(agent: Control, log: Any, passes: int = 1) -> None:
+    """Update an off-policy agent with someone else's steps, in order, `passes` times over.
+
+    Args:
+        agent: An agent whose `off_policy` is true.
+        log: A DataFrame or a dict of arrays with the columns obs, action, reward, next_obs,
+            terminated and optionally truncated; or rows of those values. All of it is checked
+            before any is used.
+        passes: How many times to go through the log.
+    """
+    require_off_policy(agent)
+    passes = checks.integer("passes", passes, 1)
+    transitions = read_log(log, agent.states, agent.actions)
+    agent.grow_tables()
+    for _ in range(passes):
+        agent.end_episode()
+        for transition in transitions:
+            if agent.is_full():
+                agent.grow_buffers()
+            agent.observe(*transition)
+    agent.end_episode()
+
+
+def require_off_policy(agent: Any) -> None:
+    if not getattr(agent, "off_policy", False):
+        raise ValueError(
+            f"{type(agent).__name__} learns only from its own actions: use an off-policy agent, "
+            "such as QLearning"
+        )
+
+
+def checked_budget(episodes: int | None, steps: int | None) -> tuple[int | None, int | None]:
+    if episodes is None and steps is None:
+        raise ValueError("say how long to train, with episodes= or steps=")
+    return (
+        None if episodes is None else checks.integer("episodes", episodes),
+        None if steps is None else checks.integer("steps", steps),
+    )
+
+
+def episode_cap(
+    runner: Runner, given: int | None, steps: int | None, least: int = TRAINING_CAP
+) -> int | None:
+    """Where to cut episodes off. A budget of steps ends a run by itself."""
+    if given is not None:
+        return checks.integer("max_episode_steps", given, 1)
+    return runner.default_cap(least) if steps is None else None
+
+
+def _asks_to_stop(answer: object) -> bool:
+    return isinstance(answer, (bool, np.bool_)) and bool(answer)
+
+
+def _reported(history: History, cap: int, given_cap: int | None) -> History:
+    if history.cut_off and given_cap is None:
+        warnings.warn(
+            f"{history.cut_off:,} of {len(history.returns):,} episodes had not ended after {cap:,} "
+            "steps and were cut off; max_episode_steps= sets this limit",
+            CutOffWarning,
+            stacklevel=3,
+        )
+    return history
+
+
+@contextmanager
+def set_aside(agent: Any, env: gym.Env[Any, Any], seed: int | None) -> Iterator[None]:
+    """Swap out everything that a roll-out would change and later training would notice."""
+    core = env.unwrapped
+    swaps: list[tuple[Any, str, Any]] = [
+        (core, "_np_random", None),
+        (core, "_np_random_seed", None),
+    ]
+    if isinstance(core, MDPEnv):
+        swaps.append((core.simulator, "clock", core.simulator.clock))
+    if isinstance(agent, Agent):
+        swaps.append((agent, "legal", agent.legal.copy()))
+        swaps.append((agent, "greedy_rng", stream(seed, Purpose.GREEDY)))
+    with ExitStack() as stack:
+        for owner, name, value in swaps:
+            stack.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, value)
+        yield

@@ -1,0 +1,103 @@
+"""The loop that a user would write, for any agent and any environment."""
+
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from tabgym import checks
+from tabgym.training.history import Tally
+from tabgym.user_code import accepts
+
+
+class PythonEngine:
+    """Calls `env.step`, `agent.act` and `agent.update`. It can stop and go on at any step.
+
+    Attributes:
+        obs, mask: What the agent will act on next.
+        on_step: If set, is told each (obs, action, reward, next_obs, terminated) after the update.
+        chooser: If set, gives the actions in the agent's place.
+    """
+
+    def __init__(
+        self, env: gym.Env[Any, Any], use_mask: bool, reset_options: dict[str, Any] | None
+    ) -> None:
+        self.env, self.use_mask, self.reset_options = env, use_mask, reset_options
+        self.obs: Any = None
+        self.mask: Any = None
+        self.on_step: Callable[..., None] | None = None
+        self.chooser: Callable[[], Any] | None = None
+
+    def begin_episode(self, tally: Tally, seed: int | None = None) -> None:
+        if tally.is_full():
+            tally.grow()
+        given: dict[str, Any] = {"seed": seed, "options": self.reset_options}
+        result: Any = self.env.reset(
+            **{k: value for k, value in given.items() if value is not None}
+        )
+        if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
+            raise TypeError("env.reset must return (obs, info), as it does in Gymnasium")
+        self.obs = _snapshot(result[0])
+        self.mask = result[1].get("action_mask") if self.use_mask else None
+        tally.in_episode = True
+
+    def play(
+        self,
+        agent: Any,
+        tally: Tally,
+        learning: bool,
+        last_step: int,
+        last_episode: int,
+    ) -> None:
+        """Play until the tally reaches either count."""
+        act, update = agent.act, agent.update
+        how = {} if learning or not accepts(act, "greedy") else {"greedy": True}
+        masks_act, masks_update = accepts(act, "mask"), accepts(update, "next_mask")
+        while tally.steps < last_step and tally.length < last_episode:
+            if not tally.in_episode:
+                self.begin_episode(tally)
+            obs, mask = self.obs, self.mask
+            if self.chooser:
+                action = self.chooser()
+            elif mask is not None and masks_act:
+                action = act(obs, mask=mask, **how)
+            else:
+                action = act(obs, **how)
+            next_obs, reward, terminated, truncated, info = self._step(action)
+            reward = checks.reward(reward)
+            self.obs = next_obs = next_obs if type(next_obs) is int else _snapshot(next_obs)
+            self.mask = mask = info.get("action_mask") if self.use_mask else None
+            truncated = tally.count_step(reward) or truncated
+            if learning and mask is not None and masks_update:
+                update(obs, action, reward, next_obs, terminated, truncated, next_mask=mask)
+            elif learning:
+                update(obs, action, reward, next_obs, terminated, truncated)
+            if self.on_step:
+                self.on_step(obs, action, reward, next_obs, terminated)
+            if terminated or truncated:
+                tally.count_episode(terminated)
+
+    def _step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+        try:
+            next_obs, reward, terminated, truncated, info = self.env.step(action)
+        except ValueError as error:
+            # Gymnasium's wrappers trip over an old `step` before we can see its result.
+            if "expected 5, got 4" not in str(error):
+                raise
+            raise TypeError(
+                "env.step returned four values, as in the old Gym: return "
+                "(obs, reward, terminated, truncated, info)"
+            ) from None
+        return next_obs, reward, terminated, truncated, info
+
+
+def _snapshot(obs: Any) -> Any:
+    """Some environments overwrite the observation that they last returned."""
+    if isinstance(obs, np.ndarray):
+        return obs.copy()
+    if type(obs) is dict:
+        return {key: _snapshot(value) for key, value in obs.items()}
+    if type(obs) in (tuple, list):
+        return type(obs)(map(_snapshot, obs))
+    return obs

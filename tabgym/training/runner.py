@@ -1,0 +1,213 @@
+"""Choose an engine and drive it in short bursts."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from tabgym import checks
+from tabgym.agents import Agent, Prediction
+from tabgym.agents.base import OVERFLOW
+from tabgym.compiler import Rent
+from tabgym.errors import DivergenceError, NotCompilableError
+from tabgym.mdp import MDPEnv
+from tabgym.mdp.recognition import layers, time_limit
+from tabgym.rng import checked_seed
+from tabgym.spaces import same_space
+from tabgym.training.compiled_engine import (
+    CompiledEngine,
+    require_compilable_agent,
+    require_compilable_env,
+)
+from tabgym.training.history import NO_LIMIT, History, Tally
+from tabgym.training.interrupts import Interrupts, catching_interrupts
+from tabgym.training.python_engine import PythonEngine
+
+ENGINES = ("auto", "python", "compiled")
+BURST_SECONDS = 0.02
+PYTHON_STEP_SECONDS = 1e-5
+
+
+class Runner:
+    """Plays runs on one environment: `start`, `advance` as often as wanted, then `finish`.
+
+    Both engines give the same bits, so "auto" is free to begin in Python and to switch once the
+    job has proved long enough to be worth compiling.
+    """
+
+    def __init__(
+        self,
+        env: gym.Env[Any, Any],
+        engine: str = "auto",
+        use_mask: bool = True,
+        reset_options: dict[str, Any] | None = None,
+    ) -> None:
+        if any(isinstance(layer, gym.wrappers.Autoreset) for layer in layers(env)):
+            raise ValueError(
+                "the Autoreset wrapper reports a false step from the end of an episode to the "
+                "next start: remove it, as tabgym resets the environment itself"
+            )
+        self.env, self.engine = env, checks.choice("engine", engine, ENGINES)
+        self.python = PythonEngine(env, checks.flag("use_mask", use_mask), reset_options)
+        self.compiled = CompiledEngine(self.python)
+        self._reset_options = reset_options
+        self.env_refusal = _refusal(require_compilable_env, env)
+        self._time_limit = time_limit(env)
+        self._burst_steps = {"python": 1, "compiled": 16}
+
+    def start(
+        self, agent: Any, seed: int | None, learning: bool = True, cap: int | None = None
+    ) -> None:
+        """Reset the environment for a new run, whose episodes are cut off after `cap` steps."""
+        require_agent(agent, self.env)
+        self.agent, self.learning = agent, learning
+        self.why_python = self.env_refusal or _refusal(require_compilable_agent, agent, self.env)
+        if self.why_python and self.engine == "compiled":
+            raise NotCompilableError(f"the compiled engine cannot run: {self.why_python}")
+        self.ran_compiled = False
+        self.rent = Rent(type(agent), type(self.env.unwrapped))
+        self.cap = cap or NO_LIMIT
+        # An unknown wrapper may take several inner steps at a time, or hide the time limit.
+        known_limit = NO_LIMIT if self.env_refusal else self._time_limit or NO_LIMIT
+        self.tally = Tally(min(self.cap, known_limit))
+        self.python.reset_options = self._options_for(agent) if learning else self._reset_options
+        self.python.begin_episode(self.tally, checked_seed(seed))
+        if learning and isinstance(agent, Agent):
+            agent.end_episode()
+
+    def default_cap(self, least: int) -> int:
+        """A number of steps that no episode which is going to end should need."""
+        states = self.env.observation_space
+        size = int(states.n) if isinstance(states, gym.spaces.Discrete) else 0
+        return max(least, 10 * min(size, 10**6), (self._time_limit or 0) + 1)
+
+    def advance(
+        self,
+        steps: int | None = None,
+        episodes: int | None = None,
+        report: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Play until the run has so many steps or episodes in all."""
+        tally = self.tally
+        last_step = NO_LIMIT if steps is None else steps
+        last_episode = NO_LIMIT if episodes is None else episodes
+        least_steps = min(last_step - tally.steps, last_episode - tally.length)
+        self.expect(least_steps)
+        with catching_interrupts() as interrupts, np.errstate(over="ignore", invalid="ignore"):
+            while tally.steps < last_step and tally.length < last_episode:
+                play = self._play_compiled if self._wants_compiled() else self._play_python
+                play(last_step, last_episode, interrupts)
+                interrupts.release()
+                report()
+
+    def expect(self, steps: int) -> None:
+        """Compile at once if at least this many steps are to come."""
+        if self.engine == "auto" and self.rent.should_compile(steps * PYTHON_STEP_SECONDS):
+            self.rent.pay(math.inf)
+
+    def finish(self) -> History:
+        """Abandon any unfinished episode, and return the finished ones."""
+        if self.learning:
+            self.abandon_episode()
+            _require_finite(self.agent)
+        tally = self.tally
+        returns, lengths, terminated = (getattr(tally, c)[: tally.length] for c in tally.columns)
+        cut_off = 0
+        if self.cap < (self._time_limit or NO_LIMIT) or self.env_refusal:
+            cut_off = int(np.count_nonzero(~terminated & (lengths == self.cap)))
+        engine = "compiled" if self.ran_compiled else "python"
+        return History(returns, lengths, terminated, cut_off, tally.steps, engine, self.why_python)
+
+    def _wants_compiled(self) -> bool:
+        if self.engine == "auto":
+            return not self.why_python and self.rent.should_compile()
+        return self.engine == "compiled"
+
+    def _play_compiled(self, last_step: int, last_episode: int, interrupts: Interrupts) -> None:
+        """Play a few bursts, or until a buffer is full."""
+        tally, agent = self.tally, self.agent
+        if tally.is_full():
+            tally.grow()
+        if agent.is_full():
+            agent.grow_buffers()
+        try:
+            with self.compiled.running(agent, tally, self.learning) as play:
+                interrupts.held = self.ran_compiled = True
+                steps, until = tally.steps, time.perf_counter() + 2 * BURST_SECONDS
+                while steps < last_step and time.perf_counter() < until:
+                    goal = min(last_step, steps + self._burst_steps["compiled"])
+                    began = time.perf_counter()
+                    reached = play(goal, last_episode)
+                    self._pace("compiled", reached - steps, time.perf_counter() - began)
+                    if (steps := reached) < goal:
+                        break
+        except NotCompilableError as error:
+            if self.engine == "compiled":
+                raise NotCompilableError(f"the compiled engine cannot run: {error}") from None
+            self.why_python = str(error)
+
+    def _play_python(self, last_step: int, last_episode: int, interrupts: Interrupts) -> None:
+        interrupts.held = True
+        steps, began = self.tally.steps, time.perf_counter()
+        goal = min(last_step, steps + self._burst_steps["python"])
+        self.python.play(self.agent, self.tally, self.learning, goal, last_episode)
+        seconds = time.perf_counter() - began
+        self.rent.pay(seconds)
+        self._pace("python", self.tally.steps - steps, seconds)
+
+    def _pace(self, engine: str, steps: int, seconds: float) -> None:
+        """Size the next burst from this one. It grows gradually, as later steps may cost more."""
+        fitting = int(steps * BURST_SECONDS / max(seconds, 1e-9))
+        if steps:
+            self._burst_steps[engine] = max(1, min(fitting, 8 * self._burst_steps[engine]))
+
+    def abandon_episode(self) -> None:
+        if self.tally.episode_steps and hasattr(self.agent, "end_episode"):
+            with np.errstate(over="ignore", invalid="ignore"):
+                self.agent.end_episode()
+
+    def _options_for(self, agent: Any) -> dict[str, Any] | None:
+        if not getattr(agent, "exploring_starts", False) or self._reset_options is not None:
+            return self._reset_options
+        core = self.env.unwrapped
+        if isinstance(core, MDPEnv):
+            return {"exploring_starts": True}
+        if hasattr(core, "initial_state_distrib") and getattr(agent, "epsilon", None) == 0:
+            raise ValueError(
+                f"{type(core).__name__} cannot start in any state, so exploring starts alone would "
+                "not explore it: give an epsilon, or train on MDP.from_env(env).to_env()"
+            )
+        return None
+
+
+def require_agent(agent: Any, env: gym.Env[Any, Any]) -> None:
+    """Refuse what is not an agent, or is one for other spaces."""
+    if isinstance(agent, type) or not (hasattr(agent, "act") and hasattr(agent, "update")):
+        raise TypeError(
+            f"expected an agent, such as QLearning(env.observation_space, env.action_space) or any "
+            f"object with act and update, not {agent!r}"
+        )
+    if not isinstance(agent, Agent):
+        return
+    for name in ("observation_space", "action_space"):
+        mine, theirs = getattr(agent, name), getattr(env, name)
+        if not same_space(mine, theirs):
+            raise ValueError(f"the agent's {name} is {mine}, but the environment's is {theirs}")
+
+
+def _refusal(require: Callable[..., None], *arguments: Any) -> str | None:
+    try:
+        require(*arguments)
+    except NotCompilableError as error:
+        return str(error)
+    return None
+
+
+def _require_finite(agent: Any) -> None:
+    """Each step checks only the value that it updated."""
+    values = getattr(agent, "v" if isinstance(agent, Prediction) else "q", 0)
+    if isinstance(agent, Agent) and not np.isfinite(values).all():
+        raise DivergenceError(OVERFLOW)
