@@ -1,0 +1,76 @@
+"""Fold batches into `Results` as they arrive."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tabgym.arrays import Floats
+from tabgym.experiments.experiment import Experiment
+from tabgym.experiments.results import PER_EPISODE, Failure, Results, score_of
+from tabgym.experiments.statistics import Moments
+from tabgym.experiments.worker import Batch, Task
+
+MAX_KEPT_POINTS = 250_000_000
+
+
+class Collector:
+    """Takes each configuration's batches in order of seed."""
+
+    def __init__(self, experiment: Experiment, seeds: Sequence[int], keep_runs: bool) -> None:
+        self.shape = (len(experiment.configurations), len(seeds))
+        metrics = (*PER_EPISODE, *experiment.metrics)
+        self.results = Results(
+            env=experiment.env_name,
+            configurations=[c.described() for c in experiment.configurations],
+            seeds=np.array(seeds),
+            unit="step" if experiment.steps else "episode",
+            checkpoints=np.array(experiment.checkpoints),
+            runs={name: np.empty((*self.shape, 0)) for name in metrics if keep_runs},
+            whole_scores={name: np.empty(self.shape) for name in metrics},
+            moments={name: [Moments() for _ in experiment.configurations] for name in metrics},
+            failures=[],
+            cut_off=0,
+        )
+        self.widths = dict.fromkeys(metrics, 0)
+        if keep_runs:
+            points = len(experiment.checkpoints) * len(experiment.metrics)
+            self._require_room(2 * (experiment.episodes or 0) + points)
+
+    def add(self, task: Task, batch: Batch) -> None:
+        results, where = self.results, slice(task.first, task.first + len(task.seeds))
+        for name, rows in batch.series.items():
+            results.whole_scores[name][task.configuration, where] = score_of(name, rows)
+            results.moments[name][task.configuration].add(rows)
+            if results.runs:
+                self._room_for(name, rows.shape[1])[task.configuration, where, : rows.shape[1]] = (
+                    rows
+                )
+        results.failures += [
+            Failure(task.configuration, int(task.seeds[row]), error)
+            for row, error in batch.failures
+        ]
+        results.cut_off += batch.cut_off
+
+    def finish(self) -> Results:
+        runs = self.results.runs
+        runs |= {name: rows[..., : self.widths[name]] for name, rows in runs.items()}
+        return self.results
+
+    def _room_for(self, name: str, width: int) -> Floats:
+        """With a budget of steps, the number of episodes is not known in advance."""
+        self.widths[name] = max(self.widths[name], width)
+        kept = self.results.runs[name]
+        if width > kept.shape[2]:
+            self._require_room(sum(self.widths.values()))
+            self.results.runs[name] = np.full(
+                (*self.shape, max(width, kept.shape[2] * 5 // 4)), np.nan
+            )
+            self.results.runs[name][..., : kept.shape[2]] = kept
+        return self.results.runs[name]
+
+    def _require_room(self, points_per_run: int) -> None:
+        if self.shape[0] * self.shape[1] * points_per_run > MAX_KEPT_POINTS:
+            raise ValueError(
+                f"keeping every run's curves is past the limit of {MAX_KEPT_POINTS:,} points: pass "
+                "keep_runs=False (--no-keep-runs) to keep mean curves and each run's score"
+            )

@@ -1,0 +1,110 @@
+"""`compare`: agents × settings × seeds in one call."""
+
+import dataclasses
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from tabgym import checks
+from tabgym.envs.lookup import env_factory
+from tabgym.errors import CutOffWarning, FailedRunWarning
+from tabgym.experiments.experiment import (
+    EXACT_METRICS,
+    Agents,
+    Experiment,
+    checkpoints_of,
+    configurations_of,
+    seeds_of,
+)
+from tabgym.experiments.results import Results
+from tabgym.experiments.scheduling import run_experiment
+from tabgym.files import FilePath
+from tabgym.user_code import name_of
+
+
+def compare(
+    env: FilePath | Callable[..., Any],
+    agents: Agents,
+    params: Mapping[str, Any] | None = None,
+    *,
+    seeds: int | Iterable[int] = 30,
+    episodes: int | None = None,
+    steps: int | None = None,
+    metrics: str | Sequence[str] = (),
+    checkpoints: int = 50,
+    env_options: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    client: Any = None,
+    out: FilePath | None = None,
+    keep_runs: bool = True,
+    engine: str = "auto",
+    use_mask: bool = True,
+    reset_options: dict[str, Any] | None = None,
+    max_episode_steps: int | None = None,
+    progress: bool | None = None,
+) -> Results:
+    """Train every agent at every setting on every seed.
+
+    The run for seed k is `train(Agent(..., seed=k), env, seed=k)`, wherever it takes place.
+
+    Args:
+        env: An id, a map file, or a function that returns an environment or an MDP.
+        agents: Classes, names or factories; or a dict from labels to those.
+        params: Keywords, each given to the agents that take it. A list is a set of settings to try.
+        seeds: A count, or the seeds themselves.
+        episodes: The length of a run; or give `steps`, which also records the "reward" so far.
+        steps: See `episodes`.
+        metrics: Exact curves to add, where there is a model: "gap", "value_error", "regret".
+        checkpoints: At how many evenly spaced points to measure those.
+        env_options: Keywords for the environment.
+        jobs: The number of processes; by default one for each core, unless the job is tiny.
+        client: A Dask client, or a scheduler's address, to run on instead.
+        out: A folder that keeps runs as they finish. The same call resumes from it.
+        keep_runs: If false, keep only mean curves and one score for each run.
+        engine: As for `train`, like the arguments after it.
+    """
+    if (episodes is None) == (steps is None):
+        raise ValueError("say how long each run is, with either episodes= or steps=")
+    budget = checks.integer("steps" if steps else "episodes", steps or episodes or 0, 1)
+    names = [metrics] if isinstance(metrics, str) else dict.fromkeys(metrics)
+    exact = [checks.choice("metric", name, EXACT_METRICS) for name in names]
+    experiment = Experiment(
+        env_name=name_of(env) if callable(env) else str(env),
+        make_env=env_factory(env, env_options),
+        configurations=configurations_of(agents, params or {}),
+        episodes=None if steps else budget,
+        steps=budget if steps else None,
+        metrics=(*(["reward"] if steps else []), *exact),
+        checkpoints=checkpoints_of(checkpoints, budget),
+        engine=engine,
+        use_mask=use_mask,
+        reset_options=reset_options,
+        max_episode_steps=max_episode_steps,
+    )
+    jobs = None if jobs in (None, -1) else checks.integer("jobs", jobs, 1, 1024)
+    run = partial(run_experiment, jobs=jobs, client=client, keep_runs=keep_runs, progress=progress)
+    results = run(experiment, seeds_of(seeds, len(experiment.configurations)), out)
+    results.rerun = partial(_rerun, run, experiment)
+    _warn(results, max_episode_steps)
+    return results
+
+
+def _rerun(
+    run: Callable[..., Results], experiment: Experiment, index: int, seeds: range
+) -> Results:
+    chosen = (experiment.configurations[index],)
+    return run(dataclasses.replace(experiment, configurations=chosen), seeds, None)
+
+
+def _warn(results: Results, given_cap: int | None) -> None:
+    if results.failures:
+        index, seed, error = results.failures[0]
+        message = (
+            f"{len(results.failures):,} runs failed and are left out of the means; the first was "
+            f"{results.labels[index]} on seed {seed}: {error}"
+        )
+        warnings.warn(message, FailedRunWarning, stacklevel=3)
+    if results.cut_off and given_cap is None:
+        message = f"{results.cut_off:,} episodes were cut off; max_episode_steps= sets the limit"
+        warnings.warn(message, CutOffWarning, stacklevel=3)

@@ -1,0 +1,127 @@
+"""What is to be run: the configurations, seeds and measurements."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tabgym import checks
+from tabgym.agents.lookup import AgentFactory, find_agent, takes
+from tabgym.envs.lookup import EnvFactory
+from tabgym.user_code import keywords_of, name_of
+
+MAX_RUNS = 50_000_000
+MAX_CONFIGURATIONS = 100_000
+EXACT_METRICS = ("gap", "value_error", "regret")
+# Their values are tables, not lists of settings to try.
+TABLE_KEYWORDS = ("policy", "behavior", "features")
+
+Agents = str | AgentFactory | Sequence[str | AgentFactory] | Mapping[str, str | AgentFactory]
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """One agent with one setting of its keywords."""
+
+    agent: str
+    factory: AgentFactory
+    options: dict[str, Any]
+
+    def described(self) -> dict[str, Any]:
+        """The agent's label and the keywords, in JSON's types."""
+        return {"agent": self.agent} | {name: _plain(value) for name, value in self.options.items()}
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Everything that a worker needs. Exactly one of `episodes` and `steps` is set."""
+
+    env_name: str
+    make_env: EnvFactory
+    configurations: tuple[Configuration, ...]
+    episodes: int | None
+    steps: int | None
+    metrics: tuple[str, ...]
+    checkpoints: tuple[int, ...]
+    engine: str
+    use_mask: bool
+    reset_options: dict[str, Any] | None
+    max_episode_steps: int | None
+
+    @property
+    def rough_steps(self) -> int:
+        """A guess at the length of a run, for sharing out the work."""
+        return self.steps or 30 * (self.episodes or 1)
+
+
+def configurations_of(agents: Agents, params: Mapping[str, Any]) -> tuple[Configuration, ...]:
+    """Cross each agent with the keywords that it takes. Agents vary slowest."""
+    factories = _labelled(agents)
+    grid = {name: _settings(name, value) for name, value in params.items()}
+    for name in grid:
+        if name == "seed":
+            raise ValueError("seed is not a parameter: use seeds=")
+        if not any(takes(factory, name) for factory in factories.values()):
+            known = [k for factory in factories.values() for k in keywords_of(factory, 2) or ()]
+            checks.choice("parameter", name, list(dict.fromkeys(known)))
+    if len(factories) * math.prod(map(len, grid.values())) > MAX_CONFIGURATIONS:
+        raise ValueError(f"the grid is past the limit of {MAX_CONFIGURATIONS:,} configurations")
+    configurations = []
+    for label, factory in factories.items():
+        own = {name: values for name, values in grid.items() if takes(factory, name)}
+        for values in itertools.product(*own.values()):
+            configurations.append(
+                Configuration(label, factory, dict(zip(own, values, strict=True)))
+            )
+    return tuple(configurations)
+
+
+def seeds_of(seeds: int | Iterable[int], n_configurations: int) -> Sequence[int]:
+    listed: Sequence[int]
+    if not isinstance(seeds, Iterable):
+        listed = range(checks.integer("seeds", seeds, 1))
+    else:
+        listed = seeds if isinstance(seeds, range) else list(seeds)
+    if len(listed) * n_configurations > MAX_RUNS:
+        raise ValueError(f"the experiment is past the limit of {MAX_RUNS:,} runs")
+    if not listed or len({checks.integer("a seed", seed) for seed in listed}) < len(listed):
+        raise ValueError("seeds must be a count, or a list of different seeds")
+    return listed
+
+
+def checkpoints_of(count: int, budget: int) -> tuple[int, ...]:
+    count = min(checks.integer("checkpoints", count, 1, 1_000_000), budget)
+    return tuple(budget * k // count for k in range(1, count + 1))
+
+
+def _labelled(agents: Agents) -> dict[str, AgentFactory]:
+    if isinstance(agents, Mapping):
+        factories = {str(label): find_agent(agent) for label, agent in agents.items()}
+    else:
+        factories = {}
+        for agent in [agents] if isinstance(agents, str) or callable(agents) else agents:
+            factory = find_agent(agent)
+            names = (name_of(factory) + f" {n}" * (n > 1) for n in itertools.count(1))
+            factories[next(name for name in names if name not in factories)] = factory
+    if not factories:
+        raise ValueError("give at least one agent")
+    return factories
+
+
+def _settings(name: str, value: Any) -> list[Any]:
+    if name in TABLE_KEYWORDS or not isinstance(value, (list, tuple, range, np.ndarray)):
+        return [value]
+    if not len(value):
+        raise ValueError(f"the list of settings for {name} is empty")
+    return [item.item() if isinstance(item, np.generic) else item for item in value]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, (bool, int, float, str)):
+        return value
+    return f"table {np.shape(value)}" if np.ndim(value) else repr(value)

@@ -1,0 +1,68 @@
+"""Tell whether two experiments are the same, code included."""
+
+import dataclasses
+import functools
+import hashlib
+import re
+import sysconfig
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from tabgym.compiler.survey import PACKAGE, code_fingerprint, outer_values
+
+_INSTALLED = (PACKAGE, *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
+
+
+def fingerprint(value: Any) -> str:
+    """A digest of data, and of users' classes and functions. Installed ones count by name."""
+    return hashlib.sha256(repr(_facts(value, [])).encode()).hexdigest()
+
+
+def _facts(value: Any, seen: list[Any]) -> Any:
+    if value is None or isinstance(value, (bool, int, float, str, bytes, range)):
+        return value
+    if isinstance(value, (np.ndarray, np.generic)):
+        return value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
+    if isinstance(value, (list, tuple)):
+        return [_facts(item, seen) for item in value]
+    if isinstance(value, (dict, set, frozenset)):
+        items = value.items() if isinstance(value, dict) else value
+        return sorted(repr(_facts(item, seen)) for item in items)
+    if any(value is earlier for earlier in seen):
+        return "again"
+    return _object_facts(value, [*seen, value])
+
+
+def _object_facts(value: Any, seen: list[Any]) -> Any:
+    if isinstance(value, functools.partial):
+        return _facts((value.func, value.args, value.keywords), seen)
+    if isinstance(value, FunctionType) and not _is_installed(value):
+        defaults = value.__defaults__, value.__kwdefaults__
+        return code_fingerprint(value), _facts((defaults, outer_values(value)), seen)
+    if isinstance(value, type):
+        bases = [vars(base) for base in value.__mro__ if _is_users(base)]
+        members = [{k: v for k, v in b.items() if _is_behaviour(k, v)} for b in bases]
+        return [base.__qualname__ for base in value.__mro__], _facts(members, seen)
+    if dataclasses.is_dataclass(value):
+        return _facts({f.name: getattr(value, f.name) for f in dataclasses.fields(value)}, seen)
+    if hasattr(value, "toarray"):
+        return _facts((value.nonzero(), value.tocsr().data), seen)
+    if hasattr(value, "outcomes"):
+        return _facts((value.outcomes, value.start), seen)
+    return re.sub(r" at 0x\w+| from '.*'", "", repr(value))
+
+
+def _is_installed(function: FunctionType) -> bool:
+    return function.__code__.co_filename.startswith((*_INSTALLED, "<frozen"))
+
+
+def _is_users(cls: type) -> bool:
+    methods = [member for member in vars(cls).values() if isinstance(member, FunctionType)]
+    return not all(map(_is_installed, methods)) if methods else cls.__module__ == "__main__"
+
+
+def _is_behaviour(name: str, member: Any) -> bool:
+    plain = isinstance(member, (bool, int, float, str, tuple)) and not name.startswith("__")
+    return plain or isinstance(member, FunctionType)

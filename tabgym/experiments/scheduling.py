@@ -1,0 +1,121 @@
+"""Cut an experiment into batches, have them run, and gather them in order."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+from tabgym import checks
+from tabgym.agents import Agent
+from tabgym.agents.lookup import agent_builder
+from tabgym.experiments.collector import Collector
+from tabgym.experiments.executors import on_cluster, on_cores
+from tabgym.experiments.experiment import EXACT_METRICS, Configuration, Experiment
+from tabgym.experiments.folder import Folder
+from tabgym.experiments.results import Results
+from tabgym.experiments.worker import Batch, Task, run_batch
+from tabgym.files import FilePath
+from tabgym.progress import progress_bar
+from tabgym.training.grading import Grader, gamma_of
+from tabgym.training.loop import episode_cap
+from tabgym.training.runner import Runner
+
+# About half a second of work. At an unknown speed, a batch is one run.
+BATCH_STEPS = {"compiled": 10_000_000, "python": 30_000, "unknown": 0}
+
+
+def run_experiment(
+    experiment: Experiment,
+    seeds: Sequence[int],
+    out: FilePath | None,
+    jobs: int | None,
+    client: Any,
+    keep_runs: bool,
+    progress: bool | None,
+) -> Results:
+    collector = Collector(experiment, seeds, checks.flag("keep_runs", keep_runs))
+    speed = _rehearse(experiment, seeds[0])
+    n_runs = len(experiment.configurations) * len(seeds)
+    runs_per_batch = BATCH_STEPS[speed] / experiment.rough_steps
+    cores = jobs or (1 if n_runs < 2 * runs_per_batch else _count_cores())
+    size = math.ceil(max(1, min(runs_per_batch, n_runs / (16 * cores), 1000)))
+    folder = None if out is None else Folder(out, experiment, seeds, size)
+    size = folder.batch_size if folder else size
+    tasks = [
+        Task(configuration, first, seeds[first : first + size])
+        for configuration in range(len(experiment.configurations))
+        for first in range(0, len(seeds), size)
+    ]
+    # A worker is sent one configuration, not the whole grid.
+    lean = dataclasses.replace(experiment, configurations=())
+    steps_ahead = len(seeds) * experiment.rough_steps
+
+    def job(task: Task) -> Callable[[], tuple[Task, Batch]]:
+        return partial(
+            _carry_out, lean, experiment.configurations[task.configuration], task, steps_ahead
+        )
+
+    wanted = [task for task in tasks if not (folder and folder.has(task))]
+    finishing = (
+        on_cluster(map(job, wanted), client)
+        if client
+        else on_cores(map(job, wanted), min(cores, max(1, len(wanted))))
+    )
+    with closing(finishing), progress_bar("Comparing", n_runs, progress) as show:
+        for task, batch in _in_order(tasks, wanted, finishing, folder, job):
+            collector.add(task, batch)
+            show(task.configuration * len(seeds) + task.first + len(task.seeds))
+    return collector.finish()
+
+
+def _in_order(
+    tasks: list[Task],
+    wanted: list[Task],
+    finishing: Iterator[tuple[Task, Batch]],
+    folder: Folder | None,
+    job: Callable[[Task], Callable[[], tuple[Task, Batch]]],
+) -> Iterator[tuple[Task, Batch]]:
+    """Save batches as they finish, and give them out in the order of `tasks`."""
+    expected, early = {task[:2] for task in wanted}, {}
+    for task in tasks:
+        if folder and task[:2] not in expected and (saved := folder.read(task)):
+            yield task, saved
+            continue
+        while task[:2] not in early:
+            finished, batch = next(finishing) if task[:2] in expected else job(task)()
+            early[finished[:2]] = batch
+            if folder:
+                folder.write(finished, batch)
+        yield task, early.pop(task[:2])
+    next(finishing, None)  # Lets the pool see that all its work was used.
+
+
+def _carry_out(
+    experiment: Experiment, configuration: Configuration, task: Task, ahead: int
+) -> tuple[Task, Batch]:
+    return task, run_batch(experiment, configuration, task.seeds, ahead)
+
+
+def _rehearse(experiment: Experiment, seed: int) -> str:
+    """Raise now whatever would fail every run. Return "compiled", "python" or "unknown" speed."""
+    with closing(experiment.make_env()) as env:
+        runner = Runner(env, experiment.engine, experiment.use_mask, experiment.reset_options)
+        episode_cap(runner, experiment.max_episode_steps, None)
+        compiled = experiment.engine != "python"
+        for configuration in experiment.configurations:
+            agent = agent_builder(configuration.factory, configuration.options)(env, seed)
+            runner.start(agent, seed)
+            compiled = compiled and not runner.why_python
+            if set(experiment.metrics) & set(EXACT_METRICS):
+                Grader.of(env, gamma_of(agent))
+    if compiled:
+        return "compiled"
+    return "python" if isinstance(agent, Agent) and not runner.env_refusal else "unknown"
+
+
+def _count_cores() -> int:
+    from joblib import cpu_count
+
+    return int(cpu_count())

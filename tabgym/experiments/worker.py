@@ -1,0 +1,153 @@
+"""Carry out a batch of runs of one configuration."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tabgym.agents import Agent
+from tabgym.agents.lookup import agent_builder
+from tabgym.arrays import Array, Floats
+from tabgym.errors import DivergenceError
+from tabgym.experiments.experiment import Configuration, Experiment
+from tabgym.mdp.simulator import acting_pairs
+from tabgym.training.grading import Grader, gamma_of
+from tabgym.training.loop import episode_cap
+from tabgym.training.runner import Runner
+
+
+class Task(NamedTuple):
+    """Runs for consecutive seeds. `first` is the position of the first among all the seeds."""
+
+    configuration: int
+    first: int
+    seeds: Sequence[int]
+
+
+class Batch(NamedTuple):
+    """What a task produced.
+
+    Attributes:
+        series: For each measure, a row for each run; NaN where it failed or had already ended.
+        failures: For each failed run, its row and the error.
+        cut_off: The number of episodes that were cut off.
+    """
+
+    series: dict[str, Floats]
+    failures: list[tuple[int, str]]
+    cut_off: int
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether running it again would surely give the same. Other errors may be passing ones."""
+        return all(error.startswith(DivergenceError.__name__) for _, error in self.failures)
+
+
+def run_batch(
+    experiment: Experiment, configuration: Configuration, seeds: Sequence[int], steps_ahead: int
+) -> Batch:
+    """Run each seed. `steps_ahead` is about how much this process has to do in all."""
+    runs: list[dict[str, Floats]] = []
+    failures, cut_off = [], 0
+    with closing(_Bench(experiment, configuration, steps_ahead)) as bench:
+        for row, seed in enumerate(seeds):
+            try:
+                series, count = bench.run(seed)
+            except Exception as error:
+                failures.append((row, f"{type(error).__name__}: {error}"))
+                series, count = {}, 0
+            runs.append(series)
+            cut_off += count
+    widths = dict.fromkeys(experiment.metrics, len(experiment.checkpoints))
+    episodes = experiment.episodes or max(len(run.get("return", ())) for run in runs)
+    stacked = {}
+    for name, width in ({"return": episodes, "length": episodes} | widths).items():
+        stacked[name] = np.full((len(runs), width), np.nan)
+        for padded, run in zip(stacked[name], runs, strict=True):
+            if run:
+                padded[: len(run[name])] = run[name]
+    return Batch(stacked, failures, cut_off)
+
+
+class _Bench:
+    """What the runs of a batch can share without affecting one another."""
+
+    def __init__(
+        self, experiment: Experiment, configuration: Configuration, steps_ahead: int
+    ) -> None:
+        self.experiment, self.steps_ahead = experiment, steps_ahead
+        self.build = agent_builder(configuration.factory, configuration.options)
+        self.exact = [name for name in experiment.metrics if name != "reward"]
+        self.runner: Runner | None = None
+        self.grader: Grader | None = None
+
+    def run(self, seed: int) -> tuple[dict[str, Floats], int]:
+        experiment, runner = self.experiment, self._fresh_runner()
+        agent = self.build(runner.env, seed)
+        cap = episode_cap(runner, experiment.max_episode_steps, experiment.steps)
+        runner.start(agent, seed, cap=cap)
+        runner.expect(self.steps_ahead)
+        series: dict[str, Array] = {}
+        if experiment.steps:
+            runner.tally.note_totals_at(experiment.checkpoints)
+            series["reward"] = runner.tally.totals
+        if self.exact:
+            series |= self._measured_run(runner, agent)
+        runner.advance(experiment.steps, experiment.episodes)
+        history = runner.finish()
+        return series | {"return": history.returns, "length": history.lengths}, history.cut_off
+
+    def close(self) -> None:
+        if self.runner:
+            self.runner.env.close()
+
+    def _fresh_runner(self) -> Runner:
+        """Only an environment that we know is sure to forget everything on a seeded reset."""
+        if self.runner is None or self.runner.env_refusal:
+            self.close()
+            x = self.experiment
+            self.runner = Runner(x.make_env(), x.engine, x.use_mask, x.reset_options)
+        return self.runner
+
+    def _measured_run(self, runner: Runner, agent: Any) -> dict[str, Floats]:
+        experiment = self.experiment
+        self.grader = self.grader or Grader.of(runner.env, gamma_of(agent), experiment.use_mask)
+        meter = _Meter(self.grader, runner, agent)
+        curves = {name: np.empty(len(experiment.checkpoints)) for name in self.exact}
+        for index, checkpoint in enumerate(experiment.checkpoints):
+            runner.advance(*((checkpoint, None) if experiment.steps else (None, checkpoint)))
+            for name, curve in curves.items():
+                curve[index] = getattr(meter, name)()
+        runner.python.on_step = None
+        return curves
+
+
+class _Meter:
+    """The exact measures of one agent, by the names in `EXACT_METRICS`."""
+
+    def __init__(self, grader: Grader, runner: Runner, agent: Any) -> None:
+        self.grader, self.agent, self.mdp = grader, agent, grader.mdp
+        self.counts = np.zeros((self.mdp.states.size, self.mdp.n_actions))
+        self.is_counted = isinstance(agent, Agent) and not runner.why_python
+        if not self.is_counted:
+            runner.python.on_step = self._count
+
+    def gap(self) -> float:
+        return self.grader.gap(self.agent)
+
+    def value_error(self) -> float:
+        v = self.agent.v if hasattr(self.agent, "v") else np.max(self.agent.q, axis=1)
+        return self.grader.rms(
+            v[self.grader.rows_of(self.agent)] - self.grader.true_values(self.agent)
+        )
+
+    def regret(self) -> float:
+        """The sum of V*(S) − Q*(S, A) over every step so far."""
+        optimal, counts = self.grader.optimal, self.agent.visits if self.is_counted else self.counts
+        q = optimal.q.ravel()[acting_pairs(self.mdp)].reshape(optimal.q.shape)[: len(counts)]
+        taken = counts > 0
+        return float(counts[taken] @ (optimal.v[: len(counts), None] - q)[taken])
+
+    def _count(self, obs: Any, action: Any, *_: Any) -> None:
+        self.counts[self.mdp.states.encode(obs), self.mdp.actions.encode(action)] += 1

@@ -1,0 +1,196 @@
+"""Matplotlib figures. Each function draws on the axes given, or on new ones, and returns them."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import gymnasium as gym
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+from numpy.typing import ArrayLike
+
+from tabgym import checks
+from tabgym.arrays import Floats
+from tabgym.envs.grid import FLOOR, START, WALL
+from tabgym.envs.grid_world import GridWorld
+from tabgym.experiments.statistics import Moments
+from tabgym.mdp import MDP
+from tabgym.planning.bellman import policy_table
+
+if TYPE_CHECKING:
+    from tabgym.experiments import Results
+
+# Okabe and Ito's colours. Line styles repeat the distinction for those who see none of them.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888")
+DASHES = ("-", "--", "-.", ":")
+AXIS_LABELS = {
+    "return": "Return per episode",
+    "length": "Steps per episode",
+    "reward": "Cumulative reward",
+    "gap": "Optimality gap of the greedy policy",
+    "value_error": "RMS value error",
+    "regret": "Cumulative regret",
+}
+
+
+def learning_curves(
+    results: "Results", metric: str | None = None, ax: Axes | None = None, smooth: int = 1
+) -> Axes:
+    """The mean over seeds with its 95% band. Each run is first averaged over `smooth` points."""
+    metric, smooth = results.metric(metric), checks.integer("smooth", smooth, 1)
+    ax, failed = _axes(ax), results.summary(metric)["failed"]
+    lines = []
+    for index in range(len(results.configurations)):
+        x, *band = results.curve(index, metric)
+        if smooth > 1:
+            band = list(
+                Moments.of(_trailing_mean(results.values(metric)[index], smooth)).interval()
+            )
+        lines.append(_banded(ax, index, x, *(y[: len(x)] for y in band)))
+    names = [
+        label + f" [{n} failed]" * bool(n) for label, n in zip(results.labels, failed, strict=True)
+    ]
+    unit = "episode" if metric in ("return", "length") else results.unit
+    ax.set_xlabel(unit.capitalize())
+    ax.set_ylabel(AXIS_LABELS[metric] + f" (mean of last {smooth})" * (smooth > 1))
+    return _finish(ax, results, lines, names)
+
+
+def parameter_study(
+    results: "Results",
+    parameter: str,
+    metric: str | None = None,
+    last: int | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The score against one parameter, a line for each setting of the rest.
+
+    A point at which any run failed is left out, since the survivors would flatter it.
+    """
+    names = {name for configuration in results.configurations for name in configuration}
+    checks.choice("parameter", parameter, sorted(names - {"agent"}))
+    table, ax = results.summary(metric, last), _axes(ax)
+    groups: dict[str, list[int]] = {}
+    for index, configuration in enumerate(results.configurations):
+        if parameter in configuration:
+            groups.setdefault(results.label(configuration, omit=parameter), []).append(index)
+    settings = [configuration.get(parameter) for configuration in results.configurations]
+    numeric = all(isinstance(settings[i], (int, float)) for rows in groups.values() for i in rows)
+    lines = []
+    for number, rows in enumerate(groups.values()):
+        rows = sorted(rows, key=settings.__getitem__) if numeric else rows  # type: ignore[arg-type]
+        x = [settings[i] if numeric else str(settings[i]).replace("$", r"\$") for i in rows]
+        band = table.loc[rows, ["mean", "ci_low", "ci_high"]].where(table["failed"] == 0)
+        lines.append(_banded(ax, number, x, *band.to_numpy().T, marker="o"))
+    ax.set_xlabel(parameter, parse_math=False)
+    ax.set_ylabel(AXIS_LABELS[results.metric(metric)])
+    return _finish(ax, results, lines, list(groups))
+
+
+def value_map(
+    env: gym.Env[Any, Any], v: ArrayLike, policy: ArrayLike | None = None, ax: Axes | None = None
+) -> Axes:
+    """A grid's state values, with arrows for `policy`: indices, or probabilities to show ties."""
+    world = env.unwrapped
+    if not isinstance(world, GridWorld):
+        raise ValueError("value_map needs one of tabgym's grid worlds")
+    grid, ax = world.grid, _axes(ax)
+    if np.shape(v) != (grid.cells.size,):
+        raise ValueError(f"v must have shape ({grid.cells.size},), not {np.shape(v)}")
+    values = np.ma.masked_where(~grid.walkable, np.reshape(v, grid.shape))
+    ax.imshow(grid.cells == WALL, cmap=ListedColormap(["0.88", "0.25"]), vmin=0, vmax=1)
+    image = ax.imshow(values, cmap="viridis")
+    ax.figure.colorbar(image, ax=ax, label="State value", shrink=0.8)
+    ink = np.where(np.ma.filled(image.norm(values), 1) < 0.55, "white", "black")
+    numbered = max(grid.shape) <= 12
+    for (row, column), kind in np.ndenumerate(grid.cells if max(grid.shape) <= 40 else []):
+        if kind not in (START, FLOOR, WALL):
+            ax.text(column, row, kind, ha="center", va="center", weight="bold")
+        elif kind != WALL and numbered:
+            text, drop = f"{values[row, column]:.3g}", 0.36 * (policy is not None)
+            ax.text(column, row + drop, text, ha="center", va="center", size=7, c=ink[row, column])
+    if policy is not None and max(grid.shape) <= 60:
+        table = policy_table(world.mdp, policy)
+        states, actions = np.nonzero(
+            (table == table.max(1, keepdims=True)) & grid.walkable.reshape(-1, 1)
+        )
+        (rows, columns), (down, right) = (
+            np.divmod(states, grid.shape[1]),
+            np.array(grid.moves)[actions].T,
+        )
+        ax.quiver(
+            columns,
+            rows - 0.08 * numbered,
+            right,
+            down,
+            color=ink[rows, columns],
+            angles="xy",
+            scale_units="xy",
+            scale=3.2,
+            units="xy",
+            width=0.04,
+        )
+    ax.set(xlabel="Column", ylabel="Row")
+    ax.locator_params(integer=True)
+    return ax
+
+
+def blackjack_policy(
+    env: gym.Env[Any, Any], policy: ArrayLike, axes: Sequence[Axes] | None = None
+) -> Sequence[Axes]:
+    """Where to hit and where to stick, with and without a usable ace, in either blackjack."""
+    states, actions = MDP.from_env(env).states, np.asarray(policy)
+    if axes is None:
+        axes = list(plt.subplots(1, 2, figsize=(8, 4), layout="constrained")[1])
+    shades = (COLOURS[0], "#F0E442")
+    for ax, ace in zip(axes, (1, 0), strict=True):
+        chart = [[actions[states.encode((s, d, ace))] for d in range(1, 11)] for s in range(12, 22)]
+        ax.pcolormesh(
+            range(1, 11),
+            range(12, 22),
+            chart,
+            cmap=ListedColormap(shades),
+            vmin=0,
+            vmax=1,
+            edgecolors="white",
+            linewidth=0.5,
+        )
+        ax.set_xticks(range(1, 11), ["A", *map(str, range(2, 11))])
+        ax.set(yticks=range(12, 22), xlabel="Dealer showing", ylabel="Player's sum", aspect="equal")
+        ax.set_title("Usable ace" if ace else "No usable ace")
+    handles = [Patch(color=c, label=name) for c, name in zip(shades, ("Stick", "Hit"), strict=True)]
+    axes[-1].legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return axes
+
+
+def _axes(ax: Axes | None) -> Axes:
+    return ax or plt.subplots(layout="constrained")[1]
+
+
+def _banded(
+    ax: Axes, index: int, x: Any, mean: Floats, low: Floats, high: Floats, **style: Any
+) -> Any:
+    colour, dashes = COLOURS[index % len(COLOURS)], DASHES[(index + index // len(COLOURS)) % 4]
+    ax.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
+    return ax.plot(x, mean, color=colour, linestyle=dashes, markersize=3, **style)[0]
+
+
+def _finish(ax: Axes, results: "Results", lines: list[Any], names: list[str]) -> Axes:
+    title = f"{results.env}: mean and 95% interval, {len(results.seeds):,} seeds"
+    ax.set_title(title, parse_math=False, size="medium")
+    ax.grid(alpha=0.25)
+    # Matplotlib would drop a label that starts with _, and read $...$ as mathematics.
+    legend = ax.legend(lines, ["line"] * len(lines), fontsize="small")
+    for line, text, name in zip(lines, legend.get_texts(), names, strict=True):
+        line.set_label(name)
+        text.set(text=name, parse_math=False)
+    return ax
+
+
+def _trailing_mean(rows: Floats, window: int) -> Floats:
+    import pandas as pd
+
+    means = pd.DataFrame(rows.T).rolling(window, min_periods=1).mean().to_numpy().T
+    return np.where(np.isnan(rows), np.nan, means)
