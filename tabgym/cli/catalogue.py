@@ -1,0 +1,27 @@
+"""`tabgym list`."""
+
+import gymnasium as gym
+
+from tabgym.cli import options as o
+from tabgym.cli.printing import print_json, print_table
+
+
+def list_all(as_json: o.Json = False) -> None:
+    """List the environments, agents and solvers."""
+    from tabgym.agents import AGENTS, Control
+    from tabgym.planning import METHODS
+
+    ours = [name for name, spec in gym.registry.items() if spec.namespace == "tabgym"]
+    toy_text = [
+        name for name, spec in gym.registry.items() if ".toy_text." in str(spec.entry_point)
+    ]
+    if as_json:
+        print_json({"environments": ours + toy_text, "agents": [*AGENTS], "solvers": [*METHODS]})
+        return
+    print("Environments (any other with discrete spaces works too)", *ours, *toy_text, sep="\n  ")
+    print("\nAgents (--agent)")
+    kinds = {
+        name: "control" if issubclass(c, Control) else "prediction" for name, c in AGENTS.items()
+    }
+    print_table(("", name, cls.__name__, kinds[name]) for name, cls in AGENTS.items())
+    print("\nSolvers (--method)", *METHODS, sep="\n  ")

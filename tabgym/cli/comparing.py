@@ -1,0 +1,146 @@
+"""`tabgym compare`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import tabgym
+from tabgym import checks
+from tabgym.cli import options as o
+from tabgym.cli.printing import print_json, print_table
+from tabgym.files import require_writable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+DEFAULT_EPISODES = 500
+
+
+def compare(
+    env: o.Env,
+    agent: o.Agents = None,
+    seeds: Annotated[int, Option(help="The number of seeds.")] = 30,
+    seed: Annotated[int, Option(help="The first seed.")] = 0,
+    episodes: o.Episodes = None,
+    steps: o.Steps = None,
+    alpha: o.Alpha = None,
+    epsilon: o.Epsilon = None,
+    gamma: o.Gamma = None,
+    param: o.Params = None,
+    env_option: o.EnvOptions = None,
+    reset_option: o.ResetOptions = None,
+    metric: Annotated[
+        str | None, Option(help="return, length, reward, gap, value_error or regret.")
+    ] = None,
+    last: Annotated[
+        int | None, Option(help="Score only so many last episodes or checkpoints.")
+    ] = None,
+    best: Annotated[bool, Option("--best", help="Score the best setting on fresh seeds.")] = False,
+    jobs: Annotated[int | None, Option(help="The number of processes.")] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(help="Keep finished runs in this folder, and resume.")
+    ] = None,
+    keep_runs: Annotated[bool, Option(help="Whether to keep every run's curves.")] = True,
+    save: Annotated[Path | None, Option(help="Save the results, for Results.load.")] = None,
+    csv: Annotated[Path | None, Option(help="Write a row for each episode or checkpoint.")] = None,
+    plot: Annotated[Path | None, Option(help="Save the learning curves as a picture.")] = None,
+    engine: o.Engine = "auto",
+    mask: o.Mask = True,
+    as_json: o.Json = False,
+) -> int:
+    """Compare agents and settings over many seeds. Sweep a setting with commas: --alpha 0.1,0.5."""
+    from tabgym.experiments.experiment import EXACT_METRICS
+
+    if metric:
+        checks.choice(
+            "metric", metric, ("return", "length", *["reward"] * bool(steps), *EXACT_METRICS)
+        )
+    if last is not None:
+        checks.integer("--last", last, 1)
+    if not keep_runs and (csv or last):
+        raise ValueError("--csv and --last need single runs, which --no-keep-runs drops")
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+    _require_outputs(save, csv, plot)
+    results = tabgym.compare(
+        env,
+        agent or ["sarsa", "q-learning"],
+        o.keywords(param, alpha=alpha, epsilon=epsilon, gamma=gamma),
+        seeds=range(seed, seed + seeds),
+        episodes=DEFAULT_EPISODES if episodes is None and steps is None else episodes,
+        steps=steps,
+        metrics=[name for name in EXACT_METRICS if name == metric],
+        env_options=o.keywords(env_option),
+        jobs=jobs,
+        client=scheduler,
+        out=out,
+        keep_runs=keep_runs,
+        engine=engine,
+        use_mask=mask,
+        reset_options=o.keywords(reset_option) or None,
+    )
+    if save:
+        results.save(save)
+    if csv:
+        results.to_csv(csv, "checkpoint" if metric in (*EXACT_METRICS, "reward") else "episode")
+    if plot:
+        from matplotlib.figure import Figure
+
+        figure = Figure(layout="constrained")
+        results.plot(metric, figure.subplots())
+        figure.savefig(plot, dpi=150)
+    _report(results, metric, last, best, as_json)
+    return int(len(results.failures) == len(results.configurations) * len(results.seeds))
+
+
+def _require_outputs(save: Path | None, csv: Path | None, plot: Path | None) -> None:
+    for path in filter(None, (save, csv, plot)):
+        require_writable(path)
+    if plot:
+        checks.choice("picture format", plot.suffix.lower(), (".png", ".svg", ".pdf", ".jpg"))
+
+
+def _report(
+    results: "tabgym.Results", metric: str | None, last: int | None, best: bool, as_json: bool
+) -> None:
+    summary, differences = results.summary(metric, last), results.differences(0, metric, last)
+    winner = results.best(metric, last) if best else None
+    if as_json:
+        report: dict[str, Any] = {
+            "env": results.env,
+            "metric": results.metric(metric),
+            "summary": summary.to_dict("records"),
+            "differences": differences.to_dict("records"),
+            "failures": [failure._asdict() for failure in results.failures],
+            "best": winner and {k: v for k, v in winner._asdict().items() if k != "fresh"},
+        }
+        print_json(report)
+        return
+    print(f"{results.metric(metric).capitalize()} on {results.env}")
+    _print_intervals(results.labels, summary)
+    if len(differences):
+        print(f"\nPaired differences from {results.labels[0]}")
+        _print_intervals(results.labels, differences)
+    if winner:
+        print(
+            f"\nBest: {results.label(winner.configuration)}, which scores {winner.score:.6g} "
+            f"[{winner.ci_low:.6g}, {winner.ci_high:.6g}] on fresh seeds"
+        )
+
+
+def _print_intervals(labels: list[str], table: "pd.DataFrame") -> None:
+    rows = [
+        (
+            labels[row.Index],
+            row.mean,
+            f"[{row.ci_low:.6g}, {row.ci_high:.6g}]",
+            row.runs,
+            row.failed,
+        )
+        for row in table.itertuples()
+    ]
+    print_table([("", "mean", "95% interval", "runs", "failed"), *rows])

@@ -1,0 +1,199 @@
+"""`tabgym train`, `evaluate` and `check`."""
+
+import dataclasses
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import gymnasium as gym
+from typer import Argument, Option
+
+import tabgym
+from tabgym.cli import options as o
+from tabgym.cli.printing import print_json, print_table
+from tabgym.errors import NoModelError, UnboundedError
+from tabgym.files import require_writable
+
+DEFAULT_STEPS = 1_000_000
+
+
+def train(
+    env: o.Env,
+    agent: o.Agent = None,
+    episodes: o.Episodes = None,
+    steps: o.Steps = None,
+    alpha: o.Alpha = None,
+    epsilon: o.Epsilon = None,
+    gamma: o.Gamma = None,
+    param: o.Params = None,
+    env_option: o.EnvOptions = None,
+    reset_option: o.ResetOptions = None,
+    seed: o.Seed = 0,
+    engine: o.Engine = "auto",
+    mask: o.Mask = True,
+    save: o.Save = None,
+    resume: Annotated[Path | None, Option(help="Go on from this saved agent.")] = None,
+    as_json: o.Json = False,
+) -> None:
+    """Train an agent, by default for a million steps, and grade its greedy policy."""
+    settings = o.keywords(param, alpha=alpha, epsilon=epsilon, gamma=gamma)
+    how: dict[str, Any] = {"use_mask": mask, "reset_options": o.keywords(reset_option) or None}
+    steps = DEFAULT_STEPS if steps is None and episodes is None else steps
+    with closing(o.make_env(env, env_option)) as world:
+        learner = o.make_agent(agent, world, settings, seed, resume)
+        began = time.perf_counter()
+        with saving(learner, save):
+            history = tabgym.train(
+                learner, world, episodes, steps=steps, seed=seed, engine=engine, **how
+            )
+        recent = history.returns[-100:]
+        report: dict[str, Any] = {
+            "env": env,
+            "agent": type(learner).__name__,
+            "engine": history.engine,
+            "why_python": history.why_python,
+            "steps": history.steps,
+            "episodes": len(history.returns),
+            "cut_off": history.cut_off,
+            "seconds": time.perf_counter() - began,
+            "recent_return": recent.mean() if len(recent) else None,
+            "grade": (grade := _grade(learner, world, how)),
+        }
+        report["greedy_return"] = (
+            grade["score"]
+            if grade
+            else tabgym.evaluate(learner, world, 20, seed=seed + 1, **how).returns.mean()
+        )
+    if as_json:
+        print_json(report)
+        return
+    print(
+        "{agent} on {env}: {steps:,} steps, {episodes:,} episodes in {seconds:.1f} s, "
+        "{engine} engine".format(**report)
+        + (f" ({history.why_python})" if history.why_python else "")
+    )
+    rows = (
+        [("Training return", f"{recent.mean():.6g} (last {len(recent)} episodes)")]
+        if len(recent)
+        else []
+    )
+    sampled = [("Greedy return", f"{report['greedy_return']:.6g} (mean of 20 episodes)")]
+    print_table(
+        rows
+        + (_grade_rows(grade, learner) if grade else sampled)
+        + [("Saved", str(save))] * bool(save)
+    )
+
+
+def evaluate(
+    env: o.Env,
+    load: Annotated[Path, Option(help="The saved agent.")],
+    agent: Annotated[
+        str | None, Option("--agent", "-a", help="path.py:Class, if it is your own.")
+    ] = None,
+    episodes: Annotated[int, Option(help="The number of greedy episodes.")] = 100,
+    env_option: o.EnvOptions = None,
+    reset_option: o.ResetOptions = None,
+    seed: o.Seed = 0,
+    mask: o.Mask = True,
+    as_json: o.Json = False,
+) -> None:
+    """Roll out a saved agent's greedy policy, and grade it exactly where there is a model."""
+    how: dict[str, Any] = {"use_mask": mask, "reset_options": o.keywords(reset_option) or None}
+    with closing(o.make_env(env, env_option)) as world:
+        learner = o.make_agent(agent, world, {}, seed, load)
+        history = tabgym.evaluate(learner, world, episodes, seed=seed, **how)
+        grade = _grade(learner, world, how)
+    mean, length = history.returns.mean(), history.lengths.mean()
+    if as_json:
+        report = {"env": env, "agent": type(learner).__name__, "episodes": episodes}
+        print_json(
+            report
+            | {
+                "mean_return": mean,
+                "mean_length": length,
+                "cut_off": history.cut_off,
+                "grade": grade,
+            }
+        )
+        return
+    spread = f"{mean:.6g} (sd {history.returns.std():.3g}, {episodes:,} episodes)"
+    print_table(
+        [
+            ("Mean return", spread),
+            ("Mean length", length),
+            *(_grade_rows(grade, learner) if grade else []),
+        ]
+    )
+
+
+def check(
+    name: Annotated[str | None, Argument(metavar="[AGENT]", help="The same as --agent.")] = None,
+    agent: o.Agent = None,
+    param: o.Params = None,
+    as_json: o.Json = False,
+) -> int:
+    """Look for the classic mistakes in a control agent. The exit status is 1 if it makes any."""
+    from tabgym.training.conformance import CHECKS, AgentMistake
+
+    mistakes = {}
+    try:
+        tabgym.check_agent(agent or name or "q-learning", **o.keywords(param))
+    except AgentMistake as found:
+        mistakes = found.mistakes
+    if as_json:
+        print_json({"checked": [*CHECKS], "mistakes": mistakes})
+    else:
+        for title in CHECKS:
+            print(f"FOUND  {title}: {mistakes[title]}" if title in mistakes else f"ok     {title}")
+    return 1 if mistakes else 0
+
+
+@contextmanager
+def saving(agent: Any, path: Path | None) -> Iterator[None]:
+    """Check now that the agent can be saved, and save it afterwards or on Ctrl-C."""
+    if path is None:
+        yield
+        return
+    require_writable(path)
+    if not hasattr(agent, "save"):
+        raise TypeError(f"{type(agent).__name__} has no save method: subclass tabgym's Control")
+    try:
+        yield
+    except KeyboardInterrupt:
+        agent.save(path)
+        print(f"Interrupted; saved {path}", file=sys.stderr)
+        raise
+    agent.save(path)
+
+
+def _grade(agent: Any, env: gym.Env[Any, Any], how: dict[str, Any]) -> dict[str, float] | None:
+    """A world that changes is graded on its present layout."""
+    from tabgym.mdp.recognition import require_known_dynamics
+    from tabgym.training.grading import Grader
+
+    if how["reset_options"] or not hasattr(agent, "gamma"):
+        return None
+    try:
+        require_known_dynamics(env)
+        grader = Grader.of(env, agent.gamma, how["use_mask"], getattr(env.unwrapped, "mdp", None))
+        return dataclasses.asdict(grader.grade(agent))
+    except (NoModelError, UnboundedError):
+        return None
+
+
+def _grade_rows(grade: dict[str, float], agent: Any) -> list[tuple[str, str]]:
+    endless = "" if abs(grade["score"]) < float("inf") else ": some episodes never end"
+    return [
+        (
+            "Greedy return",
+            "{score:.6g} (exact; best possible {best_score:.6g})".format(**grade) + endless,
+        ),
+        (
+            f"Value at gamma={agent.gamma:g}",
+            "{value:.6g} (optimum {optimum:.6g}, gap {gap:.3g})".format(**grade),
+        ),
+    ]

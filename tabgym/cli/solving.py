@@ -1,0 +1,68 @@
+"""`tabgym solve`."""
+
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated, Any
+
+import gymnasium as gym
+import numpy as np
+from typer import Option
+
+import tabgym
+from tabgym.cli import options as o
+from tabgym.cli.printing import print_json, print_table
+
+if TYPE_CHECKING:
+    from tabgym.planning import Solution
+
+MOST_PRINTED_SIDE, MOST_PRINTED_STATES = 40, 25
+
+
+def solve(
+    env: o.Env,
+    gamma: Annotated[float | None, Option(help="By default 0.99, or 1 with a horizon.")] = None,
+    horizon: Annotated[int | None, Option(help="Plan for this many steps.")] = None,
+    method: Annotated[str, Option(help="auto, or a solver from `tabgym list`.")] = "auto",
+    tol: Annotated[float, Option(help="The largest error allowed in any value.")] = 1e-8,
+    env_option: o.EnvOptions = None,
+    seed: Annotated[int, Option(help="Accepted like everywhere; no solution depends on it.")] = 0,
+    as_json: o.Json = False,
+) -> None:
+    """Print the optimal values and policy of an environment that has a model."""
+    with closing(o.make_env(env, env_option)) as world:
+        mdp = tabgym.MDP.from_env(world)
+    solution = tabgym.solve(mdp, gamma, horizon=horizon, method=method, tol=tol)
+    if as_json:
+        names = ("start_value", "error_bound", "iterations", "method", "v", "policy")
+        print_json({"env": env} | {name: getattr(solution, name) for name in names})
+        return
+    bound = f", error at most {solution.error_bound:.1e}" if solution.error_bound < np.inf else ""
+    print(
+        f"Start value {solution.start_value:.6f} "
+        f"({solution.method}, {solution.iterations} iterations{bound})\n"
+    )
+    _print_solution(world, mdp, solution)
+
+
+def _print_solution(env: gym.Env[Any, Any], mdp: "tabgym.MDP", solution: "Solution") -> None:
+    from tabgym.envs.naming import action_names, map_of
+
+    policy, names, cells = np.atleast_2d(solution.policy)[0], action_names(env), map_of(env)
+    if cells is None or max(cells.shape) > MOST_PRINTED_SIDE:
+        states = np.flatnonzero(mdp.reachable)
+        labelled = not isinstance(mdp.state_labels, range)
+        rows = [
+            (
+                mdp.state_labels[s] if labelled else mdp.states.decode(mdp.observed[s]),
+                solution.v[s],
+                names[policy[s]],
+            )
+            for s in states[:MOST_PRINTED_STATES]
+        ]
+        print_table([("state", "value", "action"), *rows], ">")
+        if len(states) > len(rows):
+            print(f"... and {len(states) - len(rows):,} more states; --json prints them all")
+        return
+    floor = np.isin(cells, ("S", "."))
+    print_table(np.where(floor, np.char.mod("%.4g", solution.v).reshape(cells.shape), cells), ">")
+    print()
+    print_table(np.where(floor, np.array(names)[policy].reshape(cells.shape), cells), ">")

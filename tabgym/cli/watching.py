@@ -1,0 +1,111 @@
+"""`tabgym watch` and `play`."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Any
+
+import gymnasium as gym
+from typer import Option
+
+import tabgym
+from tabgym import checks
+from tabgym.cli import options as o
+from tabgym.cli.learning import saving
+
+MapPath = Annotated[Path, Option(help="Where S saves the map. No file is overwritten.")]
+
+
+def watch(
+    env: o.Env,
+    agent: o.Agents = None,
+    solver: Annotated[
+        list[str] | None, Option(help="policy-evaluation, or a solver from `tabgym list`.")
+    ] = None,
+    load: Annotated[Path | None, Option(help="Replay this saved agent's greedy episodes.")] = None,
+    episodes: o.Episodes = None,
+    steps: o.Steps = None,
+    alpha: o.Alpha = None,
+    epsilon: o.Epsilon = None,
+    gamma: o.Gamma = None,
+    param: o.Params = None,
+    env_option: o.EnvOptions = None,
+    reset_option: o.ResetOptions = None,
+    seed: o.Seed = 0,
+    speed: Annotated[float | None, Option(help="Steps or sweeps a second, or inf.")] = None,
+    overlay: Annotated[str, Option(help="values, q, visits, error or none.")] = "values",
+    paused: Annotated[bool, Option("--paused", help="Start paused.")] = False,
+    record: Annotated[Path | None, Option(help="Write a GIF instead; needs no display.")] = None,
+    save: o.Save = None,
+    map_path: MapPath = Path("map.txt"),
+    mask: o.Mask = True,
+) -> None:
+    """Watch an agent learn or a solver sweep. Name two to see them side by side."""
+    if solver and (agent or load or save):
+        raise ValueError("--solver does not go with --agent, --load or --save")
+    settings = o.keywords(param, alpha=alpha, epsilon=epsilon, gamma=gamma)
+    with closing(o.make_env(env, env_option)) as world:
+        watched = [_make_solver(name, world, settings) for name in solver or ()]
+        watched = watched or _make_agents(agent or [None], world, settings, seed, load)
+        if save and len(watched) > 1:
+            raise ValueError("--save takes one agent")
+        with saving(watched[0], save):
+            tabgym.watch(
+                watched,
+                world,
+                episodes=episodes,
+                steps=steps,
+                seed=seed,
+                learn=load is None,
+                speed=speed,
+                overlay=overlay,
+                paused=paused,
+                record=record,
+                map_path=map_path,
+                use_mask=mask,
+                reset_options=o.keywords(reset_option) or None,
+            )
+
+
+def play(
+    env: o.Env,
+    agent: o.Agent = None,
+    alpha: o.Alpha = None,
+    gamma: o.Gamma = None,
+    param: o.Params = None,
+    env_option: o.EnvOptions = None,
+    reset_option: o.ResetOptions = None,
+    seed: o.Seed = 0,
+    save: o.Save = None,
+    map_path: MapPath = Path("map.txt"),
+) -> None:
+    """Drive with the keyboard while an off-policy agent learns from you."""
+    with closing(o.make_env(env, env_option)) as world:
+        learner = o.make_agent(agent, world, o.keywords(param, alpha=alpha, gamma=gamma), seed)
+        with saving(learner, save):
+            options = o.keywords(reset_option) or None
+            tabgym.play(learner, world, seed=seed, map_path=map_path, reset_options=options)
+
+
+def _make_agents(
+    names: Sequence[str | None],
+    env: gym.Env[Any, Any],
+    settings: dict[str, Any],
+    seed: int,
+    file: Path | None,
+) -> list[Any]:
+    """As in `compare`, each agent gets the keywords that it takes, and commas give a pair."""
+    if file:
+        return [o.make_agent(name, env, settings, seed, file) for name in names]
+    from tabgym.agents.lookup import agent_builder
+    from tabgym.experiments.experiment import configurations_of
+
+    configurations = configurations_of([name or "q-learning" for name in names], settings)
+    return [agent_builder(c.factory, c.options)(env, seed) for c in configurations[:3]]
+
+
+def _make_solver(name: str, env: gym.Env[Any, Any], settings: dict[str, Any]) -> Any:
+    from tabgym.planning import METHODS, PolicyEvaluation
+
+    solvers: dict[str, Any] = {PolicyEvaluation.name: PolicyEvaluation, **METHODS}
+    return solvers[checks.choice("solver", name, solvers)](env, **settings)

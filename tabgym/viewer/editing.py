@@ -1,0 +1,36 @@
+"""What a click does to a map."""
+
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from tabgym.envs.grid import CLIFF, FLOOR, GOAL, HOLE, START, WALL, Cell, Grid
+from tabgym.envs.text_map import write_map
+
+
+def edited(grid: Grid, cell: Cell, tool: str, occupied: set[Cell]) -> Grid:
+    """Apply "wall", "hazard" or "goal" to a cell, or raise ValueError saying why not."""
+    present = grid.cells[cell]
+    if present == START and np.count_nonzero(grid.cells == START) == 1:
+        raise ValueError("The start has to stay.")
+    if present == GOAL:
+        raise ValueError("Shift-click another cell to move the goal.")
+    if cell in occupied:
+        raise ValueError("The agent is standing there.")
+    if tool == "goal":
+        old = {(int(row), int(column)): FLOOR for row, column in np.argwhere(grid.cells == GOAL)}
+        return grid.with_cells(old | {cell: GOAL})
+    if tool == "wall":
+        return grid.with_cells({cell: FLOOR if present == WALL else WALL})
+    if present in (CLIFF, HOLE):
+        return grid.with_cells({cell: FLOOR})
+    return grid.with_cells({cell: HOLE if grid.icy or HOLE in grid.cells else CLIFF})
+
+
+def save_beside(path: Path, grid: Grid) -> Path:
+    """Write the map to `path`, or to a numbered name if that is taken."""
+    names = (path.with_stem(path.stem + f"-{n}" * (n > 1)) for n in count(1))
+    free = next(name for name in names if not name.exists())
+    write_map(free, grid)
+    return free

@@ -1,0 +1,141 @@
+"""`watch` and `play`."""
+
+import copy
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+
+from tabgym import checks
+from tabgym.drawing.window import has_display
+from tabgym.files import FilePath, require_writable
+from tabgym.planning import Sweeper
+from tabgym.training.history import History
+from tabgym.training.loop import require_off_policy
+from tabgym.viewer.agent_lane import AgentLane
+from tabgym.viewer.app import App, record_gif
+from tabgym.viewer.lane import Lane
+from tabgym.viewer.screen import LEAST_SIZE
+from tabgym.viewer.session import Session
+from tabgym.viewer.solver_lane import SolverLane
+
+Env = gym.Env[Any, Any]
+
+
+def watch(
+    agent: Any,
+    env: Env,
+    *,
+    episodes: int | None = None,
+    steps: int | None = None,
+    seed: int | None = None,
+    learn: bool = True,
+    speed: float | None = None,
+    overlay: str = "values",
+    paused: bool = False,
+    record: FilePath | None = None,
+    size: tuple[int, int] | None = None,
+    map_path: FilePath = "map.txt",
+    use_mask: bool = True,
+    reset_options: dict[str, Any] | None = None,
+) -> Any:
+    """Show an agent learning, exactly as it would in `train`, until the window is closed.
+
+    Args:
+        agent: An agent or a solver from `tabgym.planning`, or a list of two to see side by side.
+        env: The environment. A second agent gets a copy. Editing the map changes it.
+        episodes: Close after so many episodes, or `steps` steps.
+        steps: See `episodes`.
+        seed: As for `train`, like `use_mask` and `reset_options`.
+        learn: If false, replay greedy episodes.
+        speed: Steps or sweeps a second; `math.inf` for top speed.
+        overlay: The first shading: "values", "q", "visits", "error" or "none".
+        paused: Whether to start paused.
+        record: Write this GIF instead of opening a window. With no budget it has 120 frames.
+        size: The width and height in pixels.
+        map_path: Where an edited map is saved. No file is overwritten.
+
+    Returns:
+        The agent's History, or the solver; a list of those if given a list.
+    """
+    several = isinstance(agent, (list, tuple))
+    watched = list(agent) if several else [agent]
+    if not 1 <= len(watched) <= 2 or (len(watched) == 2 and watched[0] is watched[1]):
+        raise ValueError("the window shows one agent, or two different ones side by side")
+    size = _checked_size(size or ((960, 540) if record else (1280, 720)))
+    if record is None:
+        _require_display("use --record out.gif, or record= in Python, which needs none")
+    elif Path(record).suffix.lower() != ".gif":
+        raise ValueError(f"a recording is a GIF: {record} must end in .gif")
+    else:
+        require_writable(record)
+    options: dict[str, Any] = {
+        "seed": seed,
+        "episodes": None if episodes is None else checks.integer("episodes", episodes),
+        "steps": None if steps is None else checks.integer("steps", steps),
+        "learn": learn,
+        "use_mask": use_mask,
+        "reset_options": reset_options,
+    }
+    envs = [env, *(copy.deepcopy(env) for _ in watched[1:])]
+    solving = isinstance(watched[0], Sweeper)
+    if speed is None and (solving or not learn or record is None):
+        speed = 3 if solving and record is None else 30 if learn and not solving else 10
+    lanes: list[Lane] = []
+    try:
+        for one, own in zip(watched, envs, strict=True):
+            lanes.append(
+                SolverLane(one, own) if isinstance(one, Sweeper) else AgentLane(one, own, **options)
+            )
+        session = Session(
+            lanes, 30 if speed is None else speed, overlay, paused, False, Path(map_path)
+        )
+        has_budget = episodes is not None or steps is not None
+        if record is None:
+            App(session, _title(env), size).run(close_when_finished=has_budget)
+        else:
+            record_gif(session, _title(env), record, size, speed, to_the_end=has_budget)
+    finally:
+        results = [lane.close() for lane in lanes]
+    if session.error:
+        raise session.error
+    return results if several else results[0]
+
+
+def play(
+    agent: Any,
+    env: Env,
+    *,
+    seed: int | None = None,
+    map_path: FilePath = "map.txt",
+    reset_options: dict[str, Any] | None = None,
+) -> History:
+    """Drive with the keyboard while an off-policy agent learns. Space lets it take over."""
+    require_off_policy(agent)
+    _require_display("to see an agent without one, use `tabgym watch --record out.gif`")
+    lane = AgentLane(agent, env, seed=seed, reset_options=reset_options)
+    session = Session([lane], 10, "q", paused=True, driving=True, map_path=Path(map_path))
+    try:
+        App(session, _title(env)).run(close_when_finished=False)
+    finally:
+        history = lane.close()
+    return history
+
+
+def _require_display(advice: str) -> None:
+    if not has_display():
+        raise OSError(f"there is no display to open a window on: {advice}")
+
+
+def _checked_size(size: Sequence[int]) -> tuple[int, int]:
+    width, height = size
+    return (
+        checks.integer("the width", width, LEAST_SIZE[0], 4096),
+        checks.integer("the height", height, LEAST_SIZE[1], 4096),
+    )
+
+
+def _title(env: Env) -> str:
+    spec = env.unwrapped.spec
+    return spec.id if spec else type(env.unwrapped).__name__
