@@ -58,8 +58,9 @@ def write_archive(path: FilePath, kind: str, content: Any, arrays: Mapping[str, 
         "sha256": _checksum(content, arrays),
     }
     members: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
+    members |= arrays
     with replacing(path) as file:
-        np.savez_compressed(file, **members, **arrays)
+        np.savez_compressed(file, **members)
 
 
 def read_archive(path: FilePath, kind: str) -> tuple[Any, dict[str, Array]]:

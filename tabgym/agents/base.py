@@ -86,11 +86,11 @@ class Agent(Compilable):
     def act(self, obs: Any, mask: Any = None, greedy: bool = False) -> Any:
         """Return an action. `greedy=True` follows the learned policy and changes nothing."""
         if not greedy:
-            state = self.row_of(obs)
+            state = self.state_of(obs)
             if mask is not None:
                 self.legal[state] = self._checked_mask(state, mask)
             return self.actions.decode(self.choose(state))
-        state = self.row_of(obs, add=False)
+        state = self.state_of(obs, add=False)
         remembered = self.legal[state].copy()
         try:
             if mask is not None:
@@ -113,7 +113,7 @@ class Agent(Compilable):
         if type(terminated) is not bool or type(truncated) is not bool or type(next_obs) is not int:
             self._check_argument_order(next_obs, terminated, truncated)
         reward, index = checks.reward(reward), self.actions.encode(action)
-        state, next_state = self.row_of(obs), self.row_of(next_obs)
+        state, next_state = self.state_of(obs), self.state_of(next_obs)
         # After an ending there is nothing to choose, and the mask may well be empty.
         if next_mask is not None and not terminated:
             self.legal[next_state] = self._checked_mask(next_state, next_mask)
@@ -240,7 +240,7 @@ class Agent(Compilable):
         # Zeros cost no memory until they are written to.
         return np.full(shape, self.initial_value) if self.initial_value else np.zeros(shape)
 
-    def row_of(self, obs: Any, add: bool = True) -> int:
+    def state_of(self, obs: Any, add: bool = True) -> int:
         """The index of an observation in this agent's tables."""
         if not add and isinstance(self.states, GrowingIndex):
             return self.states.find(obs)

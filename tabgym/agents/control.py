@@ -8,6 +8,7 @@ import numpy as np
 from tabgym.agents.base import Agent, AgentOptions, Space
 from tabgym.agents.exploration import EpsilonGreedy, make_explorer
 from tabgym.arrays import Bools, Floats
+from tabgym.compiler import row_of
 from tabgym.policies import epsilon_greedy
 from tabgym.rng import below
 from tabgym.schedules import Schedule
@@ -112,50 +113,44 @@ class Control(Agent):
         return 1.0 / self.count_ties(self.q, state, top)
 
     def largest(self, values: Floats, state: int) -> float:
-        top = -math.inf
+        row, legal, top = row_of(values, state), row_of(self.legal, state), -math.inf
         for action in range(self.n_actions):
-            value = values[state, action]
-            if value > top and self.legal[state, action]:
-                top = value
+            if legal[action]:
+                top = row[action] if row[action] > top else top
         return top
 
     def count_ties(self, values: Floats, state: int, top: float) -> int:
-        ties = 0
+        row, legal, ties = row_of(values, state), row_of(self.legal, state), 0
         for action in range(self.n_actions):
-            if values[state, action] == top and self.legal[state, action]:
-                ties += 1
+            ties += (row[action] == top) & legal[action]
         return max(ties, 1)
 
     def count_legal(self, state: int) -> int:
         count = 0
-        for action in range(self.n_actions):
-            if self.legal[state, action]:
-                count += 1
+        for is_legal in row_of(self.legal, state):
+            count += is_legal
         return count
 
     def best_action(self, values: Floats, state: int, rng: np.random.Generator) -> int:
         """A legal action of the highest value, drawn uniformly from those that tie."""
+        row, legal = row_of(values, state), row_of(self.legal, state)
         top, best, ties = -math.inf, 0, 0
         for action in range(self.n_actions):
-            value = values[state, action]
-            if value >= top and self.legal[state, action]:
-                ties = ties + 1 if value == top else 1
-                top, best = value, action
-        if ties > 1:
-            skip = below(rng, ties)
-            for action in range(best):
-                if values[state, action] == top and self.legal[state, action]:
-                    if skip == 0:
-                        return action
-                    skip -= 1
+            if legal[action]:
+                if row[action] > top:
+                    top, best, ties = row[action], action, 1
+                elif row[action] == top:
+                    ties += 1
+        skip = below(rng, ties) if ties > 1 else 0
+        while skip:
+            best += 1
+            skip -= (row[best] == top) & legal[best]
         return best
 
     def random_action(self, state: int, rng: np.random.Generator) -> int:
         """A legal action, drawn uniformly."""
-        skip = below(rng, self.count_legal(state))
-        for action in range(self.n_actions):
-            if self.legal[state, action]:
-                if skip == 0:
-                    return action
-                skip -= 1
-        return 0
+        skip, chosen = below(rng, self.count_legal(state)), 0
+        for is_legal in row_of(self.legal, state):
+            skip -= is_legal
+            chosen += skip >= 0
+        return min(chosen, self.n_actions - 1)

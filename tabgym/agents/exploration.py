@@ -33,7 +33,7 @@ class Explorer(Compilable):
         chances = self.distribution(agent, values, state)
         for action in range(1, len(chances)):
             chances[action] += chances[action - 1]
-        return pick(chances, 0, len(chances) - 1, agent.rng.random() * chances[-1])
+        return pick(chances, 0, len(chances) - 1, agent.rng.random() * chances[len(chances) - 1])
 
 
 class EpsilonGreedy(Explorer):

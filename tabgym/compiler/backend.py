@@ -1,7 +1,6 @@
 """Teach Numba to treat a `Mirror` as the object it came from, and compile with a safe cache.
 
-An object is one pointer. Its arrays have no owner as far as Numba knows, so the reference
-counting that would otherwise dominate the inner loop is optimised away.
+An object is one pointer, and its attributes are loads and stores at fixed offsets from it.
 """
 
 import contextlib
@@ -12,7 +11,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 from types import CellType, FunctionType
-from typing import Any
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -21,9 +20,10 @@ from numba import types
 from numba.core import cgutils, compiler, compiler_machinery, errors, imputils, untyped_passes
 from numba.core.typing import templates
 from numba.extending import NativeValue, intrinsic, models, overload, register_model, unbox
-from numba.np.arrayobj import populate_array
 
+from tabgym.compiler.memory import TrustedArray, array_at, load, store
 from tabgym.compiler.mirror import Layout
+from tabgym.compiler.parts import row_of
 from tabgym.compiler.pcg64 import Generator
 from tabgym.compiler.survey import CONSTANTS, outer_values
 from tabgym.errors import NotCompilableError
@@ -59,10 +59,12 @@ class _Compilation:
             return Mirrored(name)
         if isinstance(kind, tuple):
             dtype, ndim, writeable = kind
-            return types.Array(numba.from_dtype(np.dtype(dtype)), ndim, "C", not writeable)
+            array_type = types.Array if self.checked else TrustedArray
+            return array_type(numba.from_dtype(np.dtype(dtype)), ndim, "C", not writeable)
         return _NUMBERS.get(kind) or numba.from_dtype(np.dtype(kind))
 
     def inlined(self, function: FunctionType) -> Any:
+        function = cast(FunctionType, _row_view) if function is row_of else function
         if function not in self.functions:
             if function in self.typing:
                 raise NotCompilableError(f"{function.__qualname__} is recursive")
@@ -106,6 +108,10 @@ def compile_function(
     except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
         raise NotCompilableError(_first_cause(str(error))) from error
     return code
+
+
+def _row_view(table: Any, index: int) -> Any:
+    return table[index]
 
 
 def _hash(*facts: Any) -> str:
@@ -202,6 +208,10 @@ def _slot(context: Any, builder: Any, block: Any, offset: int, kind: Any) -> Any
     return builder.bitcast(word, context.get_data_type(kind).as_pointer())
 
 
+def _region(mirrored: Mirrored, name: str) -> str:
+    return f"{_known[mirrored.name][0].cls.__name__}.{name}"
+
+
 @imputils.lower_getattr_generic(Mirrored)
 def _get(context: Any, builder: Any, mirrored: Mirrored, block: Any, name: str) -> Any:
     field = _field(mirrored, name)
@@ -212,7 +222,8 @@ def _get(context: Any, builder: Any, mirrored: Mirrored, block: Any, name: str) 
     if isinstance(kind, Mirrored):
         return builder.gep(block, [_WORD(offset)], inbounds=True)
     if not isinstance(kind, types.Array):
-        return context.unpack_value(builder, kind, _slot(context, builder, block, offset, kind))
+        slot = _slot(context, builder, block, offset, kind)
+        return load(context, builder, kind, slot, _region(mirrored, name))
 
     def fixed(position: int, word_type: Any) -> Any:
         word = builder.load(_slot(context, builder, block, offset + position, word_type))
@@ -220,13 +231,7 @@ def _get(context: Any, builder: Any, mirrored: Mirrored, block: Any, name: str) 
         return word
 
     shape = [fixed(1 + axis, types.int64) for axis in range(kind.ndim)]
-    strides = [_WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
-    for extent in shape[:0:-1]:
-        strides.insert(0, builder.mul(strides[0], extent))
-    array = context.make_array(kind)(context, builder)
-    data = fixed(0, types.CPointer(kind.dtype))
-    populate_array(array, data, shape, strides[: kind.ndim], strides[-1], meminfo=None)
-    return array._getvalue()
+    return array_at(context, builder, kind, fixed(0, types.CPointer(kind.dtype)), shape)
 
 
 @imputils.lower_setattr_generic(Mirrored)
@@ -236,7 +241,8 @@ def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) 
     if kind not in _NUMBERS.values():
         raise errors.TypingError(f"compiled code assigns only to numbers set in __init__: {name}")
     value = context.cast(builder, arguments[1], given, kind)
-    context.pack_value(builder, kind, value, _slot(context, builder, arguments[0], offset, kind))
+    slot = _slot(context, builder, arguments[0], offset, kind)
+    store(context, builder, kind, value, slot, _region(mirrored, name))
 
 
 @intrinsic

@@ -1,7 +1,7 @@
 """The base classes of objects whose methods run in both engines."""
 
-from collections.abc import Iterator
-from typing import ClassVar
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -53,3 +53,8 @@ class Buffer(Compilable):
             column = getattr(self, name)
             setattr(self, name, np.concatenate([column, np.zeros_like(column)]))
         self.capacity *= 2
+
+
+def row_of(table: Array, index: int) -> Sequence[Any]:
+    """A row for reading: in Python a list, which is faster to index; a view if compiled."""
+    return table[index].tolist()  # type: ignore[no-any-return]

@@ -10,6 +10,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from tabgym.compiler.memory import load, store
+
 _MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645
 _WORD, _WIDE = ir.IntType(64), ir.IntType(128)
 
@@ -18,12 +20,13 @@ _WORD, _WIDE = ir.IntType(64), ir.IntType(128)
 def _next_word(_: Any, generator: Any) -> Any:
     def codegen(context: Any, b: Any, signature: Any, arguments: Any) -> Any:
         slots = [b.gep(arguments[0], [_WORD(i)]) for i in range(4)]
-        wide = [b.zext(b.load(slot), _WIDE) for slot in slots]
+        words = [load(context, b, types.uint64, slot, "PCG64") for slot in slots]
+        wide = [b.zext(word, _WIDE) for word in words]
         state, increment = (b.or_(b.shl(wide[i], _WIDE(64)), wide[i + 1]) for i in (0, 2))
         state = b.add(b.mul(state, _WIDE(_MULTIPLIER)), increment)
         high, low = b.trunc(b.lshr(state, _WIDE(64)), _WORD), b.trunc(state, _WORD)
-        b.store(high, slots[0])
-        b.store(low, slots[1])
+        store(context, b, types.uint64, high, slots[0], "PCG64")
+        store(context, b, types.uint64, low, slots[1], "PCG64")
         mixed, turn = b.xor(high, low), b.lshr(high, _WORD(58))
         return b.or_(b.lshr(mixed, turn), b.shl(mixed, b.and_(b.neg(turn), _WORD(63))))
 

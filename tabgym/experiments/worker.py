@@ -96,7 +96,8 @@ class _Bench:
             series |= self._measured_run(runner, agent)
         runner.advance(experiment.steps, experiment.episodes)
         history = runner.finish()
-        return series | {"return": history.returns, "length": history.lengths}, history.cut_off
+        series["return"], series["length"] = history.returns, history.lengths
+        return series, history.cut_off
 
     def close(self) -> None:
         if self.runner:

@@ -14,7 +14,7 @@ from tabgym.arrays import Array, Bools
 from tabgym.spaces.description import bounds, is_text, leaves
 
 MAX_PAIRS = 100_000_000
-Composite: TypeAlias = "spaces.Tuple[*tuple[Any, ...]] | spaces.Dict"
+Composite: TypeAlias = "spaces.Tuple[Any] | spaces.Dict"
 
 
 class Index(ABC):

@@ -102,7 +102,7 @@ def require_compilable_agent(agent: Any, env: gym.Env[Any, Any]) -> None:
         raise NotCompilableError("the agent and the environment order a Dict's keys differently")
 
 
-_INTERFACE = {name: vars(Agent)[name] for name in ("act", "update", "row_of")}
+_INTERFACE = {name: vars(Agent)[name] for name in ("act", "update", "state_of")}
 
 
 class CompiledEngine:
@@ -111,7 +111,9 @@ class CompiledEngine:
     def __init__(self, python: PythonEngine) -> None:
         self._python = python
         self._core: Any = python.env.unwrapped
-        self._wrappers = [w for w in layers(python.env) if isinstance(w, gym.wrappers.TimeLimit)]
+        self._wrappers: list[Any] = [
+            w for w in layers(python.env) if isinstance(w, gym.wrappers.TimeLimit)
+        ]
         self._programs: dict[tuple[Any, ...], Program] = {}
         self._copy: Simulator | None = None
 

@@ -143,7 +143,7 @@ class Grader:
             and describe(agent.observation_space) == describe(mdp.observation_space)
         ):
             return mdp.observed
-        return np.array([agent.row_of(mdp.states.decode(i), add=False) for i in mdp.observed])
+        return np.array([agent.state_of(mdp.states.decode(i), add=False) for i in mdp.observed])
 
     def policy_of(self, agent: Any) -> Floats:
         """The greedy policy as an (S, A) table over the model's legal actions."""

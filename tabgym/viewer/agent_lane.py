@@ -164,13 +164,14 @@ class AgentLane(Lane):
     def _has_plain_table(self) -> bool:
         """Whether someone's own agent keeps a `q` laid out as ours are."""
         q, space = getattr(self.agent, "q", None), self.env.observation_space
-        is_discrete = isinstance(space, gym.spaces.Discrete) and isinstance(q, np.ndarray)
-        return is_discrete and np.shape(q) == (index_of(space).size, self.actions.size)
+        if not (isinstance(space, gym.spaces.Discrete) and isinstance(q, np.ndarray)):
+            return False
+        return bool(q.shape == (index_of(space).size, self.actions.size))
 
     def _state(self) -> int | None:
         obs = self.runner.python.obs
         if isinstance(self.agent, Agent):
-            return self.agent.row_of(obs, add=False)
+            return self.agent.state_of(obs, add=False)
         space = self.env.observation_space
         return index_of(space).encode(obs) if isinstance(space, gym.spaces.Discrete) else None
 
@@ -225,7 +226,7 @@ class AgentLane(Lane):
         ]
         self._planned = []
         if updates:
-            step = (self.agent.row_of(obs, add=False), index, reward, terminated)
+            step = (self.agent.state_of(obs, add=False), index, reward, terminated)
             name = self.action_names[updates[0].action or 0]
             self.explanation += formula(self.agent, updates[0], step, name)
             self.explanation[0] += f"   (first of {len(updates):,} updates)" * (len(updates) > 1)

@@ -1,0 +1,89 @@
+"""What the benchmarks share: fair timing, the plain loop, and printing."""
+
+import os
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import gymnasium as gym
+import numpy as np
+
+import tabgym
+from tabgym.agents import QLearning
+
+ENVS = ("CliffWalking-v1", "FrozenLake8x8-v1", "Taxi-v4")
+ALPHA, GAMMA, EPSILON = 0.1, 0.99, 0.1
+
+
+def median_seconds(jobs: dict[str, Callable[[], object]], repeats: int = 5) -> dict[str, float]:
+    """Time the jobs in turns, after one warm-up each, so that drift affects all alike."""
+    times: dict[str, list[float]] = {name: [] for name in jobs}
+    for _ in range(repeats + 1):
+        for name, job in jobs.items():
+            began = time.perf_counter()
+            job()
+            times[name].append(time.perf_counter() - began)
+    return {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Pin this thread, and the threads and processes that it starts. Linux only."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def report(what: str, ratio: float, target: float | None = None, most: bool = False) -> None:
+    """Print a ratio beside the least, or the `most`, that it should be."""
+    verdict = ""
+    if target is not None:
+        met = ratio <= target if most else ratio >= target
+        verdict = f"  target {'≤' if most else '≥'} {target:g}: {'met' if met else 'MISSED'}"
+    print(f"  {what:<66}{ratio:9,.{0 if ratio >= 100 else 2}f}×{verdict}", flush=True)
+
+
+def require(agreement: bool, what: str) -> None:
+    if not agreement:
+        raise SystemExit(f"the contenders disagree, so their times mean nothing: {what}")
+
+
+def plain_loop(env: gym.Env, steps: int, seed: int = 0) -> np.ndarray:
+    """Q-learning as it is usually written, with ties broken at random."""
+    rng, q = (
+        np.random.default_rng(seed + 1),
+        np.zeros((env.observation_space.n, env.action_space.n)),
+    )
+    state, _ = env.reset(seed=seed)
+    for _ in range(steps):
+        if rng.random() < EPSILON:
+            action = int(rng.integers(q.shape[1]))
+        else:
+            action = int(rng.choice(np.flatnonzero(q[state] == q[state].max())))
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        target = reward if terminated else reward + GAMMA * q[next_state].max()
+        q[state, action] += ALPHA * (target - q[state, action])
+        state = env.reset()[0] if terminated or truncated else next_state
+    return q
+
+
+def q_learner(env: gym.Env, seed: int = 0) -> QLearning:
+    spaces = env.observation_space, env.action_space
+    return QLearning(*spaces, alpha=ALPHA, gamma=GAMMA, epsilon=EPSILON, seed=seed)
+
+
+def ours(env: gym.Env, steps: int, engine: str = "compiled", seed: int = 0) -> np.ndarray:
+    agent = q_learner(env, seed)
+    tabgym.train(agent, env, steps=steps, seed=seed, engine=engine, use_mask=False, progress=False)
+    return agent.q
+
+
+def greedy_value(env: gym.Env, q: np.ndarray) -> float:
+    """The exact value of a table's greedy policy, for checking that contenders learn alike."""
+    return tabgym.evaluate_policy(
+        env, tabgym.epsilon_greedy(np.asarray(q, float)), GAMMA
+    ).start_value
