@@ -16,6 +16,7 @@ from tabgym.schedules import Schedule, as_schedule, by_visits
 from tabgym.spaces import GrowingIndex, index_of, state_index
 
 Space = gym.Space[Any]
+ALL = slice(None)
 _BOOLEANS = (bool, np.bool_)
 OVERFLOW = (
     "the agent's values overflowed, so learning has diverged: lower alpha (or lam; accumulating "
@@ -154,8 +155,8 @@ class Agent(Compilable):
         """The index of the greedy action in each state; the first, where several tie."""
         return np.asarray(self.greedy_probabilities(self.legal).argmax(axis=1))
 
-    def greedy_probabilities(self, legal: Bools) -> Floats:
-        """The policy that `act(greedy=True)` follows under these masks, shape (S, A)."""
+    def greedy_probabilities(self, legal: Bools, rows: Ints | slice = ALL) -> Floats:
+        """The policy that `act(greedy=True)` follows in these rows, under these masks."""
         raise NotImplementedError
 
     def __repr__(self) -> str:

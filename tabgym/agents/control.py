@@ -5,9 +5,9 @@ from typing import ClassVar, Unpack
 
 import numpy as np
 
-from tabgym.agents.base import Agent, AgentOptions, Space
+from tabgym.agents.base import ALL, Agent, AgentOptions, Space
 from tabgym.agents.exploration import EpsilonGreedy, make_explorer
-from tabgym.arrays import Bools, Floats
+from tabgym.arrays import Bools, Floats, Ints
 from tabgym.compiler import row_of
 from tabgym.policies import epsilon_greedy
 from tabgym.rng import below
@@ -63,8 +63,8 @@ class Control(Agent):
         """The value of the best legal action in each state."""
         return np.asarray(np.where(self.legal, self.q, -np.inf).max(axis=1))
 
-    def greedy_probabilities(self, legal: Bools) -> Floats:
-        return epsilon_greedy(self.q, 0.0, legal)
+    def greedy_probabilities(self, legal: Bools, rows: Ints | slice = ALL) -> Floats:
+        return epsilon_greedy(self.q[rows], 0.0, legal)
 
     def behave(self, state: int) -> int:
         return self.explorer.draw(self, self.q, state)

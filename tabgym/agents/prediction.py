@@ -5,8 +5,8 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym.agents.base import Agent, AgentOptions, Space
-from tabgym.arrays import Bools, Floats
+from tabgym.agents.base import ALL, Agent, AgentOptions, Space
+from tabgym.arrays import Bools, Floats, Ints
 from tabgym.policies import normalised, probability_table
 from tabgym.spaces import GrowingIndex
 
@@ -49,8 +49,8 @@ class Prediction(Agent):
             table = np.where(table == -1, 0, table)  # A solver's mark for "no action here".
         return probability_table(table, self.legal, name)
 
-    def greedy_probabilities(self, legal: Bools) -> Floats:
-        return normalised(self.target_policy * legal)
+    def greedy_probabilities(self, legal: Bools, rows: Ints | slice = ALL) -> Floats:
+        return normalised(self.target_policy[rows] * legal)
 
     def behave(self, state: int) -> int:
         return self.sample(self.target_policy, state, self.rng)

@@ -1,6 +1,7 @@
 """Windows that share pygame's one event queue, and close without quitting pygame."""
 
 import os
+import sys
 import time
 import weakref
 
@@ -9,11 +10,14 @@ import numpy as np
 from tabgym.arrays import Array
 from tabgym.drawing import pygame, style
 
+_DISPLAY_VARIABLES = {"DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"}
 _open: "weakref.WeakSet[Window]" = weakref.WeakSet()
 
 
 def has_display() -> bool:
     """SDL quietly draws to memory if there is no screen. Asking for that counts as a screen."""
+    if sys.platform == "linux" and not os.environ.keys() & _DISPLAY_VARIABLES:
+        return False  # SDL would only print errors of its own while looking.
     try:
         pygame.display.init()
     except pygame.error:

@@ -19,7 +19,7 @@ class Undiscounted:
     """An MDP prepared for γ = 1.
 
     Attributes:
-        doomed: States, none of them reachable, from which no policy is proper.
+        doomed: States, none of them reachable, from which every policy may lose for ever.
         mdp: The model without the actions that may lead to those.
         free: The pairs that loop for ever on zero rewards.
     """
@@ -31,8 +31,10 @@ class Undiscounted:
         self.may_gain_for_ever = bool((endless & (mdp.reward > 0)).any())
         safe = self._safe_pairs(mdp)
         self.doomed: Bools = mdp.live & ~safe.any(axis=1)
-        if self.doomed.any() and (self.doomed & mdp.reachable).any():
-            endless_states = self.doomed & mdp.reachable & endless.any(axis=1)
+        # A walled-off cell that only ever costs is simply worth -inf.
+        matters = mdp.reachable | (endless & (mdp.reward > 0)).any(axis=1)
+        if (self.doomed & matters).any():
+            endless_states = self.doomed & matters & endless.any(axis=1)
             raise UnboundedError(
                 f"at gamma=1 the total reward from {mdp.describe_state(endless_states.argmax())} "
                 "is unbounded or has no limit: whatever is done there, the episode may never end "

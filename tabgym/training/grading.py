@@ -149,12 +149,14 @@ class Grader:
         """The greedy policy as an (S, A) table over the model's legal actions."""
         mdp = self.mdp
         if isinstance(agent, Agent) and type(agent).act is Agent.act:
-            rows, legal = self.rows_of(agent), agent.legal.copy()
+            # States may share a row, as unseen ones do in a growing table, but not a mask.
+            rows = self.rows_of(agent)
+            legal = agent.legal[rows]
             actions = map(mdp.actions.decode, range(mdp.n_actions))
             columns = np.array(list(map(agent.actions.encode, actions)))
             if self.masks is not None:
-                legal[np.ix_(rows, columns)] = self.masks
-            table = agent.greedy_probabilities(legal)[np.ix_(rows, columns)]
+                legal[:, columns] = self.masks
+            table = agent.greedy_probabilities(legal, rows)[:, columns]
         else:
             table = self._asked(agent)
         if not mdp.legal[mdp.live].all():

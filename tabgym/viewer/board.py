@@ -183,7 +183,9 @@ class Board:
             ended = bool(mdp.outcomes.terminated[outcome]) or following in path
             path[following] = None
         if len(path) > 1:
-            points = [self.layout.box(state).center for state in path]
+            points = [pygame.Vector2(self.layout.box(state).center) for state in path]
+            if not self.walkable[next(reversed(path))]:  # Stop short of the cell's letter.
+                points[-1].move_towards_ip(points[-2], self.layout.size * 0.4)
             width = max(2, int(self.layout.size / 7))
             pygame.draw.lines(surface, style.PATH, False, points, width)
             for point in points if width > 3 else ():

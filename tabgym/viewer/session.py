@@ -71,7 +71,8 @@ class Session:
         """Take the steps that are due, or as many as leave time to draw the frame."""
         if self.finished or (self.paused and self._episode_goals is None):
             return
-        self._owed = math.inf if self.paused else self._owed + self.speed * seconds
+        is_flat_out = self.paused or self.speed == math.inf
+        self._owed = math.inf if is_flat_out else self._owed + self.speed * seconds
         steps = int(min(self._owed, self._affordable))
         self._owed = self._owed % 1 if self._owed < math.inf else 0.0
         if steps:

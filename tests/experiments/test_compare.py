@@ -1,0 +1,216 @@
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from helpers import ROOT, build, python, wait_until
+
+import tabgym
+from tabgym import MDP
+from tabgym.agents import TD0, QLearning, Sarsa, TDLambda
+from tabgym.errors import FailedRunWarning, NoModelError
+
+CLIFF = "tabgym/CliffWalking-v0"
+
+
+def test_a_run_is_train_with_that_seed_and_agents_vary_slowest():
+    params = {"alpha": [0.1, 0.5], "gamma": 1.0}
+    results = tabgym.compare(CLIFF, [Sarsa, QLearning], params, seeds=[7, 3], episodes=4)
+    assert results.returns.shape == (4, 2, 4)
+    assert results.labels[1:3] == ["Sarsa (alpha=0.5)", "QLearning (alpha=0.1)"]
+    env = gym.make(CLIFF)
+    alone = tabgym.train(build(Sarsa, env, 3, alpha=0.5, gamma=1), env, 4, seed=3)
+    assert results.returns[1, 1].tolist() == alone.returns.tolist()
+
+
+def test_neither_engine_nor_workers_nor_neighbours_change_a_result():
+    def run(agents, **how):
+        metrics = ["gap", "value_error", "regret"]
+        results = tabgym.compare(
+            "FrozenLake-v1", agents, seeds=5, steps=600, metrics=metrics, checkpoints=3, **how
+        )
+        rows = [results.values(name)[-1] for name in ("reward", *metrics)]
+        return np.array(rows).tolist(), results.scores("return")[-1].tolist()
+
+    expected = run([QLearning], jobs=1, engine="python")
+    assert run([Sarsa, QLearning], jobs=2, engine="python") == expected
+    assert run([QLearning], jobs=1, engine="compiled") == expected
+
+
+def test_exact_curves_by_hand():
+    def bandit():
+        return MDP.from_dict([[[(1, 0, -4, True)], [(1, 0, -1, True)]]])
+
+    # Each untried action looks best, so two steps try both, and the rest take the better.
+    results = tabgym.compare(
+        bandit,
+        QLearning,
+        {"epsilon": 0},
+        seeds=8,
+        steps=4,
+        metrics=["gap", "regret", "value_error"],
+    )
+    assert (results.values("regret")[0, :, 1:] == 3).all()
+    assert (results.values("reward")[0, :, 1:] == [-5, -6, -7]).all()
+    assert (results.values("value_error")[0] == [1, 0, 0, 0]).all()
+    assert (results.values("gap")[0, :, 0] == 3 - results.values("regret")[0, :, 0]).all()
+
+
+def test_a_diverging_run_does_not_sink_the_rest():
+    params = {"alpha": [0.01, 1], "lam": 1, "gamma": 1}
+    with pytest.warns(FailedRunWarning, match="overflowed"):
+        results = tabgym.compare("tabgym/RandomWalk19-v0", TDLambda, params, seeds=3, episodes=2000)
+    assert results.summary()[["runs", "failed"]].to_numpy().tolist() == [[3, 0], [0, 3]]
+    assert np.isnan(results.returns[1]).all()
+    assert results.best(seeds=1).configuration["alpha"] == 0.01
+
+
+def test_ones_own_agent_and_world_from_a_script_on_two_workers():
+    Path("mine.py").write_text(
+        """if True:
+        import gymnasium as gym, tabgym
+        class Echo(gym.Env):
+            observation_space, action_space = gym.spaces.Discrete(1), gym.spaces.Discrete(9)
+            def reset(self, seed=None, options=None): return 0, {}
+            def step(self, action): return 0, action, True, False, {}
+        class Fixed:
+            def __init__(self, observation_space, action_space, choice): self.choice = choice
+            def act(self, obs): return self.choice
+            def update(self, *step): assert self.choice != 5, "unlucky"
+        results = tabgym.compare(Echo, Fixed, {"choice": [2, 5, 7]}, seeds=2, episodes=1, jobs=2)
+        print(results.summary()["mean"].tolist(), results.failures[0].error)
+        """
+    )
+    assert python("mine.py") == "[2.0, nan, 7.0] AssertionError: unlucky\n"
+
+
+def test_the_examples_by_path():
+    agent = f"{ROOT}/agents/q_sigma.py:QSigma"
+    results = tabgym.compare(
+        ROOT / "envs/maze.txt", [agent, Sarsa], {"sigma": 1}, seeds=2, steps=900, jobs=2
+    )
+    assert results.values()[0].tolist() == results.values()[1].tolist()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"params": {"alpah": 0.1}}, "did you mean 'alpha'"),
+        ({"params": {"alpha": [0.1, 5]}}, "alpha must be between"),
+        ({"params": {"alpha": []}}, "empty"),
+        ({"seeds": [1, 1]}, "different seeds"),
+        ({"seeds": 10**9}, "past the limit"),
+        ({"seeds": 10**6, "episodes": 10**4}, "keep_runs=False"),
+        ({"metrics": "gapp"}, "did you mean 'gap'"),
+        ({"steps": 5}, "either episodes= or steps="),
+    ],
+)
+def test_bad_arguments_are_refused_before_any_run(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        tabgym.compare(CLIFF, TD0, **{"episodes": 10**6} | options)
+
+
+def test_exact_curves_need_a_model():
+    with pytest.raises(NoModelError, match="fickle"):
+        tabgym.compare(
+            "Taxi-v4", Sarsa, steps=9, metrics="gap", env_options={"fickle_passenger": True}
+        )
+
+
+SLOW_WORLD = """
+import os, pathlib, time
+import gymnasium as gym
+
+class Slow(gym.Wrapper):
+    def reset(self, *, seed=None, options=None):
+        if seed is not None:
+            pathlib.Path(f"began-{seed}-{os.getpid()}").touch()
+            while seed == 5 and os.path.exists("hold"):
+                time.sleep(0.01)
+        return super().reset(seed=seed, options=options)
+
+def make():
+    return Slow(gym.make("tabgym:tabgym/CliffWalking-v0"))
+"""
+COMMAND = "-m tabgym compare slow.py:make -a sarsa --seeds 8 --episodes 3 --save results.npz"
+
+
+def begun():
+    return sorted(int(path.name.split("-")[1]) for path in Path().glob("began-*"))
+
+
+def expected_returns():
+    return tabgym.compare(CLIFF, Sarsa, seeds=8, episodes=3).returns.tolist()
+
+
+@pytest.fixture
+def spawn():
+    Path("slow.py").write_text(SLOW_WORLD), Path("hold").touch()
+    processes = []
+
+    def start(arguments):
+        processes.append(subprocess.Popen([sys.executable, *arguments.split()]))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill(), process.wait()
+
+
+def test_the_same_command_resumes_after_a_kill(spawn):
+    process = spawn(f"{COMMAND} --jobs 1 --out runs")
+    wait_until(lambda: 5 in begun(), "the sixth run")
+    process.kill(), process.wait()
+    for path in (Path("hold"), *Path().glob("began-*")):
+        path.unlink()
+    Path("runs/runs-0-2.npz").write_bytes(b"damaged")
+    assert spawn(f"{COMMAND} --jobs 1 --out runs").wait() == 0
+    assert begun() == [0, 2, 5, 6, 7]  # Seed 0 is only reset, to check the arguments.
+    assert tabgym.Results.load("results.npz").returns.tolist() == expected_returns()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"seeds": 3}, {"episodes": 2}, {"params": {"alpha": 0.2}}, {"env_options": {"width": 5}}],
+)
+def test_a_different_experiment_is_refused_the_folder(change):
+    same = {"seeds": 2, "episodes": 1, "out": "runs"}
+    tabgym.compare(CLIFF, Sarsa, **same)
+    with pytest.raises(ValueError, match="a different experiment"):
+        tabgym.compare(CLIFF, Sarsa, **same | change)
+
+
+def test_edited_code_is_a_different_experiment():
+    source = (ROOT / "agents/q_sigma.py").read_text()
+    Path("rule.py").write_text(source)
+    tabgym.compare(CLIFF, "rule.py:QSigma", seeds=1, episodes=1, out="runs")
+    Path("rule.py").write_text(source.replace("target = reward", "target = reward / 2"))
+    with pytest.raises(ValueError, match="a different experiment"):
+        tabgym.compare(CLIFF, "rule.py:QSigma", seeds=1, episodes=1, out="runs")
+
+
+def test_dask_with_a_worker_killed_midway(spawn):
+    import distributed
+
+    on_loopback = (
+        "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0 --scheduler-file s"
+    )
+    spawn(f"-m distributed.cli.dask_scheduler --port 0 {on_loopback}")
+    for _ in range(2):
+        spawn(f"-m distributed.cli.dask_worker --no-nanny --nthreads 1 {on_loopback}")
+    wait_until(Path("s").exists, "the scheduler")
+    with distributed.Client(scheduler_file="s", set_as_default=False) as client:
+        client.wait_for_workers(2, timeout=120)
+        command = spawn(f"{COMMAND} --scheduler {client.scheduler.address}")
+        [held] = wait_until(lambda: list(Path().glob("began-5-*")), "the sixth run")
+        os.kill(int(held.name.split("-")[2]), signal.SIGKILL)
+        Path("hold").unlink()
+        assert command.wait(120) == 0
+        assert begun().count(5) == 2
+        assert tabgym.Results.load("results.npz").returns.tolist() == expected_returns()
+        by_client = tabgym.compare(CLIFF, Sarsa, seeds=8, episodes=3, client=client)
+    assert by_client.returns.tolist() == expected_returns()
