@@ -2,6 +2,9 @@
 
 import os
 import statistics
+import subprocess
+import sys
+import textwrap
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -82,8 +85,33 @@ def ours(env: gym.Env, steps: int, engine: str = "compiled", seed: int = 0) -> n
     return agent.q
 
 
-def greedy_value(env: gym.Env, q: np.ndarray) -> float:
-    """The exact value of a table's greedy policy, for checking that contenders learn alike."""
-    return tabgym.evaluate_policy(
-        env, tabgym.epsilon_greedy(np.asarray(q, float)), GAMMA
-    ).start_value
+def require_same_rule(learner: Callable[[gym.Env, int], np.ndarray], name: str) -> None:
+    """Contenders explore differently, so teach tabgym the other's own steps and compare tables."""
+    env = Logged(gym.make(name))
+    require_same_table(learner(env, 30_000), env.log, env)
+
+
+def require_same_table(q: np.ndarray, log: object, env: gym.Env) -> None:
+    agent = q_learner(env)
+    tabgym.teach(agent, log)
+    require(q.any() and np.allclose(q, agent.q, atol=1e-3), f"the tables on {env.spec.id}")
+
+
+class Logged(gym.Wrapper):
+    def __init__(self, env: gym.Env) -> None:
+        super().__init__(env)
+        self.log: list[tuple] = []
+
+    def step(self, action: int) -> tuple:
+        state, (next_state, reward, *rest) = self.unwrapped.s, self.env.step(action)
+        self.log.append((state, action, reward, next_state, *rest[:2]))
+        return next_state, reward, *rest
+
+
+def in_new_process(code: str, **environment: str) -> tuple[str, float]:
+    """What some Python printed, and its peak memory in MB."""
+    peak = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    command = [sys.executable, "-c", f"{textwrap.dedent(code)}\n{peak}"]
+    printed = subprocess.check_output(command, text=True, env=os.environ | environment)
+    *lines, kilobytes = printed.splitlines()
+    return "\n".join(lines), int(kilobytes) / 1000

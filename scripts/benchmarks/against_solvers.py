@@ -1,0 +1,100 @@
+"""`solve` at γ = 0.99 to 1e-6 on one core, beside QuantEcon and mdpsolver at their fastest.
+
+Building a model is not timed, for anyone.
+"""
+
+import copy
+import statistics
+import time
+from collections.abc import Callable
+from functools import partial
+
+import gymnasium as gym
+import mdpsolver
+import numpy as np
+from harness import GAMMA, one_core, report, require
+from quantecon.markov import DiscreteDP
+from scipy import sparse
+
+import tabgym
+
+TOL = 1e-6
+Job = Callable[[], np.ndarray]
+
+
+def lake() -> tabgym.MDP:
+    rewards = {"goal_reward": 1, "hole_reward": -1, "step_reward": -0.01}
+    return gym.make("tabgym/FrozenLakeRandom-v0", size=300, holes=0.05, **rewards).unwrapped.mdp
+
+
+def random_model(states: int = 50_000, actions: int = 8, successors: int = 10) -> tabgym.MDP:
+    rng, entries = np.random.default_rng(0), states * actions * successors
+    chances = rng.dirichlet(np.ones(successors), states * actions).ravel()
+    parts = chances, rng.integers(states, size=entries), np.arange(0, entries + 1, successors)
+    return tabgym.MDP.from_arrays(sparse.csr_array(parts), rng.random((states, actions)))
+
+
+def contenders(mdp: tabgym.MDP) -> dict[tuple[str, str], Callable[[], Job]]:
+    """For each library and method, a function that builds the model and returns the solving."""
+    # Holes and the goal absorb, so the peers need no notion of an ending.
+    pair, probability, next_state, *_ = mdp.outcomes
+    p, (n_states, n_actions) = sparse.csr_matrix((probability, (pair, next_state))), mdp.legal.shape
+    reward = copy.copy(mdp).reward
+    indices = np.divmod(np.arange(reward.size), n_actions)
+    probabilities, columns = (
+        [
+            [flat[p.indptr[k] : p.indptr[k + 1]] for k in range(s * n_actions, (s + 1) * n_actions)]
+            for s in range(n_states)
+        ]
+        for flat in (p.data.tolist(), p.indices.tolist())
+    )
+
+    def quantecon(method: str, k: int) -> Job:
+        model = DiscreteDP(reward.ravel(), p, GAMMA, *indices)
+        return lambda: model.solve(method, epsilon=2 * TOL, max_iter=10**5, k=k).v
+
+    def with_mdpsolver(**how: object) -> Job:
+        model = mdpsolver.model()
+        model.mdp(GAMMA, reward.tolist(), tranMatProbs=probabilities, tranMatColumns=columns)
+        return lambda: model.solve(tolerance=TOL, parallel=False, **how) or model.getValueVector()
+
+    def mine() -> Job:
+        fresh = copy.copy(mdp)  # Without the matrices that an earlier solution cached.
+        return lambda: tabgym.solve(fresh, GAMMA, tol=TOL).v
+
+    found = {("QuantEcon", f"mpi, k={k}"): partial(quantecon, "mpi", k) for k in (3, 5, 10, 20, 50)}
+    for sweeps in (5, 20, 100):
+        found["mdpsolver", f"mpi, {sweeps} sweeps"] = partial(with_mdpsolver, parIterLim=sweeps)
+    if mdp.outcomes.terminated.any():  # Each of these takes many times longer on the random model.
+        found["QuantEcon", "vi"] = partial(quantecon, "vi", 0)
+        found["mdpsolver", "mpi, Gauss-Seidel"] = partial(
+            with_mdpsolver, update="gs", parIterLim=20
+        )
+    return found | {("tabgym", "auto"): mine}
+
+
+def main() -> None:
+    with one_core():
+        for title, mdp, target in (
+            ("300×300 lake", lake(), 3),
+            ("random MDP", random_model(), 1.2),
+        ):
+            truth = tabgym.solve(copy.copy(mdp), GAMMA, tol=1e-9).v
+            builders = contenders(mdp)
+            times: dict[tuple[str, str], list[float]] = {key: [] for key in builders}
+            for _ in range(6):
+                for key, build in builders.items():
+                    job, began = build(), time.perf_counter()
+                    v = job()
+                    times[key].append(time.perf_counter() - began)
+                    require(np.abs(v - truth).max() <= 10 * TOL, f"{key} on the {title}")
+            medians = sorted((statistics.median(t[1:]), *key) for key, t in times.items())
+            best = {library: (seconds, method) for seconds, library, method in medians[::-1]}
+            for library, (seconds, method) in best.items():
+                print(f"    {library} ({method}): {seconds:.3f} s")
+            mine = best.pop("tabgym")[0]
+            report(f"{title}, beside the faster peer", min(best.values())[0] / mine, target)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,18 @@
+"""Run every benchmark, each in a process of its own."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    failed = False
+    for script in sorted(Path(__file__).parent.glob("*.py")):
+        if script.stem not in ("harness", "run_all"):
+            print(script.name, flush=True)
+            failed |= subprocess.run([sys.executable, script]).returncode != 0
+    sys.exit(failed)
+
+
+if __name__ == "__main__":
+    main()
