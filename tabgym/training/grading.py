@@ -133,7 +133,9 @@ class Grader:
 
     def rms(self, errors: Floats) -> float:
         """The root mean square over the states that can be reached."""
-        return float(np.sqrt(np.mean(errors[self.mdp.reachable] ** 2)))
+        errors = errors[self.mdp.reachable]
+        # Squares would overflow long before diverging values do.
+        return float(np.hypot.reduce(errors / math.sqrt(len(errors)), initial=0))
 
     def rows_of(self, agent: Any) -> Ints:
         """The row of the agent's tables for each state of the model."""

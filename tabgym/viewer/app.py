@@ -2,9 +2,13 @@
 
 import math
 
+import numpy as np
+
+from tabgym.arrays import Array
 from tabgym.drawing import pygame, style
 from tabgym.drawing.window import Window
 from tabgym.files import FilePath, replacing
+from tabgym.viewer.board import RAMP
 from tabgym.viewer.screen import LEAST_SIZE, Screen
 from tabgym.viewer.session import Session
 
@@ -57,13 +61,16 @@ def record_gif(
 
     screen, surface = Screen(session, title, show_keys=False), style.page(size)
     images: list[Image.Image] = []
+    # With one palette throughout, a frame stores only the pixels that changed.
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(_gif_colours().tobytes())
 
     def capture() -> None:
         for lane in session.lanes:
             lane.refresh(wait=True)
         screen.draw(surface)
         image = Image.frombytes("RGB", size, pygame.image.tobytes(surface, "RGB"))
-        images.append(image.quantize(128, dither=Image.Dither.NONE))
+        images.append(image.quantize(palette=palette, dither=Image.Dither.NONE))
 
     capture()
     rate = GIF_FRAMES_PER_SECOND if speed is None else min(speed, GIF_FRAMES_PER_SECOND)
@@ -79,3 +86,12 @@ def record_gif(
         images[0].save(
             file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0
         )
+
+
+def _gif_colours() -> Array:
+    """The window's own colours, their blends with ink, and a coarse cube for other pictures."""
+    named = [value for name, value in vars(style).items() if name.isupper()]
+    ramp = RAMP[::8]
+    greys = np.linspace(style.INK, style.PAPER, 10)
+    cube = np.indices((5, 5, 5)).reshape(3, -1).T * 63.75
+    return np.concatenate([named, ramp, ramp[::4] / 2 + greys[0] / 2, greys, cube]).astype(np.uint8)

@@ -13,7 +13,7 @@ from tabgym.envs.grid import Cell
 from tabgym.envs.grid_picture import DETAILED, GridLayout
 from tabgym.envs.grid_world import GridWorld
 from tabgym.viewer.lane import Tables
-from tabgym.viewer.updates import number
+from tabgym.viewer.updates import compact
 
 SHADINGS = {
     "values": "State value",
@@ -122,7 +122,7 @@ class Board:
                 colours = colours[np.arange(len(colours)), np.nan_to_num(position).argmax(axis=1)]
             self.layout.fill(surface, np.where(self.walkable[:, None], colours, self.plain))
         clipped = "≤ " if low > shown.min() else ""
-        return Legend(SHADINGS[shading], clipped + _compact(low), _compact(high), ramp)
+        return Legend(SHADINGS[shading], clipped + compact(low), compact(high), ramp)
 
     def _triangles(self, surface: pygame.Surface, colours: Array) -> None:
         """Colour each pixel by the action that points most nearly toward it, all in one look-up."""
@@ -152,7 +152,7 @@ class Board:
             for value, (down, right) in zip(np.atleast_1d(numbers[state]), offsets, strict=True):
                 if not np.isnan(value):
                     write(
-                        surface, _compact(value), height, center=(x + right * size, y + down * size)
+                        surface, compact(value), height, center=(x + right * size, y + down * size)
                     )
 
     def _arrows(self, surface: pygame.Surface, greedy: Bools, reach: float) -> None:
@@ -202,8 +202,11 @@ class Board:
         for state, action in set(planned[:500]):
             box, (down, right) = self.layout.box(state), self.grid.moves[action]
             pygame.draw.rect(surface, style.AGENT, box, max(1, int(size / 30)))
-            spot = (box.centerx + right * size * 0.45, box.centery + down * size * 0.45)
-            pygame.draw.circle(surface, style.AGENT, spot, max(1, size / 14))
+            edge = box.center + pygame.Vector2(right, down) * size * 0.48
+            along = pygame.Vector2(down, -right).normalize() * size * 0.25
+            pygame.draw.line(
+                surface, style.AGENT, edge - along, edge + along, max(1, int(size / 12))
+            )
 
 
 def _low_end(shown: Floats, shading: str) -> float:
@@ -218,13 +221,6 @@ def _low_end(shown: Floats, shading: str) -> float:
             else float(shown.min())
         )
     return 0.0 if shading == "visits" else float(shown.min())
-
-
-def _compact(value: float) -> str:
-    for scale, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if 0.9995 * scale <= abs(value) < 999.5 * scale:
-            return number(value / scale, 3) + suffix
-    return number(value, 3) if abs(value) >= 1 else number(round(value, 3), 2)
 
 
 @lru_cache(maxsize=1024)

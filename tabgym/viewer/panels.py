@@ -9,7 +9,7 @@ from tabgym.drawing import pygame, style
 from tabgym.drawing.style import Colour, lettering, write
 from tabgym.viewer.board import Legend
 from tabgym.viewer.lane import Curve
-from tabgym.viewer.updates import number
+from tabgym.viewer.updates import compact, number
 
 POINTS, SAMPLES_PER_POINT = 120, 200
 
@@ -41,32 +41,26 @@ def chart(
     values = np.concatenate([y for _, y, _ in thinned])
     if not (values := values[np.isfinite(values)]).size:
         return
-    # The first few episodes can be a hundred times worse than the rest.
-    typical, high = np.percentile(values, 15), values.max()
-    low = max(values.min(), typical - (high - typical)) if typical < high else values.min()
-    low = 0 if lines[0][0].from_zero else low
-    high = high + 1 if low == high else high
+    low, high, unit = _scale(values, lines[0][0].from_zero)
     last = max(max(x.max(initial=1) for x, _, _ in thinned), 1)
-    write(
-        surface,
-        number(high, 3),
-        small,
-        style.MUTED,
-        fit=int(small * 4),
-        topright=plot.move(-4, -2).topleft,
-    )
-    write(
-        surface,
-        number(low, 3),
-        small,
-        style.MUTED,
-        fit=int(small * 4),
-        bottomright=plot.move(-4, 2).bottomleft,
-    )
+    gutter = pygame.Rect(inner.left, plot.top - 2, plot.left - inner.left - 4, plot.height + 4)
+    labels = {"topright": _tick(high), "midright": "log" * bool(unit), "bottomright": _tick(low)}
+    for anchor, label in labels.items():
+        write(
+            surface,
+            label,
+            small,
+            style.MUTED,
+            fit=gutter.width,
+            **{anchor: getattr(gutter, anchor)},
+        )
     write(surface, f"{last:,.0f}", small, style.MUTED, topright=plot.move(0, 2).bottomright)
     area = plot.inflate(-6, -8)
     for x, y, colour in thinned:
-        height = ((y - low) / (high - low)).clip(0, 1)
+        height = (
+            np.log1p(y.clip(0) / unit) / np.log1p(high / unit) if unit else (y - low) / (high - low)
+        )
+        height = height.clip(0, 1)
         points = np.c_[area.left + x / last * area.width, area.bottom - height * area.height]
         listed = points[~np.isnan(y)].tolist()
         if len(listed) > 1:
@@ -135,6 +129,23 @@ def key_list(width: int, keys: Sequence[tuple[str, str, bool]], text: int) -> py
         surface.blit(cap, cap.get_rect(center=box.center))
         x = surface.blit(label, label.get_rect(midleft=box.move(4, 0).midright)).right + text
     return surface.subsurface((0, 0, width, min(box.bottom, surface.get_height())))
+
+
+def _scale(values: Floats, from_zero: bool) -> tuple[float, float, float]:
+    """The ends of the y axis, and the unit of a logarithmic one; or 0 for a linear one.
+
+    The first few episodes can be a hundred times worse than the rest, and must not flatten them.
+    """
+    typical, high = float(np.percentile(values, 15)), float(values.max())
+    if from_zero:
+        least = float(values[values > 0].min(initial=np.inf))
+        return 0, high if high > 0 else 1, least if high > 30 * least else 0
+    low = max(float(values.min()), 2 * typical - high if typical < high else -np.inf)
+    return low, high if high > low else low + 1, 0
+
+
+def _tick(value: float) -> str:
+    return compact(value) if abs(value) >= 1 else number(value, 3)
 
 
 def _thinned(curve: Curve) -> tuple[Array, Array]:

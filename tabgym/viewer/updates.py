@@ -91,5 +91,12 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value + 0.0:.{digits}g}".replace("-", "−")
 
 
+def compact(value: float) -> str:
+    for scale, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if 0.9995 * scale <= abs(value) < 999.5 * scale:
+            return number(value / scale, 3) + suffix
+    return number(value, 3) if abs(value) >= 1 else number(round(value, 3), 2)
+
+
 def _signed(value: float) -> str:
     return f"({number(value)})" if value < 0 else number(value)
