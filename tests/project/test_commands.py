@@ -81,7 +81,8 @@ def test_the_example_problem(run):
 
 
 def test_compare(run):
-    line = "compare tabgym/RandomWalk5-v0 -a sarsa -a dyna-q -p planning_steps=0,5 --seeds 3 --episodes 4"
+    line = "compare tabgym/RandomWalk5-v0 -a sarsa -a dyna-q -p planning_steps=0,5"
+    line += " --seeds 3 --episodes 4"
     report = run(f"{line} --csv r.csv --plot r.png --best --json")
     assert [row["agent"] for row in report["summary"]] == ["Sarsa", "DynaQ", "DynaQ"]
     assert len(Path("r.csv").read_text().splitlines()) == 1 + 3 * 3 * 4

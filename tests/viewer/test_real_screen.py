@@ -22,7 +22,17 @@ TABGYM = [sys.executable, "-m", "tabgym"]
 def screen():
     if not (os.environ.get("CI") or (shutil.which("Xvfb") and shutil.which("xdotool"))):
         pytest.skip("needs Xvfb and xdotool")
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp", "-noreset"]
+    command = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-screen",
+        "0",
+        "1400x900x24",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+    ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         yield SCREENLESS | {"DISPLAY": f":{server.stdout.readline().strip()}"}
         server.terminate()
