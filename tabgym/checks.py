@@ -55,7 +55,9 @@ def choice(name: str, value: Any, options: Collection[str]) -> str:
 
 def reward(value: Any) -> float:
     """Return a reward as a finite float."""
-    if type(value) is not float and type(value) is not int:
+    if type(value) is int:
+        return float(value)
+    if type(value) is not float:
         array = np.asarray(value)
         if array.ndim or array.dtype.kind not in "biuf":
             raise TypeError(

@@ -1,10 +1,10 @@
 """`solve` at γ = 0.99 to 1e-6 on one core, beside QuantEcon and mdpsolver at their fastest.
 
-Building a model is not timed, for anyone.
+Each library is timed from its own model, with the expected rewards and the sparse matrix ready.
+tabgym derives those from a list of outcomes on first use; "unprepared" includes that.
 """
 
 import copy
-import statistics
 import time
 from collections.abc import Callable
 from functools import partial
@@ -58,19 +58,30 @@ def contenders(mdp: tabgym.MDP) -> dict[tuple[str, str], Callable[[], Job]]:
         model.mdp(GAMMA, reward.tolist(), tranMatProbs=probabilities, tranMatColumns=columns)
         return lambda: model.solve(tolerance=TOL, parallel=False, **how) or model.getValueVector()
 
-    def mine() -> Job:
+    def mine(prepared: bool) -> Job:
         fresh = copy.copy(mdp)  # Without the matrices that an earlier solution cached.
+        if prepared:
+            _ = fresh.reward, fresh.continuing, fresh.extremes
         return lambda: tabgym.solve(fresh, GAMMA, tol=TOL).v
 
     found = {("QuantEcon", f"mpi, k={k}"): partial(quantecon, "mpi", k) for k in (3, 5, 10, 20, 50)}
-    for sweeps in (5, 20, 100):
+    for sweeps in (10, 100):
         found["mdpsolver", f"mpi, {sweeps} sweeps"] = partial(with_mdpsolver, parIterLim=sweeps)
     if mdp.outcomes.terminated.any():  # Each of these takes many times longer on the random model.
         found["QuantEcon", "vi"] = partial(quantecon, "vi", 0)
         found["mdpsolver", "mpi, Gauss-Seidel"] = partial(
             with_mdpsolver, update="gs", parIterLim=20
         )
-    return found | {("tabgym", "auto"): mine}
+    found["tabgym", "auto"] = partial(mine, True)
+    return found | {("tabgym, unprepared", "auto"): partial(mine, False)}
+
+
+def seconds_to_solve(build: Callable[[], Job], truth: np.ndarray) -> float:
+    job, began = build(), time.perf_counter()
+    v = job()
+    seconds = time.perf_counter() - began
+    require(np.abs(v - truth).max() <= 10 * TOL, f"the values of {build}")
+    return seconds
 
 
 def main() -> None:
@@ -79,21 +90,19 @@ def main() -> None:
             ("300×300 lake", lake(), 3),
             ("random MDP", random_model(), 1.2),
         ):
-            truth = tabgym.solve(copy.copy(mdp), GAMMA, tol=1e-9).v
-            builders = contenders(mdp)
-            times: dict[tuple[str, str], list[float]] = {key: [] for key in builders}
-            for _ in range(6):
-                for key, build in builders.items():
-                    job, began = build(), time.perf_counter()
-                    v = job()
-                    times[key].append(time.perf_counter() - began)
-                    require(np.abs(v - truth).max() <= 10 * TOL, f"{key} on the {title}")
-            medians = sorted((statistics.median(t[1:]), *key) for key, t in times.items())
-            best = {library: (seconds, method) for seconds, library, method in medians[::-1]}
-            for library, (seconds, method) in best.items():
-                print(f"    {library} ({method}): {seconds:.3f} s")
-            mine = best.pop("tabgym")[0]
-            report(f"{title}, beside the faster peer", min(best.values())[0] / mine, target)
+            truth, builders = tabgym.solve(copy.copy(mdp), GAMMA, tol=1e-9).v, contenders(mdp)
+            seconds_to_solve(builders["QuantEcon", "mpi, k=20"], truth)  # It compiles too.
+            slowest_first = sorted(
+                builders, key=lambda key: -seconds_to_solve(builders[key], truth)
+            )
+            fastest = dict(slowest_first).items()
+            turns = [[seconds_to_solve(builders[key], truth) for key in fastest] for _ in range(7)]
+            medians = dict(zip(dict(fastest), np.median(turns, axis=0), strict=True))
+            for library, method in fastest:
+                print(f"    {library} ({method}): {medians[library]:.3f} s")
+            peer = min(medians["QuantEcon"], medians["mdpsolver"])
+            report(f"{title}, beside the faster peer", peer / medians["tabgym"], target)
+            report("the same, unprepared", peer / medians["tabgym, unprepared"])
 
 
 if __name__ == "__main__":

@@ -66,7 +66,8 @@ def plain_loop(env: gym.Env, steps: int, seed: int = 0) -> np.ndarray:
         if rng.random() < EPSILON:
             action = int(rng.integers(q.shape[1]))
         else:
-            action = int(rng.choice(np.flatnonzero(q[state] == q[state].max())))
+            best = np.flatnonzero(q[state] == q[state].max())
+            action = int(best[0] if len(best) == 1 else rng.choice(best))
         next_state, reward, terminated, truncated, _ = env.step(action)
         target = reward if terminated else reward + GAMMA * q[next_state].max()
         q[state, action] += ALPHA * (target - q[state, action])

@@ -1,6 +1,8 @@
 """What every agent shares: the act/update interface and the rules of an episode."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar, TypedDict
 
 import gymnasium as gym
@@ -49,6 +51,7 @@ class Agent(Compilable):
     """
 
     per_state: ClassVar[tuple[str, ...]] = ("legal", "visits")
+    fixed = ("n_actions", "all_legal")
     default_alpha: ClassVar[float | Schedule] = by_visits()
     # How the window writes this agent's target.
     target_formula: ClassVar[str] = "target"
@@ -74,6 +77,8 @@ class Agent(Compilable):
         # The number of rows. A growing table keeps spare ones, which stand for unseen states.
         self.n_states = 64 if isinstance(self.states, GrowingIndex) else self.states.size
         self.legal: Bools = np.ones((self.n_states, self.n_actions), bool)
+        # A shortcut, which the engines turn on only while it is sure to hold.
+        self.all_legal = False
         self.visits: Ints = np.zeros((self.n_states, self.n_actions), np.int64)
         self.rng = stream(seed, Purpose.ACTING)
         self.greedy_rng = stream(seed, Purpose.GREEDY)
@@ -225,7 +230,7 @@ class Agent(Compilable):
 
     def alpha_at(self, visits: int) -> float:
         """The step size now, for a value on its `visits`-th visit."""
-        return self.alpha_schedule.at(max(self.steps - 1, 0), self.episodes, visits)
+        return self.alpha_schedule.at(self.steps - 1 if self.steps else 0, self.episodes, visits)
 
     def state_visits(self, state: int) -> int:
         total = 0
@@ -243,6 +248,8 @@ class Agent(Compilable):
 
     def state_of(self, obs: Any, add: bool = True) -> int:
         """The index of an observation in this agent's tables."""
+        if type(obs) is int and 0 <= obs < self.states.own_indices:
+            return obs
         if not add and isinstance(self.states, GrowingIndex):
             return self.states.find(obs)
         state = self.states.encode(obs)
@@ -263,11 +270,21 @@ class Agent(Compilable):
             if isinstance(part, Buffer) and part.is_full():
                 part.grow()
 
+    @contextmanager
+    def skipping_masks(self, unless: bool = False) -> Iterator[None]:
+        """Turn on `all_legal` if it is true, and no rule of a user's own could make it false."""
+        is_built_in = type(self).__module__.startswith("tabgym.")
+        self.all_legal = is_built_in and not unless and bool(self.legal.all())
+        try:
+            yield
+        finally:
+            self.all_legal = False
+
     def _checked_mask(self, state: int, mask: Any) -> Bools:
         known: Bools = self.legal[state]
         if type(mask) is np.ndarray and mask.itemsize == 1 and mask.tobytes() == known.tobytes():
             return known
-        flags = self.actions.flatten_mask(mask)
+        flags, self.all_legal = self.actions.flatten_mask(mask), False
         if not flags.any():
             raise ValueError(f"the mask of state {state} allows no action, yet the episode goes on")
         return flags

@@ -87,7 +87,8 @@ class Control(Agent):
 
     def move_in(self, values: Floats, state: int, action: int, target: float) -> None:
         """`move_toward` for an agent with more than one table."""
-        values[state, action] += self.step_size(state, action) * (target - values[state, action])
+        value = float(values[state, action])
+        values[state, action] = value + self.step_size(state, action) * (target - value)
 
     def max_value(self, state: int) -> float:
         """max Q(S, ·) over the legal actions."""
@@ -113,16 +114,17 @@ class Control(Agent):
         return 1.0 / self.count_ties(self.q, state, top)
 
     def largest(self, values: Floats, state: int) -> float:
-        row, legal, top = row_of(values, state), row_of(self.legal, state), -math.inf
-        for action in range(self.n_actions):
-            if legal[action]:
-                top = row[action] if row[action] > top else top
+        row, legal, all_legal = row_of(values, state), self.legal, self.all_legal
+        top = row[0] if all_legal or legal[state, 0] else -math.inf
+        for action in range(1, self.n_actions):
+            value = row[action] if all_legal or legal[state, action] else -math.inf
+            top = value if value > top else top
         return top
 
     def count_ties(self, values: Floats, state: int, top: float) -> int:
-        row, legal, ties = row_of(values, state), row_of(self.legal, state), 0
+        row, ties = row_of(values, state), 0
         for action in range(self.n_actions):
-            ties += (row[action] == top) & legal[action]
+            ties += 1 if row[action] == top and (self.all_legal or self.legal[state, action]) else 0
         return max(ties, 1)
 
     def count_legal(self, state: int) -> int:
@@ -133,22 +135,26 @@ class Control(Agent):
 
     def best_action(self, values: Floats, state: int, rng: np.random.Generator) -> int:
         """A legal action of the highest value, drawn uniformly from those that tie."""
-        row, legal = row_of(values, state), row_of(self.legal, state)
-        top, best, ties = -math.inf, 0, 0
-        for action in range(self.n_actions):
-            if legal[action]:
-                if row[action] > top:
-                    top, best, ties = row[action], action, 1
-                elif row[action] == top:
-                    ties += 1
-        skip = below(rng, ties) if ties > 1 else 0
-        while skip:
-            best += 1
-            skip -= (row[best] == top) & legal[best]
+        row, legal, all_legal = row_of(values, state), self.legal, self.all_legal
+        best, top, second = 0, row[0] if all_legal or legal[state, 0] else -math.inf, -math.inf
+        # Conditional expressions compile without branches, which the processor would mispredict.
+        for action in range(1, self.n_actions):
+            value = row[action] if all_legal or legal[state, action] else -math.inf
+            loser = value if value < top else top
+            second = loser if loser > second else second
+            best = action if value > top else best
+            top = value if value > top else top
+        if second == top > -math.inf:
+            skip = below(rng, self.count_ties(values, state, top))
+            while skip:
+                best += 1
+                skip -= 1 if row[best] == top and (all_legal or legal[state, best]) else 0
         return best
 
     def random_action(self, state: int, rng: np.random.Generator) -> int:
         """A legal action, drawn uniformly."""
+        if self.all_legal:
+            return below(rng, self.n_actions)
         skip, chosen = below(rng, self.count_legal(state)), 0
         for is_legal in row_of(self.legal, state):
             skip -= is_legal

@@ -22,7 +22,7 @@ from numba.core.typing import templates
 from numba.extending import NativeValue, intrinsic, models, overload, register_model, unbox
 
 from tabgym.compiler.memory import TrustedArray, array_at, load, store
-from tabgym.compiler.mirror import Layout
+from tabgym.compiler.mirror import ArrayKind, Layout
 from tabgym.compiler.parts import row_of
 from tabgym.compiler.pcg64 import Generator
 from tabgym.compiler.survey import CONSTANTS, outer_values
@@ -57,8 +57,10 @@ class _Compilation:
             name = f"{kind.cls.__name__}_{_hash(self.tag, kind)}"
             _known[name] = (kind, self)
             return Mirrored(name)
-        if isinstance(kind, tuple):
-            dtype, ndim, writeable = kind
+        if isinstance(kind, int):
+            return types.IntegerLiteral(kind)
+        if isinstance(kind, ArrayKind):
+            dtype, ndim, writeable, _ = kind
             array_type = types.Array if self.checked else TrustedArray
             return array_type(numba.from_dtype(np.dtype(dtype)), ndim, "C", not writeable)
         return _NUMBERS.get(kind) or numba.from_dtype(np.dtype(kind))
@@ -138,14 +140,14 @@ def _unbox(mirrored: Mirrored, address: Any, c: Any) -> Any:
     return NativeValue(c.builder.bitcast(c.pyapi.long_as_voidptr(address), _WORD.as_pointer()))
 
 
-def _field(mirrored: Mirrored, name: str) -> tuple[int, Any] | None:
-    """The offset and Numba type of an instance attribute."""
+def _field(mirrored: Mirrored, name: str) -> tuple[int, Any, int] | None:
+    """The offset, Numba type and built-in width of an instance attribute."""
     layout, compilation = _known[mirrored.name]
     for field, offset, kind in layout.fields:
         if field == name:
             if isinstance(kind, str) and kind.startswith("a "):
                 raise errors.TypingError(f"self.{name} is {kind}")
-            return offset, compilation.type_of(kind)
+            return offset, compilation.type_of(kind), getattr(kind, "width", 0)
     return None
 
 
@@ -192,7 +194,7 @@ class _Attributes(templates.AttributeTemplate):
 
     def generic_resolve(self, mirrored: Mirrored, name: str) -> Any:
         if field := _field(mirrored, name):
-            return field[1]
+            return types.unliteral(field[1])
         member = _member(mirrored, name)
         if isinstance(member, FunctionType):
             return _Method(mirrored, member)
@@ -218,7 +220,9 @@ def _get(context: Any, builder: Any, mirrored: Mirrored, block: Any, name: str) 
     if field is None:
         constant = _member(mirrored, name)
         return context.get_constant(numba.typeof(constant), constant)
-    offset, kind = field
+    offset, kind, width = field
+    if isinstance(kind, types.IntegerLiteral):
+        return _WORD(kind.literal_value)
     if isinstance(kind, Mirrored):
         return builder.gep(block, [_WORD(offset)], inbounds=True)
     if not isinstance(kind, types.Array):
@@ -231,13 +235,15 @@ def _get(context: Any, builder: Any, mirrored: Mirrored, block: Any, name: str) 
         return word
 
     shape = [fixed(1 + axis, types.int64) for axis in range(kind.ndim)]
+    if width:
+        shape[-1] = _WORD(width)
     return array_at(context, builder, kind, fixed(0, types.CPointer(kind.dtype)), shape)
 
 
 @imputils.lower_setattr_generic(Mirrored)
 def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
     mirrored, given = signature.args
-    offset, kind = _field(mirrored, name) or (0, None)
+    offset, kind, _ = _field(mirrored, name) or (0, None, 0)
     if kind not in _NUMBERS.values():
         raise errors.TypingError(f"compiled code assigns only to numbers set in __init__: {name}")
     value = context.cast(builder, arguments[1], given, kind)

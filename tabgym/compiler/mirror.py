@@ -6,7 +6,6 @@ A generator takes PCG64's state. A nested Compilable is laid out in place.
 
 import ctypes
 import struct
-from collections.abc import Container
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,15 +14,27 @@ from tabgym.compiler.parts import Compilable
 from tabgym.errors import NotCompilableError
 
 GENERATOR_WORDS = 6
+# Loops over so few are unrolled, which is worth a compilation for each count.
+FEW = 8
 _NUMBER_CODES = {bool: "?7x", np.bool_: "?7x", int: "q", np.int64: "q", float: "d", np.float64: "d"}
 # Narrower types are left out: NumPy and Numba promote them differently.
 _DTYPES = {np.dtype(name): name for name in ("bool", "int64", "uint32", "float64")}
 
 
+class ArrayKind(NamedTuple):
+    """`width` is the extent of the last axis if that is built into the code, or else 0."""
+
+    dtype: str
+    ndim: int
+    writeable: bool
+    width: int = 0
+
+
 class Layout(NamedTuple):
     """Where an object's attributes lie: (name, word offset, kind) for each.
 
-    A kind is a `struct` code, "generator", an array's (dtype, ndim, writeable), or a Layout.
+    A kind is a `struct` code, "generator", an ArrayKind, a Layout, or the int that a small `fixed`
+    attribute has.
     """
 
     cls: type
@@ -36,7 +47,7 @@ class Mirror:
     `claimed` collects the ids of the changing objects in all the blocks of one call.
     """
 
-    def __init__(self, root: Compilable, names: Container[str], claimed: set[int]) -> None:
+    def __init__(self, root: Compilable, names: set[str], claimed: set[int]) -> None:
         self._names = names
         self._codes: list[str] = []
         self._words: list[Any] = []
@@ -65,18 +76,22 @@ class Mirror:
 
     def _add(self, part: Compilable) -> Layout:
         attributes, words, start = vars(part), self._words, len(self._words)
+        fixed = {name: int(attributes[name]) for name in part.fixed if attributes[name] <= FEW}
         fields = []
-        for name in sorted(attributes):
-            if name not in self._names:
-                continue
+        for name in sorted(self._names.intersection(attributes)):
             value, at = attributes[name], len(words)
             kind: Any = _NUMBER_CODES.get(type(value))
-            if kind:
+            if name in fixed:
+                kind = fixed[name]
+            elif kind:
                 self._numbers.append((attributes, name, at))
                 self._codes.append(kind)
                 words.append(value)
             elif type(value) is np.ndarray and value.dtype in _DTYPES and value.flags.c_contiguous:
-                kind = (_DTYPES[value.dtype], value.ndim, value.flags.writeable)
+                width = (
+                    value.shape[1] if value.ndim == 2 and value.shape[1] in fixed.values() else 0
+                )
+                kind = ArrayKind(_DTYPES[value.dtype], value.ndim, value.flags.writeable, width)
                 self._codes.append(f"{1 + value.ndim}q")
                 words += (value.ctypes.data, *value.shape)
             elif isinstance(value, Compilable):

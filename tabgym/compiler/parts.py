@@ -17,6 +17,8 @@ class Compilable:
 
     # Names of the arrays whose first axis is proportional to the number of states.
     per_state: ClassVar[tuple[str, ...]] = ()
+    # Names of counts and flags that compiled code never changes, so that it can build them in.
+    fixed: ClassVar[tuple[str, ...]] = ()
 
     def parts(self) -> Iterator["Compilable"]:
         """This object and every Compilable inside it."""
@@ -41,9 +43,9 @@ class Buffer(Compilable):
 
     columns: ClassVar[tuple[str, ...]]
 
-    def __init__(self) -> None:
+    def __init__(self, capacity: int = 256) -> None:
         self.length = 0
-        self.capacity = 256
+        self.capacity = capacity
 
     def is_full(self) -> bool:
         return self.length == self.capacity

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 
-from tabgym.compiler.mirror import Mirror
+from tabgym.compiler.mirror import ArrayKind, Mirror
 from tabgym.compiler.parts import Compilable
 from tabgym.compiler.survey import Survey
 
@@ -108,5 +108,5 @@ def _kind(argument: Any) -> Any:
     if isinstance(argument, np.ndarray):
         if not argument.flags.c_contiguous:
             raise ValueError("compiled code needs contiguous arrays")
-        return argument.dtype.name, argument.ndim, argument.flags.writeable
+        return ArrayKind(argument.dtype.name, argument.ndim, argument.flags.writeable)
     return _NUMBER_NAMES[type(argument)]

@@ -40,7 +40,9 @@ def run_experiment(
     n_runs = len(experiment.configurations) * len(seeds)
     runs_per_batch = BATCH_STEPS[speed] / experiment.rough_steps
     cores = jobs or (1 if n_runs < 2 * runs_per_batch else _count_cores())
-    size = math.ceil(max(1, min(runs_per_batch, n_runs / (16 * cores), 1000)))
+    # Each batch builds its environment, so one process gets as few as progress and resuming allow.
+    shares = 8 * cores if cores > 1 or client else 1
+    size = math.ceil(max(1, min(runs_per_batch, n_runs / shares, 1000)))
     folder = None if out is None else Folder(out, experiment, seeds, size)
     size = folder.batch_size if folder else size
     tasks = [

@@ -227,8 +227,9 @@ class MDP:
         )
 
     def _per_pair(self, weights: Floats) -> Floats:
-        sums = np.bincount(self.outcomes.pair, weights, self.legal.size)
-        return np.asarray(sums, float).reshape(self.legal.shape)
+        sums = np.zeros(self.legal.shape)
+        sums[self.legal] = np.add.reduceat(weights, self.first[:-1][self.legal.ravel()])
+        return sums
 
     def _validated(self, outcomes: Outcomes) -> Outcomes:
         pair, probability, next_state, reward, terminated = outcomes

@@ -19,12 +19,15 @@ class Simulator(Compilable):
         masks: The action masks to show an agent, if not the model's legal actions.
     """
 
+    fixed = ("n_actions",)
+
     def __init__(
         self, phases: Sequence[MDP], switch_at: int = 0, masks: Bools | None = None
     ) -> None:
         mdp = phases[0]
         self.n_actions = mdp.n_actions
         self.observed = mdp.observed.astype(np.uint32)
+        self.hides_states = bool((mdp.observed != np.arange(mdp.n_states)).any())
         self.masks = mdp.legal if masks is None else masks
         self.has_masks = masks is not None or not mdp.legal[mdp.live].all()
         self.has_noise = mdp.reward_sd is not None
@@ -34,7 +37,7 @@ class Simulator(Compilable):
         self.switch_at, self.switch_offset = switch_at, mdp.legal.size * (len(phases) - 1)
         offsets = (0, len(mdp.running_sum))
         self.spans = _joined(
-            [_spans(m) + offset for m, offset in zip(phases, offsets, strict=False)]
+            [_spans(m).ravel() + offset for m, offset in zip(phases, offsets, strict=False)]
         )
         self.running_sum = _joined([m.running_sum for m in phases])
         self.next_state = _joined([m.outcomes.next_state for m in phases])
@@ -57,7 +60,7 @@ class Simulator(Compilable):
         """Move, and return the reward and whether the episode terminated."""
         pair = self.state * self.n_actions + action
         row = pair + self.switch_offset if self.clock >= self.switch_at else pair
-        first, last = int(self.spans[row, 0]), int(self.spans[row, 1])
+        first, last = int(self.spans[2 * row]), int(self.spans[2 * row + 1])
         outcome = pick(self.running_sum, first, last, self.rng.random())
         self.state = int(self.next_state[outcome])
         self.clock += 1
@@ -67,7 +70,7 @@ class Simulator(Compilable):
         return reward, self.terminated[outcome]
 
     def observation(self) -> int:
-        return int(self.observed[self.state])
+        return int(self.observed[self.state]) if self.hides_states else self.state
 
     def allows(self, action: int) -> bool:
         return bool(self.masks[self.state, action])

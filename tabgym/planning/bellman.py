@@ -1,5 +1,6 @@
 """The Bellman operators and what follows from them (Sutton & Barto, §3.5, §3.6 and §4.2)."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,8 @@ def q_from_v(mdp: MDP, v: ArrayLike, gamma: float) -> Floats:
     gamma, values = checks.number("gamma", gamma, 0, 1), np.asarray(v, float)
     if values.shape != (mdp.n_states,):
         raise ValueError(f"v must have shape ({mdp.n_states},), not {values.shape}")
-    q: Floats = (mdp.continuing @ (gamma * values)).reshape(mdp.legal.shape)
+    future = mdp.continuing @ (gamma * values) if values.any() else np.zeros(mdp.legal.size)
+    q: Floats = future.reshape(mdp.legal.shape)
     q += mdp.reward
     q[~mdp.legal] = -np.inf
     return q
@@ -52,7 +54,7 @@ def greedy_policy(mdp: MDP, v: ArrayLike, gamma: float) -> Ints:
 
 def best_values(mdp: MDP, q: Array) -> Array:
     # NumPy reduces a short last axis far more slowly than it compares columns.
-    top = np.maximum.reduce(np.ascontiguousarray(q.T)) if mdp.n_actions < 32 else q.max(axis=1)
+    top = reduce(np.maximum, q.T) if mdp.n_actions < 32 else q.max(axis=1)
     return np.where(mdp.live, top, 0)
 
 

@@ -125,7 +125,7 @@ def _fastest(mdp: MDP, gamma: float, stopping: Stopping) -> Solver:
         if _converges_within(solver, 30):
             return solver
     solver = GaussSeidelPolicyIteration(mdp, gamma, **stopping)
-    if _converges_within(solver, 300):
+    if _converges_within(solver, 150):
         return solver
     undiscounted = solver.undiscounted
     policy = undiscounted.proper_policy(solver.v) if undiscounted else first_best(mdp, solver.q)
@@ -144,7 +144,9 @@ def _mixes_quickly(mdp: MDP) -> bool:
     ramp = np.linspace(0, 1, mdp.n_states)
     for _ in range(8):
         ramp[mdp.live] = p @ ramp
-    return bool(ramp[mdp.live].std() < 0.1)
+        if ramp[mdp.live].std() < 0.1:
+            return True
+    return False
 
 
 def _converges_within(solver: Solver, steps: int) -> bool:

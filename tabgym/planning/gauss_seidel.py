@@ -14,7 +14,9 @@ from tabgym.planning.solver import Problem, Solver, Stopping
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-ROUNDS_PER_STEP, SWEEP_PAIRS = 4, 4
+SWEEP_PAIRS = 20
+# Each update waits for the last, so the processor is given several stretches of states at once.
+STRETCHES = 3
 
 
 class GaussSeidelPolicyIteration(Solver):
@@ -50,10 +52,15 @@ class GaussSeidelPolicyIteration(Solver):
 class _LoopFree(Backups):
     """The model with γ folded in and no self-loops, and a compact copy of the policy's rows."""
 
+    fixed = ("width",)
+
     def __init__(self, p: "csr_array", reward: Floats, gamma: float) -> None:
         super().__init__(p, reward, gamma)
         self.probability = p.data * gamma
         widest = np.diff(p.indptr).reshape(reward.shape).max(axis=1)
+        # Short rows are padded to one width, so that the loop over them is unrolled.
+        self.width = int(widest.max()) if widest.max() <= 4 else 0
+        widest = np.maximum(widest, self.width)
         self.row_first = np.concatenate([[0], widest.cumsum()]).astype(np.uint32)
         self.row_next = np.zeros(self.row_first[-1], np.uint32)
         self.row_weight, self.row_reward = np.zeros(self.row_first[-1]), np.zeros(len(reward))
@@ -78,15 +85,15 @@ class _LoopFree(Backups):
                         self.probability[entry] /= 1 - staying
 
     def rounds(self, v: Floats) -> None:
-        last = len(v) - 1
-        for turn in range(ROUNDS_PER_STEP):
+        last, stretch = len(v) - 1, (len(v) + STRETCHES - 1) // STRETCHES
+        for forward in (False, True):
             for index in range(len(v)):
-                self.improve(v, index if turn % 2 else last - index)
-            for _ in range(SWEEP_PAIRS):
-                for state in range(len(v)):
-                    self.evaluate(v, state)
-                for state in range(last, -1, -1):
-                    self.evaluate(v, state)
+                self.improve(v, index if forward else last - index)
+            for sweep in range(2 * SWEEP_PAIRS):
+                for step in range(stretch):
+                    place = stretch - 1 - step if sweep % 2 else step
+                    for k in range(STRETCHES):
+                        self.evaluate(v, min(place + k * stretch, last))
 
     def improve(self, v: Floats, state: int) -> None:
         self.best_pair = -1
@@ -104,7 +111,7 @@ class _LoopFree(Backups):
             self.row_weight[unused] = 0.0
 
     def evaluate(self, v: Floats, state: int) -> None:
-        value = self.row_reward[state]
-        for slot in range(self.row_first[state], self.row_first[state + 1]):
+        value, first = self.row_reward[state], state * self.width or int(self.row_first[state])
+        for slot in range(first, first + (self.width or int(self.row_first[state + 1]) - first)):
             value += self.row_weight[slot] * v[self.row_next[slot]]
         v[state] = value

@@ -12,6 +12,9 @@ from tabgym.planning.solver import Problem, Solver, Stopping
 class ModifiedPolicyIteration(Solver):
     """Make the policy greedy, then evaluate it with a few sweeps instead of exactly.
 
+    Once only a few other actions come close to the greedy ones, the sweeps consider those too,
+    which saves the last rounds of looking at every action.
+
     Args:
         sweeps: The most evaluation sweeps in each round. With 0 this is value iteration.
     """
@@ -26,13 +29,20 @@ class ModifiedPolicyIteration(Solver):
         super().__init__(mdp, gamma, **stopping)
 
     def sweep(self) -> Floats:
-        mdp, v = self.mdp, self.best
+        mdp, v, spread = self.mdp, self.best, np.ptp(self.best - self.v)
         pairs = np.arange(mdp.n_states) * mdp.n_actions + self.q.argmax(axis=1)
-        p, r = mdp.continuing[pairs], mdp.reward.ravel()[pairs]
-        # More precision than this would be wasted on a policy that is about to change.
-        enough = np.ptp(v - self.v) / 100
+        close = (self.q > (v - spread)[:, None]).ravel()
+        close[pairs] = False
+        if np.count_nonzero(close) < mdp.n_states / 2:
+            rivals, enough = np.flatnonzero(close), self.tol * (1 - self.gamma)
+        else:  # More precision would be wasted on a policy that is about to change.
+            rivals, enough = pairs[:0], spread / 100
+        rows = np.concatenate([pairs, rivals])
+        p, r = mdp.continuing[rows], mdp.reward.ravel()[rows]
         for _ in range(self.sweeps):
-            before, v = v, r + p @ (self.gamma * v)
+            q = r + p @ (self.gamma * v)
+            before, v = v, q[: len(pairs)]
+            np.maximum.at(v, rivals // mdp.n_actions, q[len(pairs) :])
             if np.ptp(v - before) < enough:
                 break
         return v

@@ -22,6 +22,8 @@ class Index(ABC):
 
     space: spaces.Space[Any]
     size: int
+    # Every int below this is its own index, which saves callers a call on each step.
+    own_indices = 0
 
     @abstractmethod
     def encode(self, element: Any) -> int:
@@ -82,6 +84,7 @@ class Range(Index):
 
     def __init__(self, space: spaces.Discrete[Any]) -> None:
         self.space, self.size, self.start = space, int(space.n), int(space.start)
+        self.own_indices = 0 if self.start else self.size
 
     def encode(self, element: Any) -> int:
         try:

@@ -1,6 +1,5 @@
 """The same loop on a model of the environment, in machine code."""
 
-import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -35,12 +34,11 @@ def play(
     world: World,
     tally: Tally,
     learning: bool,
-    use_mask: bool,
+    masked: bool,
     last_step: int,
     last_episode: int,
 ) -> int:
     """Play until the tally reaches either count or a buffer is full. Return its steps."""
-    masked = use_mask and world.has_masks
     while tally.steps < last_step and tally.length < last_episode and not agent.is_full():
         if not tally.in_episode:
             if tally.is_full():
@@ -90,7 +88,7 @@ def require_compilable_agent(agent: Any, env: gym.Env[Any, Any]) -> None:
     if not isinstance(agent, Agent):
         raise NotCompilableError(f"{name} is not a subclass of tabgym's Control or Prediction")
     for method, original in _INTERFACE.items():
-        if inspect.getattr_static(agent, method) is not original:
+        if getattr(type(agent), method) is not original or method in vars(agent):
             raise NotCompilableError(f"{name} overrides {method}")
     if isinstance(agent.states, GrowingIndex):
         raise NotCompilableError("the agent's table grows")
@@ -119,8 +117,8 @@ class CompiledEngine:
 
     def prepare(self, agent: Agent, tally: Tally) -> Callable[[], Any]:
         """Return a job that compiles the loop, and may run in another thread."""
-        world = self._world()
-        return self._program(agent, world, tally).prepare(agent, world, tally, True, True, 0, 0)
+        with self._call(agent, tally, True) as (program, arguments):
+            return program.prepare(*arguments)
 
     @contextmanager
     def running(
@@ -128,17 +126,24 @@ class CompiledEngine:
     ) -> Iterator[Callable[[int, int], int]]:
         """Give `play(last_step, last_episode)`. Objects are up to date again on exit."""
         _require_shapes(agent)
-        world = self._world()
-        program = self._program(agent, world, tally)
-        with program.bound(agent, world, tally, learning, self._python.use_mask, 0, 0) as call:
+        with (
+            self._call(agent, tally, learning) as (program, arguments),
+            program.bound(*arguments) as call,
+        ):
             yield call
-        self._hand_back(world, tally)
+        self._hand_back(arguments[1], tally)
 
-    def _program(self, agent: Agent, world: World, tally: Tally) -> Program:
-        key = (agent.from_file, *map(type, agent.parts()))
+    @contextmanager
+    def _call(
+        self, agent: Agent, tally: Tally, learning: bool
+    ) -> Iterator[tuple[Program, tuple[Any, ...]]]:
+        """The program for `play`, and its arguments."""
+        world, key = self._world(), (agent.from_file, *map(type, agent.parts()))
         if key not in self._programs:
             self._programs[key] = Program(play, (agent, world, tally), checked=agent.from_file)
-        return self._programs[key]
+        program, masked = self._programs[key], self._python.use_mask and world.has_masks
+        with agent.skipping_masks(unless=masked):
+            yield program, (agent, world, tally, learning, masked, 0, 0)
 
     def _world(self) -> World:
         """A simulator in the state that the environment is in."""

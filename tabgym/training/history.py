@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabgym.arrays import Bools, Floats, Ints
+from tabgym.arrays import Array, Bools, Floats, Ints
 from tabgym.compiler import Buffer
 
 NO_LIMIT = 2**62
@@ -53,7 +53,9 @@ class Tally(Buffer):
     columns = ("returns", "lengths", "terminated")
 
     def __init__(self, episode_limit: int) -> None:
-        super().__init__()
+        super().__init__(
+            capacity=4096
+        )  # Growing interrupts compiled code, which is slow to resume.
         self.returns = np.zeros(self.capacity)
         self.lengths = np.zeros(self.capacity, np.int64)
         self.terminated = np.zeros(self.capacity, bool)
@@ -86,6 +88,10 @@ class Tally(Buffer):
         self.terminated[self.length] = terminated
         self.length += 1
         self.episode_steps, self.episode_return, self.in_episode = 0, 0.0, False
+
+    def finished(self) -> list[Array]:
+        """The columns without their spare rows."""
+        return [getattr(self, name)[: self.length].copy() for name in self.columns]
 
     def last_episode(self) -> Episode:
         last = self.length - 1

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import gymnasium as gym
@@ -68,7 +69,7 @@ class Runner:
         if self.why_python and self.engine == "compiled":
             raise NotCompilableError(f"the compiled engine cannot run: {self.why_python}")
         self.ran_compiled = False
-        self.rent = Rent(type(agent), type(self.env.unwrapped))
+        self.rent = Rent(type(agent), type(self.env.unwrapped), getattr(agent, "n_actions", 0))
         self.cap = cap or NO_LIMIT
         # An unknown wrapper may take several inner steps at a time, or hide the time limit.
         known_limit = NO_LIMIT if self.env_refusal else self._time_limit or NO_LIMIT
@@ -114,7 +115,7 @@ class Runner:
             self.abandon_episode()
             _require_finite(self.agent)
         tally = self.tally
-        returns, lengths, terminated = (getattr(tally, c)[: tally.length] for c in tally.columns)
+        returns, lengths, terminated = tally.finished()
         cut_off = 0
         if self.cap < (self._time_limit or NO_LIMIT) or self.env_refusal:
             cut_off = int(np.count_nonzero(~terminated & (lengths == self.cap)))
@@ -153,7 +154,8 @@ class Runner:
         interrupts.held = True
         steps, began = self.tally.steps, time.perf_counter()
         goal = min(last_step, steps + self._burst_steps["python"])
-        self.python.play(self.agent, self.tally, self.learning, goal, last_episode)
+        with self.agent.skipping_masks() if isinstance(self.agent, Agent) else nullcontext():
+            self.python.play(self.agent, self.tally, self.learning, goal, last_episode)
         seconds = time.perf_counter() - began
         self.rent.pay(seconds)
         self._pace("python", self.tally.steps - steps, seconds)
