@@ -41,6 +41,13 @@ class Schedule(Compilable):
         """What a user would pass to get this schedule."""
         return self.start if self.kind == CONSTANT else self
 
+    def __mul__(self, other: object) -> float:
+        raise TypeError(
+            f"{self} is a schedule, not a number: in a rule, use step_size or move_toward"
+        )
+
+    __rmul__ = __mul__
+
     def __repr__(self) -> str:
         unit = "episode" if self.per_episode else "step"
         return {

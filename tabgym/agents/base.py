@@ -20,6 +20,7 @@ from tabgym.spaces import GrowingIndex, index_of, state_index
 Space = gym.Space[Any]
 ALL = slice(None)
 _BOOLEANS = (bool, np.bool_)
+_MUTABLE = (np.ndarray, dict, list)
 OVERFLOW = (
     "the agent's values overflowed, so learning has diverged: lower alpha (or lam; accumulating "
     "traces can diverge where replacing ones do not), or scale down the rewards"
@@ -120,6 +121,11 @@ class Agent(Compilable):
             self._check_argument_order(next_obs, terminated, truncated)
         reward, index = checks.reward(reward), self.actions.encode(action)
         state, next_state = self.state_of(obs), self.state_of(next_obs)
+        if obs is next_obs and self.last_state not in (-1, state) and isinstance(obs, _MUTABLE):
+            raise ValueError(
+                "obs and next_obs are one object, which the environment overwrote: copy each "
+                "observation, or use tabgym.train, which does"
+            )
         # After an ending there is nothing to choose, and the mask may well be empty.
         if next_mask is not None and not terminated:
             self.legal[next_state] = self._checked_mask(next_state, next_mask)

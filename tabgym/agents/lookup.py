@@ -6,7 +6,8 @@ from typing import Any
 import gymnasium as gym
 
 from tabgym import checks
-from tabgym.agents import AGENTS
+from tabgym.agents import AGENTS, Agent
+from tabgym.rng import Purpose, stream
 from tabgym.user_code import keywords_of, load_object, name_of
 
 AgentFactory = Callable[..., Any]
@@ -40,6 +41,21 @@ def agent_builder(
 
     def build(env: gym.Env[Any, Any], seed: int | None) -> Any:
         keywords = {"seed": seed, **options} if seeded else options
-        return factory(env.observation_space, env.action_space, **keywords)
+        agent = factory(env.observation_space, env.action_space, **keywords)
+        if isinstance(agent, Agent) and agent.seed is None and seed is not None:
+            _seed_late(agent, seed)
+        return agent
 
     return build
+
+
+def _seed_late(agent: Agent, seed: int) -> None:
+    """Give an agent the streams that `seed=` would have, as its factory did not pass one on."""
+    agent.seed = seed
+    streams = {
+        "rng": Purpose.ACTING,
+        "greedy_rng": Purpose.GREEDY,
+        "planning_rng": Purpose.PLANNING,
+    }
+    for name in streams.keys() & vars(agent).keys():
+        setattr(agent, name, stream(seed, streams[name]))

@@ -31,6 +31,8 @@ def load(path: FilePath, agent_class: type[Agent] | None = None) -> Agent:
     with refusing_damage(path):
         saved_name, built_in = content["agent"]["class"], AGENTS.get(content["built_in"])
     cls = agent_class or built_in
+    if built_in and cls is not built_in:
+        raise ValueError(f"{path} holds tabgym's {saved_name}, and cannot load as another agent")
     if cls is None or cls.__name__ != saved_name:
         raise ValueError(
             f"{path} holds an agent of class {saved_name!r}: pass that class as agent_class, or on "

@@ -1,5 +1,6 @@
 """`tabgym compare`."""
 
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,11 +16,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 DEFAULT_EPISODES = 500
+AGENTS_HELP = "A name or path.py:Class. Repeatable. By default sarsa and q-learning."
 
 
 def compare(
     env: o.Env,
-    agent: o.Agents = None,
+    agent: Annotated[list[str] | None, Option("--agent", "-a", help=AGENTS_HELP)] = None,
     seeds: Annotated[int, Option(help="The number of seeds.")] = 30,
     seed: Annotated[int, Option(help="The first seed.")] = 0,
     episodes: o.Episodes = None,
@@ -65,6 +67,7 @@ def compare(
         raise ValueError("--csv and --last need single runs, which --no-keep-runs drops")
     if out:
         out.mkdir(parents=True, exist_ok=True)
+    o.require_separate(env, save, csv, plot)
     _require_outputs(save, csv, plot)
     results = tabgym.compare(
         env,
@@ -108,7 +111,11 @@ def _report(
     results: "tabgym.Results", metric: str | None, last: int | None, best: bool, as_json: bool
 ) -> None:
     summary, differences = results.summary(metric, last), results.differences(0, metric, last)
-    winner = results.best(metric, last) if best else None
+    try:
+        winner = results.best(metric, last) if best else None
+    except ValueError as error:  # The rest of the report is still worth having.
+        winner = None
+        warnings.warn(str(error), stacklevel=1)
     if as_json:
         report: dict[str, Any] = {
             "env": results.env,

@@ -1,6 +1,7 @@
 """`tabgym train`, `evaluate` and `check`."""
 
 import dataclasses
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -41,9 +42,10 @@ def train(
     """Train an agent, by default for a million steps, and grade its greedy policy."""
     settings = o.keywords(param, alpha=alpha, epsilon=epsilon, gamma=gamma)
     how: dict[str, Any] = {"use_mask": mask, "reset_options": o.keywords(reset_option) or None}
+    o.require_separate(env, save)
     steps = DEFAULT_STEPS if steps is None and episodes is None else steps
     with closing(o.make_env(env, env_option)) as world:
-        learner = o.make_agent(agent, world, settings, seed, resume)
+        learner = o.make_agent(o.one_agent(agent), world, settings, seed, resume)
         began = time.perf_counter()
         with saving(learner, save):
             history = tabgym.train(
@@ -141,7 +143,7 @@ def check(
 
     mistakes = {}
     try:
-        tabgym.check_agent(agent or name or "q-learning", **o.keywords(param))
+        tabgym.check_agent(o.one_agent(agent) or name or "q-learning", **o.keywords(param))
     except AgentMistake as found:
         mistakes = found.mistakes
     if as_json:
@@ -187,13 +189,8 @@ def _grade(agent: Any, env: gym.Env[Any, Any], how: dict[str, Any]) -> dict[str,
 
 def _grade_rows(grade: dict[str, float], agent: Any) -> list[tuple[str, str]]:
     endless = "" if abs(grade["score"]) < float("inf") else ": some episodes never end"
-    return [
-        (
-            "Greedy return",
-            "{score:.6g} (exact; best possible {best_score:.6g})".format(**grade) + endless,
-        ),
-        (
-            f"Value at gamma={agent.gamma:g}",
-            "{value:.6g} (optimum {optimum:.6g}, gap {gap:.3g})".format(**grade),
-        ),
-    ]
+    score = "{score:.6g} (exact; best possible {best_score:.6g})".format(**grade) + endless
+    value = "{value:.6g} (optimum {optimum:.6g}, gap {gap:.3g})".format(**grade)
+    rows = [("Greedy return", score), (f"Value at gamma={agent.gamma:g}", value)]
+    # A task that goes on for ever has no undiscounted return.
+    return rows[1:] if math.isnan(grade["best_score"]) else rows

@@ -10,16 +10,25 @@ from typer import Argument, Option
 
 from tabgym import schedules
 
+
+def count(text: str) -> int:
+    """Read 10000, 10_000 or 1e4."""
+    if not float(text).is_integer():
+        raise ValueError(text)
+    return int(float(text))
+
+
 Env = Annotated[
     str, Argument(metavar="ENV", help="An id, module:id, a map file, or path.py:function.")
 ]
 AGENT_HELP = "A name from `tabgym list`, or path.py:Class. By default q-learning."
-Agent = Annotated[str | None, Option("--agent", "-a", help=AGENT_HELP)]
+# These are lists so that a repeated option is noticed, instead of the last one winning.
+Agent = Annotated[list[str] | None, Option("--agent", "-a", help=AGENT_HELP)]
 Agents = Annotated[list[str] | None, Option("--agent", "-a", help=f"{AGENT_HELP} Repeatable.")]
 SCHEDULED = "A number, or a schedule such as 'linear(1, 0.05, steps=10000)'."
-Alpha = Annotated[str | None, Option(help=f"The step size. {SCHEDULED}")]
-Epsilon = Annotated[str | None, Option(help=f"The exploration rate. {SCHEDULED}")]
-Gamma = Annotated[str | None, Option(help="The discount.")]
+Alpha = Annotated[list[str] | None, Option(help=f"The step size. {SCHEDULED}")]
+Epsilon = Annotated[list[str] | None, Option(help=f"The exploration rate. {SCHEDULED}")]
+Gamma = Annotated[list[str] | None, Option(help="The discount.")]
 Params = Annotated[
     list[str] | None, Option("--param", "-p", metavar="NAME=VALUE", help="A keyword of the agent.")
 ]
@@ -30,8 +39,8 @@ EnvOptions = Annotated[
 ResetOptions = Annotated[
     list[str] | None, Option("--reset-option", metavar="NAME=VALUE", help="An option of reset.")
 ]
-Episodes = Annotated[int | None, Option(help="The number of episodes.")]
-Steps = Annotated[int | None, Option(help="The number of steps.")]
+Episodes = Annotated[int | None, Option(parser=count, metavar="N", help="The number of episodes.")]
+Steps = Annotated[int | None, Option(parser=count, metavar="N", help="The number of steps.")]
 Seed = Annotated[int, Option(help="Seeds the agent and the environment.")]
 Engine = Annotated[str, Option(help="auto, python or compiled. The result is the same.")]
 Mask = Annotated[bool, Option(help="Whether to use the environment's action masks.")]
@@ -42,15 +51,29 @@ _WORDS = {"true": True, "false": False, "none": None}
 _SCHEDULES = ("linear", "exponential", "by_visits")
 
 
-def keywords(assignments: Iterable[str] | None, **named: str | None) -> dict[str, Any]:
-    """Read NAME=VALUE strings, and the options that stand for some of them."""
-    values = {name: parse_value(text) for name, text in named.items() if text is not None}
+def keywords(assignments: Iterable[str] | None, **named: list[str] | None) -> dict[str, Any]:
+    """Read NAME=VALUE strings, and options that stand for some. A repeated name gives a list."""
+    texts = {name: list(given) for name, given in named.items() if given}
     for assignment in assignments or ():
         name, equals, text = assignment.partition("=")
         if not equals:
             raise ValueError(f"expected NAME=VALUE, not {assignment!r}")
-        values[name.strip().replace("-", "_")] = parse_value(text)
-    return values
+        texts.setdefault(name.strip().replace("-", "_"), []).append(text)
+    return {name: parse_value(",".join(given)) for name, given in texts.items()}
+
+
+def one_agent(names: list[str] | None) -> str | None:
+    if names and len(names) > 1:
+        raise ValueError("this command takes one --agent; compare and watch take more")
+    return names[0] if names else None
+
+
+def require_separate(*paths: str | Path | None) -> None:
+    """Refuse to write one output over another, or over the map."""
+    files = [Path(path).resolve() for path in paths if path]
+    for file in files:
+        if files.count(file) > 1:
+            raise ValueError(f"{file.name} is named twice, so it would be overwritten")
 
 
 def parse_value(text: str) -> Any:
@@ -62,10 +85,14 @@ def parse_value(text: str) -> Any:
         return int(text) if text.isdecimal() else text
 
 
-def make_env(reference: str, options: list[str] | None, **extra: Any) -> gym.Env[Any, Any]:
+def make_env(reference: str, options: list[str] | None) -> gym.Env[Any, Any]:
     from tabgym.envs.lookup import env_factory
 
-    return env_factory(reference, keywords(options) | extra)()
+    factory = env_factory(reference, keywords(options))
+    try:
+        return factory()
+    except KeyError as error:
+        raise ValueError(f"{reference} does not know {error}: check its options") from error
 
 
 def make_agent(

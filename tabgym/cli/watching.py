@@ -43,6 +43,7 @@ def watch(
     """Watch an agent learn or a solver sweep. Name two to see them side by side."""
     if solver and (agent or load or save):
         raise ValueError("--solver does not go with --agent, --load or --save")
+    o.require_separate(env, save, record)
     settings = o.keywords(param, alpha=alpha, epsilon=epsilon, gamma=gamma)
     with closing(o.make_env(env, env_option)) as world:
         watched = [_make_solver(name, world, settings) for name in solver or ()]
@@ -80,8 +81,10 @@ def play(
     map_path: MapPath = Path("map.txt"),
 ) -> None:
     """Drive with the keyboard while an off-policy agent learns from you."""
+    o.require_separate(env, save)
     with closing(o.make_env(env, env_option)) as world:
-        learner = o.make_agent(agent, world, o.keywords(param, alpha=alpha, gamma=gamma), seed)
+        settings = o.keywords(param, alpha=alpha, gamma=gamma)
+        learner = o.make_agent(o.one_agent(agent), world, settings, seed)
         with saving(learner, save):
             options = o.keywords(reset_option) or None
             tabgym.play(learner, world, seed=seed, map_path=map_path, reset_options=options)

@@ -200,6 +200,9 @@ class _Attributes(templates.AttributeTemplate):
             return _Method(mirrored, member)
         if isinstance(member, CONSTANTS):
             return numba.typeof(member)
+        if isinstance(member, property):
+            hint = "; use step_size or move_toward" * (name == "alpha")
+            raise errors.TypingError(f"self.{name} is a property, which is not compiled{hint}")
         raise errors.TypingError(
             f"compiled code finds no number, array or plain method {name!r} on {mirrored}"
         )

@@ -82,7 +82,7 @@ class GridLayout:
         if 2 * (starts := np.flatnonzero(kinds == START)).size <= self.grid.walkable.sum():
             corners = dict.fromkeys(starts.tolist(), START)
         for name, (source, target, reward) in zip("ABCDEF", self.grid.jumps, strict=False):
-            corners[source[0] * width + source[1]] = f"{name} {reward:+g}"
+            corners[source[0] * width + source[1]] = f"{name}\n{reward:+g}"
             corners[target[0] * width + target[1]] = f"{name}′"
         for labelled, label in corners.items():
             corner, size = self.box(labelled).move(3, 1).topleft, max(8, min(16, self.size * 0.24))

@@ -4,6 +4,7 @@ import dataclasses
 import difflib
 import functools
 import importlib
+import inspect
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -45,11 +46,17 @@ def env_factory(
     if reference not in gym.registry and Path(reference).is_file():
         reference, options = "tabgym/Grid-v0", {"rows": read_map(reference), **options}
     spec = _find_spec(reference)
+    if spec.id == "tabgym/Grid-v0" and options.get("map") and "rows" not in options:
+        options["rows"] = read_map(options.pop("map"))
     creator: Any = spec.entry_point
     creator = load_env_creator(creator) if isinstance(creator, str) else creator
     if (known := keywords_of(creator, leading=0)) is not None:
         for name in options:
             checks.choice(f"{spec.id} option", name, [*known, "max_episode_steps"])
+    for name, parameter in inspect.signature(creator).parameters.items():
+        # Most environments would take "no", or a list, for true.
+        if isinstance(parameter.default, bool) and options.get(name, 0) not in (0, 1):
+            checks.flag(name, options[name])
     return functools.partial(gym.make, dataclasses.replace(spec, entry_point=creator), **options)
 
 

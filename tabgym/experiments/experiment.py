@@ -1,5 +1,6 @@
 """What is to be run: the configurations, seeds and measurements."""
 
+import functools
 import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -58,7 +59,7 @@ class Experiment:
 
 
 def configurations_of(agents: Agents, params: Mapping[str, Any]) -> tuple[Configuration, ...]:
-    """Cross each agent with the keywords that it takes. Agents vary slowest."""
+    """Cross each agent with the keywords that it takes and has not bound. Agents vary slowest."""
     factories = _labelled(agents)
     grid = {name: _settings(name, value) for name, value in params.items()}
     for name in grid:
@@ -71,7 +72,8 @@ def configurations_of(agents: Agents, params: Mapping[str, Any]) -> tuple[Config
         raise ValueError(f"the grid is past the limit of {MAX_CONFIGURATIONS:,} configurations")
     configurations = []
     for label, factory in factories.items():
-        own = {name: values for name, values in grid.items() if takes(factory, name)}
+        bound = factory.keywords if isinstance(factory, functools.partial) else ()
+        own = {k: values for k, values in grid.items() if takes(factory, k) and k not in bound}
         for values in itertools.product(*own.values()):
             configurations.append(
                 Configuration(label, factory, dict(zip(own, values, strict=True)))

@@ -19,6 +19,7 @@ from tabgym.files import (
     require_writable,
     write_archive,
 )
+from tabgym.mdp import MDP
 
 
 class Folder:
@@ -29,14 +30,20 @@ class Folder:
     """
 
     def __init__(
-        self, path: FilePath, experiment: Experiment, seeds: Sequence[int], batch_size: int
+        self,
+        path: FilePath,
+        experiment: Experiment,
+        models: Sequence[MDP],
+        seeds: Sequence[int],
+        batch_size: int,
     ) -> None:
         self.path = Path(path)
         self.path.mkdir(parents=True, exist_ok=True)
         # Neither the engine nor the name of the environment can change a result.
         parts = {f.name: getattr(experiment, f.name) for f in dataclasses.fields(experiment)}
         parts = {k: v for k, v in parts.items() if k not in ("engine", "env_name", "make_env")}
-        parts |= {"environment": experiment.make_env, "seeds": np.array(seeds)}
+        # The same code can build another world from a file that has changed.
+        parts |= {"environment": (experiment.make_env, models), "seeds": np.array(seeds)}
         self.identity = {name: fingerprint(value) for name, value in parts.items()}
         manifest = self.path / "experiment.json"
         require_writable(manifest)

@@ -136,6 +136,11 @@ class Results:
         table = self.summary(metric, last)
         sign = -1 if self.metric(metric) in HIGHER_IS_BETTER else 1
         winner = int(np.lexsort([sign * table["mean"], table["failed"]])[0])
+        if not np.isfinite(table["mean"][winner]):
+            raise ValueError(
+                "no configuration has a finite score to be the best by; at gamma=1 a policy that "
+                "never ends has an infinite gap, so score only the last points or use gamma < 1"
+            )
         first = int(self.seeds.max()) + 1
         count = len(self.seeds) if seeds is None else checks.integer("seeds", seeds, 1)
         fresh = self.rerun(winner, range(first, first + count))

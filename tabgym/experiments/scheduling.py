@@ -17,6 +17,7 @@ from tabgym.experiments.folder import Folder
 from tabgym.experiments.results import Results
 from tabgym.experiments.worker import Batch, Task, run_batch
 from tabgym.files import FilePath
+from tabgym.mdp import MDP, MDPEnv
 from tabgym.progress import progress_bar
 from tabgym.training.grading import Grader, gamma_of
 from tabgym.training.loop import episode_cap
@@ -36,14 +37,14 @@ def run_experiment(
     progress: bool | None,
 ) -> Results:
     collector = Collector(experiment, seeds, checks.flag("keep_runs", keep_runs))
-    speed = _rehearse(experiment, seeds[0])
+    speed, models = _rehearse(experiment, seeds[0])
     n_runs = len(experiment.configurations) * len(seeds)
     runs_per_batch = BATCH_STEPS[speed] / experiment.rough_steps
     cores = jobs or (1 if n_runs < 2 * runs_per_batch else _count_cores())
     # Each batch builds its environment, so one process gets as few as progress and resuming allow.
     shares = 8 * cores if cores > 1 or client else 1
     size = math.ceil(max(1, min(runs_per_batch, n_runs / shares, 1000)))
-    folder = None if out is None else Folder(out, experiment, seeds, size)
+    folder = None if out is None else Folder(out, experiment, models, seeds, size)
     size = folder.batch_size if folder else size
     tasks = [
         Task(configuration, first, seeds[first : first + size])
@@ -100,8 +101,11 @@ def _carry_out(
     return task, run_batch(experiment, configuration, task.seeds, ahead)
 
 
-def _rehearse(experiment: Experiment, seed: int) -> str:
-    """Raise now whatever would fail every run. Return "compiled", "python" or "unknown" speed."""
+def _rehearse(experiment: Experiment, seed: int) -> tuple[str, Sequence[MDP]]:
+    """Raise now whatever would fail every run.
+
+    Return the speed, "compiled", "python" or "unknown", and the models of one of our own worlds.
+    """
     with closing(experiment.make_env()) as env:
         runner = Runner(env, experiment.engine, experiment.use_mask, experiment.reset_options)
         episode_cap(runner, experiment.max_episode_steps, None)
@@ -112,9 +116,9 @@ def _rehearse(experiment: Experiment, seed: int) -> str:
             compiled = compiled and not runner.why_python
             if set(experiment.metrics) & set(EXACT_METRICS):
                 Grader.of(env, gamma_of(agent))
-    if compiled:
-        return "compiled"
-    return "python" if isinstance(agent, Agent) and not runner.env_refusal else "unknown"
+    is_known = isinstance(agent, Agent) and not runner.env_refusal
+    models = env.unwrapped.phases if isinstance(env.unwrapped, MDPEnv) else ()
+    return "compiled" if compiled else "python" if is_known else "unknown", models
 
 
 def _count_cores() -> int:

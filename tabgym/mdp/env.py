@@ -118,6 +118,16 @@ class MDPEnv(gym.Env[Any, Any]):
         return states / float(states.sum())
 
 
+class _Rows(dict[int, Row]):
+    """Refuses an edit, which would be lost. Its copies are plain dicts."""
+
+    def __setitem__(self, action: int, row: Row) -> None:
+        raise TypeError("P is a view of the model: edit a copy, and pass that to MDP.from_dict")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
 class _Table(Mapping[int, dict[int, Row]]):
     """Builds rows on demand: as Python objects, a large model would take gigabytes."""
 
@@ -131,17 +141,18 @@ class _Table(Mapping[int, dict[int, Row]]):
         if not isinstance(state, (int, np.integer)) or not 0 <= state < len(self):
             raise KeyError(state)
         if not self._mdp.live[state]:
-            return {action: [(1.0, int(state), 0.0, True)] for action in range(self._mdp.n_actions)}
+            return _Rows((a, [(1.0, int(state), 0.0, True)]) for a in range(self._mdp.n_actions))
         columns = self._mdp.outcomes[1:]
-        return {
-            action: list(
-                zip(*(column[first : last + 1].tolist() for column in columns), strict=True)
-            )
+        return _Rows(
+            (action, list(zip(*(c[first : last + 1].tolist() for c in columns), strict=True)))
             for action, (first, last) in enumerate(self._spans[state] - self._offset)
-        }
+        )
 
     def __iter__(self) -> Iterator[int]:
         return iter(range(len(self)))
 
     def __len__(self) -> int:
         return self._mdp.n_states
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)

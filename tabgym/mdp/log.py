@@ -30,16 +30,23 @@ def read_log(log: Any, states: Index, actions: Index) -> list[Transition]:
     """Check and encode a whole log, so that a bad row is found before any is used.
 
     A log is a DataFrame or a dict of arrays with the columns obs, action, reward, next_obs,
-    terminated and optionally truncated; or rows of those five or six values.
+    terminated and optionally truncated; or rows of those five or six values, named or in order.
     """
     transitions = []
-    for number, row in enumerate(_rows(log)):
+    for number, given in enumerate(_rows(log)):
         try:
+            row = _in_order(given)
             if len(row) not in (5, 6):
                 raise ValueError(f"expected {', '.join(REQUIRED)} and optionally truncated")
             obs, action, reward, next_obs, terminated, truncated = (*row, False)[:6]
             if terminated not in (0, 1) or truncated not in (0, 1):
-                raise ValueError("terminated and truncated must be True or False")
+                raise ValueError(
+                    f"terminated={terminated!r} and truncated={truncated!r} must be True or False"
+                )
+            if terminated and (
+                next_obs is None or (isinstance(next_obs, float) and np.isnan(next_obs))
+            ):
+                next_obs = obs  # Nothing follows an ending, so logs often leave it blank.
             transitions.append(
                 Transition(
                     states.encode(_whole(obs)),
@@ -60,8 +67,9 @@ def read_log(log: Any, states: Index, actions: Index) -> list[Transition]:
 def estimate_mdp(log: Any, observation_space: gym.Space[Any], action_space: gym.Space[Any]) -> MDP:
     """Return the maximum-likelihood model of a log (see `read_log` for its forms).
 
-    A pair that was never seen is not legal. A step into a state where nothing was tried has no
-    known worth either, so it is left out. Episodes start where the log's episodes did.
+    A pair that was never seen is not legal. A step into a state where nothing was tried keeps
+    its reward, and is taken to go on as the pair's other steps did. Episodes start where the log's
+    episodes did.
     """
     states, actions = index_of(observation_space), index_of(action_space)
     n_states, n_actions = require_size(states.size, actions.size)
@@ -84,10 +92,15 @@ def estimate_mdp(log: Any, observation_space: gym.Space[Any], action_space: gym.
     if not starts.any():
         raise ValueError("no episode in the log ends or returns to a state, so nothing is known")
     totals = np.bincount(seen.pair, seen.probability)
+    chances = seen.probability / totals[seen.pair]
+    # Logs often stop just after a failure, so dropping those rewards would flatter a pair.
+    logged = np.bincount(pair, counts * rewards)[seen.pair] / np.bincount(pair, counts)[seen.pair]
+    shortfall = logged - np.bincount(seen.pair, chances * seen.reward)[seen.pair]
+    is_partial = totals[seen.pair] < np.bincount(pair, counts)[seen.pair]
     return MDP(
         n_states,
         n_actions,
-        seen._replace(probability=seen.probability / totals[seen.pair]),
+        seen._replace(probability=chances, reward=seen.reward + shortfall * is_partial),
         starts / starts.sum(),
         observation_space=observation_space,
         action_space=action_space,
@@ -111,12 +124,22 @@ def _states_with_a_future(state: Ints, following: Ints, ends: Bools, n_states: i
 def _rows(log: Any) -> Iterable[Any]:
     if not (isinstance(log, Mapping) or hasattr(log, "columns")):
         return list(log)
-    if missing := [name for name in REQUIRED if name not in log]:
-        raise ValueError(f"the log has no column {missing[0]!r}: it needs {', '.join(REQUIRED)}")
-    columns = [log[name] for name in (*REQUIRED, "truncated") if name in log]
+    columns = [c.values() if isinstance(c, Mapping) else c for c in _named(log)]
     if len(set(map(len, columns))) > 1:
         raise ValueError("the columns of the log differ in length")
     return zip(*columns, strict=True)
+
+
+def _in_order(row: Any) -> Any:
+    if set(REQUIRED) <= set(getattr(row, "_fields", ())):
+        row = row._asdict()
+    return _named(row) if isinstance(row, Mapping) else row
+
+
+def _named(source: Any) -> list[Any]:
+    if missing := [name for name in REQUIRED if name not in source]:
+        raise ValueError(f"there is no column {missing[0]!r}: a log needs {', '.join(REQUIRED)}")
+    return [source[name] for name in (*REQUIRED, "truncated") if name in source]
 
 
 def _whole(value: Any) -> Any:

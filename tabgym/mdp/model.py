@@ -126,7 +126,7 @@ class MDP:
             R: (S, A), or shaped like `P`.
             start: A state or a distribution.
             legal: (S, A) flags. The rows of other pairs are ignored.
-            terminal: States that end the episode when entered. Their rows are ignored.
+            terminal: The states, or flags, that end the episode on entry. Their rows are ignored.
         """
         from tabgym.mdp.sources import from_arrays
 

@@ -61,6 +61,9 @@ def from_arrays(
     p = p if sparse.issparse(p) else np.asarray(p, float)
     n_states, n_actions = _shape(p, sparse.issparse(p))
     ends = np.zeros(n_states, bool)
+    terminal = list(terminal)
+    if np.shape(terminal) == ends.shape and np.asarray(terminal).dtype == bool:
+        terminal = np.flatnonzero(terminal).tolist()
     ends[[checks.integer("a terminal state", s, 0, n_states - 1) for s in terminal]] = True
     allowed = np.ones((n_states, n_actions), bool) if legal is None else np.array(legal, bool)
     if allowed.shape != (n_states, n_actions):

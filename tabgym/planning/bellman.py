@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from tabgym import checks
 from tabgym.arrays import Array, Floats, Ints
 from tabgym.mdp import MDP
+from tabgym.mdp.graph import distances, mix
 from tabgym.policies import probability_table
 
 # Action values closer than this, relative to their size, differ only by rounding.
@@ -65,6 +66,27 @@ def expected_values(table: Floats, q: Floats) -> Floats:
 def first_best(mdp: MDP, q: Array, tie: float = TIE) -> Ints:
     top = best_values(mdp, q)
     return np.where(mdp.live, (q >= (top - tie * np.abs(top))[:, None]).argmax(axis=1), -1)
+
+
+def purposeful_policy(mdp: MDP, q: Array, tie: float) -> Ints:
+    """`first_best`, but where no action matters it breaks ties toward a state where one does.
+
+    Far from any reward the differences are below the tolerance, but the policy should still arrive.
+    """
+    top = best_values(mdp, q)
+    tied = q >= (top - tie * np.abs(top))[:, None]
+    policy = np.where(mdp.live, tied.argmax(axis=1), -1)
+    # With a margin, since just past a tie the best action may still tie with standing still.
+    worse = mdp.legal & (q < (top - 1000 * tie * np.abs(top))[:, None])
+    matters = reduce(np.logical_or, worse.T)
+    aimless = np.flatnonzero(~matters & (tied & (mdp.ending < 1)).any(axis=1))
+    if len(aimless) and matters.any():
+        pairs = np.zeros(q.shape, bool)
+        pairs[aimless] = tied[aimless]
+        steps = np.minimum(distances(mix(pairs, mdp.continuing).T, matters), mdp.n_states)
+        expected = (mdp.continuing @ steps).reshape(q.shape) + mdp.ending * mdp.n_states
+        policy[aimless] = np.where(pairs, expected, np.inf)[aimless].argmin(axis=1)
+    return policy
 
 
 def one_hot(mdp: MDP, actions: Ints) -> Floats:

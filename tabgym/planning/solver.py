@@ -11,7 +11,7 @@ from tabgym import checks
 from tabgym.arrays import Floats, Ints
 from tabgym.errors import ConvergenceError
 from tabgym.mdp import MDP
-from tabgym.planning.bellman import TIE, best_values, first_best, q_from_v
+from tabgym.planning.bellman import TIE, best_values, purposeful_policy, q_from_v
 from tabgym.planning.certificate import Certificate, certify, refine
 from tabgym.planning.solution import Solution, start_value
 from tabgym.planning.undiscounted import Undiscounted
@@ -145,7 +145,7 @@ class Solver(Sweeper):
         q = np.asarray(self.certificate.q + self.certificate.shift, float)
         # A near-tie taken on every step must not cost more than the bound.
         tie = min(TIE, self.tol * (1 - self.gamma) / (1 + np.abs(self.v).max()))
-        policy = first_best(self.mdp, self.certificate.q, tie)
+        policy = purposeful_policy(self.mdp, self.certificate.q, tie)
         return self.solution(best_values(self.mdp, q), q, policy, self.certificate.bound)
 
     def final_policy(self, undiscounted: Undiscounted) -> Ints:

@@ -55,9 +55,13 @@ def has_at_most(space: spaces.Space[Any], count: int) -> bool:
 
 def outside(element: Any, space: spaces.Space[Any]) -> ValueError:
     """The error for an element that its space does not contain."""
-    return ValueError(
-        f"{element!r} is outside the space {space}: correct the value or the declared space"
+    is_text_by_mistake = isinstance(element, str) and not is_text(space)
+    fix = (
+        "it is text, so parse it"
+        if is_text_by_mistake
+        else "correct the value or the declared space"
     )
+    return ValueError(f"{element!r} is outside the space {space}: {fix}")
 
 
 def checked_array(element: Any, space: spaces.Space[Any], low: Array, high: Array) -> Array:

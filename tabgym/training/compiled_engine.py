@@ -90,6 +90,8 @@ def require_compilable_agent(agent: Any, env: gym.Env[Any, Any]) -> None:
     for method, original in _INTERFACE.items():
         if getattr(type(agent), method) is not original or method in vars(agent):
             raise NotCompilableError(f"{name} overrides {method}")
+    if type(agent).learn is Agent.learn:
+        raise NotCompilableError(f"{name} must define learn")
     if isinstance(agent.states, GrowingIndex):
         raise NotCompilableError("the agent's table grows")
     spaces = (

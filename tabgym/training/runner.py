@@ -26,6 +26,7 @@ from tabgym.training.compiled_engine import (
 from tabgym.training.history import NO_LIMIT, History, Tally
 from tabgym.training.interrupts import Interrupts, catching_interrupts
 from tabgym.training.python_engine import PythonEngine
+from tabgym.user_code import keywords_of
 
 ENGINES = ("auto", "python", "compiled")
 BURST_SECONDS = 0.02
@@ -193,7 +194,17 @@ def require_agent(agent: Any, env: gym.Env[Any, Any]) -> None:
             f"object with act and update, not {agent!r}"
         )
     if not isinstance(agent, Agent):
+        if (keywords_of(agent.update, leading=3) or [""])[0] in ("terminated", "truncated", "done"):
+            raise TypeError(
+                f"{type(agent).__name__}.update must take its arguments in the order "
+                "(obs, action, reward, next_obs, terminated, truncated)"
+            )
         return
+    for name in ("q", "v"):
+        if isinstance(table := vars(agent).get(name), np.ndarray) and table.dtype.kind != "f":
+            raise TypeError(
+                f"agent.{name} holds {table.dtype}, which would round every update: use floats"
+            )
     for name in ("observation_space", "action_space"):
         mine, theirs = getattr(agent, name), getattr(env, name)
         if not same_space(mine, theirs):

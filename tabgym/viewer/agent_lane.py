@@ -11,7 +11,7 @@ from tabgym.agents import Agent, Control, Prediction
 from tabgym.envs.naming import action_names
 from tabgym.errors import NotCompilableError
 from tabgym.schedules import as_schedule
-from tabgym.spaces import index_of
+from tabgym.spaces import GrowingIndex, index_of
 from tabgym.training.history import NO_LIMIT, History
 from tabgym.training.loop import EVALUATION_CAP, TRAINING_CAP, episode_cap, set_aside
 from tabgym.training.runner import Runner
@@ -227,8 +227,13 @@ class AgentLane(Lane):
         self._planned = []
         if updates:
             step = (self.agent.state_of(obs, add=False), index, reward, terminated)
-            name = self.action_names[updates[0].action or 0]
-            self.explanation += formula(self.agent, updates[0], step, name)
+            state, states = updates[0].state, self.agent.states
+            shown = "…" if isinstance(states, GrowingIndex) else _brief(states.decode(state))
+            names = (
+                f"#{state}" if shown == "…" else shown,
+                self.action_names[updates[0].action or 0],
+            )
+            self.explanation += formula(self.agent, updates[0], step, names)
             self.explanation[0] += f"   (first of {len(updates):,} updates)" * (len(updates) > 1)
             if hasattr(self.agent, "planning_rng"):
                 self._planned = updates[0 if hasattr(self.agent, "queue") else 1 :]

@@ -65,9 +65,12 @@ def _state_value(agent: Any, state: int, target: float) -> Described:
 
 
 def formula(
-    agent: Agent, update: Update, step: tuple[int, int, float, bool], action_name: str
+    agent: Agent, update: Update, step: tuple[int, int, float, bool], names: tuple[str, str]
 ) -> list[str]:
-    """The rule, then the same with numbers. `step` is (state, action, reward, terminated)."""
+    """The rule, then the same with numbers.
+
+    `step` is (state, action, reward, terminated). `names` are of the updated state and action.
+    """
     state, action, reward, terminated = step
     rule, target = agent.target_formula, _signed(update.target)
     is_this_step = update.state == state and update.action in (action, None)
@@ -76,7 +79,7 @@ def formula(
     elif rule.startswith("R + γ") and is_this_step and agent.gamma:
         following = round((update.target - reward) / agent.gamma, 12)
         target = f"{number(reward)} + {number(agent.gamma)} × {_signed(following)}"
-    value = f"V({update.state})" if update.action is None else f"Q({update.state}, {action_name})"
+    value = f"V({names[0]})" if update.action is None else f"Q({names[0]}, {names[1]})"
     step_size = "α z" if hasattr(agent, "traces") else "α"
     old, alpha = number(update.old), update.alpha
     if update.target != update.old:  # A trace, or features, can scale the step.

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
@@ -11,7 +12,7 @@ from helpers import ROOT, build, python, wait_until
 
 import tabgym
 from tabgym import MDP
-from tabgym.agents import TD0, QLearning, Sarsa, TDLambda
+from tabgym.agents import TD0, DynaQ, QLearning, Sarsa, TDLambda
 from tabgym.errors import FailedRunWarning, NoModelError
 
 CLIFF = "tabgym/CliffWalking-v0"
@@ -214,3 +215,32 @@ def test_dask_with_a_worker_killed_midway(spawn):
         assert tabgym.Results.load("results.npz").returns.tolist() == expected_returns()
         by_client = tabgym.compare(CLIFF, Sarsa, seeds=8, episodes=3, client=client)
     assert by_client.returns.tolist() == expected_returns()
+
+
+@pytest.mark.parametrize(
+    ("env", "options"),
+    [
+        ("z.txt", {}),
+        ("tabgym/Grid-v0", {"map": "z.txt"}),
+        (lambda: gym.make("tabgym/Grid-v0", map="z.txt"), {}),
+    ],
+)
+def test_an_edited_map_is_a_different_experiment(env, options):
+    run = partial(tabgym.compare, env, Sarsa, seeds=1, episodes=1, env_options=options, out="runs")
+    Path("z.txt").write_text("S..G"), run(), run()
+    Path("z.txt").write_text("SG..")
+    with pytest.raises(ValueError, match="other environment"):
+        run()
+
+
+def test_factories_are_seeded_and_keep_what_they_bind():
+    agents = [partial(DynaQ, alpha=0.9), lambda *spaces: DynaQ(*spaces, alpha=0.9), DynaQ]
+    results = tabgym.compare(CLIFF, agents, {"alpha": [0.1, 0.9]}, seeds=2, steps=300)
+    bound, unseeded, slow, fast = results.values().tolist()
+    assert bound == unseeded == fast != slow
+
+
+def test_there_is_no_best_among_infinite_scores():
+    results = tabgym.compare(CLIFF, Sarsa, {"gamma": 1}, seeds=3, steps=200, metrics="gap")
+    with pytest.raises(ValueError, match="finite score"):
+        results.best("gap")

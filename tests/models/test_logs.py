@@ -9,6 +9,7 @@ from tabgym.agents import QLearning, Sarsa
 
 COLUMNS = ["obs", "action", "reward", "next_obs", "terminated"]
 ROWS = [(0, 1, -1.0, 1, False), (1, 0, -2.0, 2, True)]
+FRAME = pd.DataFrame(ROWS, columns=COLUMNS)
 
 
 @pytest.mark.parametrize(
@@ -16,7 +17,11 @@ ROWS = [(0, 1, -1.0, 1, False), (1, 0, -2.0, 2, True)]
     [
         ROWS,
         np.array(ROWS),
-        pd.DataFrame(ROWS, columns=COLUMNS).assign(note="other columns are ignored"),
+        FRAME.to_dict(),
+        FRAME.to_dict("records"),
+        list(FRAME.itertuples()),
+        FRAME.assign(next_obs=FRAME.obs.shift(-1)),
+        FRAME.assign(note="other columns are ignored"),
         dict(zip(COLUMNS, np.transpose(ROWS), strict=True)),
     ],
 )
@@ -61,3 +66,9 @@ def test_a_pair_never_seen_is_unavailable_not_worth_zero():
 def test_a_state_where_the_log_stops_is_not_worth_zero_either():
     mdp = tabgym.estimate_mdp([*ROWS, (0, 0, -0.5, 3, False)], Discrete(4), Discrete(2))
     assert tabgym.solve(mdp, 1).start_value == -3
+
+
+def test_failures_after_which_the_log_stops_still_count():
+    log = [(0, 0, -100, 2, False, True)] * 9 + [(0, 0, 10, 3, True), (0, 1, 1, 3, True)]
+    mdp = tabgym.estimate_mdp(log, Discrete(4), Discrete(2))
+    assert tabgym.solve(mdp, 0.9).q[0] == pytest.approx([-89, 1])

@@ -1,3 +1,5 @@
+import copy
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -128,3 +130,12 @@ def test_an_illegal_action_acts_as_the_nearest_legal_one():
     _, info = env.reset(options={"state": 3})
     assert np.flatnonzero(info["action_mask"]).tolist() == [0, 1, 2]
     assert env.step(50)[0] == 6
+
+
+def test_p_cannot_be_edited_but_a_copy_can():
+    view = MDP.from_arrays(P, R, terminal=[False, True]).to_env().P
+    with pytest.raises(TypeError, match="edit a copy"):
+        view[0][0] = [(1, 1, 9, True)]
+    table = copy.deepcopy(view)
+    table[0][0] = [(1, 1, 9, True)]
+    assert tabgym.solve(MDP.from_dict(table), 0.5).start_value == 9

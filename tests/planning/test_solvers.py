@@ -196,3 +196,10 @@ def test_a_bad_policy_is_refused(policy, cause):
     end = [(1, 0, 0, True)]
     with pytest.raises(ValueError, match=cause):
         tabgym.evaluate_policy(MDP.from_dict([[end, end], [end]]), policy)
+
+
+@pytest.mark.parametrize("method", ["auto", "gauss-seidel", "modified-policy-iteration"])
+@pytest.mark.parametrize("step_reward", [0, -1])
+def test_the_policy_arrives_from_where_the_values_are_below_the_tolerance(method, step_reward):
+    env = gym.make("tabgym/Grid-v0", rows=["S" + "." * 69 + "G"], step_reward=step_reward)
+    assert tabgym.solve(env, 0.5, method=method).policy[:70].tolist() == [1] * 70

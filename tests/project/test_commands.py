@@ -44,7 +44,7 @@ def test_every_agent_trains_by_name(run, name):
 
 
 def test_saving_resuming_and_evaluating(run):
-    run("train FrozenLake-v1 -o is_slippery=False --steps 3000 --epsilon 1 --save a.npz")
+    run("train FrozenLake-v1 -o is_slippery=False --steps 3e3 --epsilon 1 --save a.npz")
     run(
         "train FrozenLake-v1 -o is_slippery=False --steps 9000 --resume a.npz --save a.npz --seed 1"
     )
@@ -81,7 +81,9 @@ def test_the_example_problem(run):
 
 
 def test_compare(run):
-    line = "compare tabgym/RandomWalk5-v0 -a sarsa -a dyna-q -p planning_steps=0,5"
+    line = (
+        "compare tabgym/RandomWalk5-v0 -a sarsa -a dyna-q -p planning_steps=0 -p planning_steps=5"
+    )
     line += " --seeds 3 --episodes 4"
     report = run(f"{line} --csv r.csv --plot r.png --best --json")
     assert [row["agent"] for row in report["summary"]] == ["Sarsa", "DynaQ", "DynaQ"]
@@ -131,6 +133,13 @@ def test_typed_values(text, value):
         ("train Taxi-v4 --agent broken.py:Agent", "broken.py, line 2"),
         ("train ragged.txt", "line 2, column 2"),
         ("train", "ENV"),
+        ("train Taxi-v4 -a sarsa -a dyna-q", "one --agent"),
+        ("train Taxi-v4 --alpha 0.1 -p alpha=0.9", "alpha must be a number"),
+        ("train Taxi-v4 --steps 1.5", "--steps"),
+        ("solve FrozenLake-v1 -o is_slippery=no", "True or False"),
+        ("solve FrozenLake-v1 -o map_name=5x5", "does not know '5x5'"),
+        ("train ragged.txt --save ./ragged.txt", "named twice"),
+        ("compare Taxi-v4 --csv r --save r", "named twice"),
         ("evaluate Taxi-v4 --load ragged.txt", "damaged"),
         ("solve tabgym/Gridworld5x5-v0 --gamma 1", "unbounded"),
         ("solve Taxi-v4 -o fickle_passenger=True", "fickle"),
@@ -158,3 +167,9 @@ def test_a_failure_is_one_line(line, cause, capsys):
 def test_the_training_scripts(script, printed):
     name, *options = script.split()
     assert printed in python(ROOT / "scripts" / name, *options)
+
+
+def test_a_continuing_task_is_graded_by_its_value_alone(run):
+    printed = run(f"train {ROOT}/envs/machine_repair.py:machine_repair --steps 100")
+    assert "Value at gamma=0.99" in printed
+    assert "Greedy return" not in printed

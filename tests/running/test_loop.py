@@ -192,3 +192,26 @@ def test_grade_and_evaluate_describe_one_policy(name, cls, use_mask):
     ).returns
     score = tabgym.grade(agent, env, use_mask=use_mask).score
     assert returns.mean() == pytest.approx(score, abs=4 * returns.std() / len(returns) ** 0.5)
+
+
+def test_a_hand_written_loop_is_told_of_an_overwritten_observation():
+    agent, obs = QLearning(spaces.MultiDiscrete([4]), spaces.Discrete(1)), np.ones(1, int)
+    agent.update(obs, 0, 1, obs, False, False)
+    obs += 1
+    with pytest.raises(ValueError, match="overwrote"):
+        agent.update(obs, 0, 1, obs, False, False)
+
+
+def test_an_update_in_the_order_of_gymnasiums_tutorials_is_refused():
+    class Pasted(AlwaysRight):
+        def update(self, obs, action, reward, terminated, truncated, next_obs): ...
+
+    with pytest.raises(TypeError, match="in the order"):
+        tabgym.train(Pasted(), Scripted(), 1)
+
+
+def test_a_table_of_integers_is_refused():
+    agent = build(QLearning, Scripted())
+    agent.q = np.full((3, 1), 0)
+    with pytest.raises(TypeError, match="use floats"):
+        tabgym.train(agent, Scripted(), 1)

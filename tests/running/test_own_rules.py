@@ -99,3 +99,13 @@ def test_a_changed_constant_is_noticed(monkeypatch):
     assert trained(Generous, env, 1, engine="compiled").q.item() == 1
     monkeypatch.setitem(globals(), "BONUS", 2.0)
     assert trained(Generous, env, 1, engine="compiled").q.item() == 2
+
+
+def test_the_books_alpha_points_to_step_size():
+    class AsPrinted(Control):
+        def learn(self, state, action, reward, next_state, terminated):
+            self.q[state, action] += self.alpha * (reward - self.q[state, action])
+
+    for engine in ("python", "compiled"):
+        with pytest.raises((TypeError, NotCompilableError), match="use step_size"):
+            trained(AsPrinted, "FrozenLake-v1", 1, engine=engine)
