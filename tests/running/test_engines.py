@@ -165,7 +165,8 @@ def test_a_small_job_does_not_load_the_compiler_and_importing_loads_nothing_heav
     assert python("-c", script) == "[]\npython []\n"
 
 
-def test_editing_a_function_that_a_rule_calls_never_leaves_stale_code():
+def test_editing_a_function_that_a_rule_calls_never_leaves_stale_code(monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", "cache")
     shutil.copytree(Path(tabgym.__file__).parent, "tabgym", ignore=shutil.ignore_patterns("__py*"))
     script = """if True:
         import tabgym
@@ -175,7 +176,7 @@ def test_editing_a_function_that_a_rule_calls_never_leaves_stale_code():
         print(agent.q.item())
     """
     assert python("-c", script) == "4.0\n"
-    assert list(Path("tabgym").rglob("*.nbc"))
+    assert list(Path("cache").rglob("*.nbc"))
     source = Path("tabgym/schedules.py")
     source.write_text(source.read_text().replace("return self.start\n", "return self.start / 2\n"))
     assert python("-c", script) == "2.0\n"
