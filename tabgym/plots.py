@@ -40,6 +40,8 @@ def learning_curves(
 ) -> Axes:
     """The mean over seeds with its 95% band. Each run is first averaged over `smooth` points."""
     metric, smooth = results.metric(metric), checks.integer("smooth", smooth, 1)
+    if smooth > 1 and not results.runs:
+        raise ValueError("smooth needs single runs, which keep_runs=False drops")
     ax, failed = _axes(ax), results.summary(metric)["failed"]
     lines = []
     for index in range(len(results.configurations)):

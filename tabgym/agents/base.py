@@ -276,11 +276,13 @@ class Agent(Compilable):
             if isinstance(part, Buffer) and part.is_full():
                 part.grow()
 
+    def is_built_in(self) -> bool:
+        return type(self).__module__.startswith("tabgym.")
+
     @contextmanager
     def skipping_masks(self, unless: bool = False) -> Iterator[None]:
         """Turn on `all_legal` if it is true, and no rule of a user's own could make it false."""
-        is_built_in = type(self).__module__.startswith("tabgym.")
-        self.all_legal = is_built_in and not unless and bool(self.legal.all())
+        self.all_legal = self.is_built_in() and not unless and bool(self.legal.all())
         try:
             yield
         finally:

@@ -6,24 +6,24 @@ An object is one pointer, and its attributes are loads and stores at fixed offse
 import contextlib
 import hashlib
 import inspect
-import operator
 import re
 from collections.abc import Callable
 from pathlib import Path
 from types import CellType, FunctionType
-from typing import Any, cast
+from typing import Any
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, compiler, compiler_machinery, errors, imputils, untyped_passes
+from numba.core import errors, imputils
 from numba.core.typing import templates
-from numba.extending import NativeValue, intrinsic, models, overload, register_model, unbox
+from numba.extending import NativeValue, models, register_model, unbox
 
 from tabgym.compiler.memory import TrustedArray, array_at, load, store
 from tabgym.compiler.mirror import ArrayKind, Layout
-from tabgym.compiler.parts import row_of
+from tabgym.compiler.parts import flat_view, row_of
+from tabgym.compiler.passes import Pipeline
 from tabgym.compiler.pcg64 import Generator
 from tabgym.compiler.survey import CONSTANTS, outer_values
 from tabgym.errors import NotCompilableError
@@ -66,7 +66,7 @@ class _Compilation:
         return _NUMBERS.get(kind) or numba.from_dtype(np.dtype(kind))
 
     def inlined(self, function: FunctionType) -> Any:
-        function = cast(FunctionType, _row_view) if function is row_of else function
+        function = _COMPILED_FORMS.get(function, function)
         if function not in self.functions:
             if function in self.typing:
                 raise NotCompilableError(f"{function.__qualname__} is recursive")
@@ -90,9 +90,9 @@ class _Compilation:
         copy.__qualname__ = f"{function.__name__}_{self.tag}"
         return numba.njit(
             boundscheck=self.checked,
-            error_model="python" if self.checked else "numpy",
+            error_model="numpy",  # Values read from arrays divide by zero as NumPy's do.
             no_cfunc_wrapper=True,
-            pipeline_class=_Pipeline,
+            pipeline_class=Pipeline,
             **options,
         )(copy)
 
@@ -114,6 +114,13 @@ def compile_function(
 
 def _row_view(table: Any, index: int) -> Any:
     return table[index]
+
+
+def _raveled(table: Any) -> Any:
+    return table.ravel()
+
+
+_COMPILED_FORMS: dict[Any, Any] = {row_of: _row_view, flat_view: _raveled}
 
 
 def _hash(*facts: Any) -> str:
@@ -252,74 +259,3 @@ def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) 
     value = context.cast(builder, arguments[1], given, kind)
     slot = _slot(context, builder, arguments[0], offset, kind)
     store(context, builder, kind, value, slot, _region(mirrored, name))
-
-
-@intrinsic
-def _libm_pow(_: Any, base: Any, exponent: Any) -> Any:
-    def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        shape = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * 2)
-        function = cgutils.get_or_insert_function(builder.module, shape, "pow")
-        for attribute in ("nobuiltin", "readnone", "nounwind"):
-            function.attributes.add(attribute)
-        return builder.call(function, arguments)
-
-    return types.float64(types.float64, types.float64), codegen
-
-
-def _power(base: Any, exponent: Any) -> Any:
-    """Python's `**`. Numba's multiplies repeatedly, which rounds differently."""
-
-
-@overload(_power, jit_options={"forceinline": True})
-def _power_of_numbers(base, exponent):  # type: ignore[no-untyped-def]
-    if isinstance(base, types.Number) and isinstance(exponent, types.Number):
-        return lambda base, exponent: _libm_pow(base, exponent)
-    return None
-
-
-@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
-class _PythonPower(compiler_machinery.FunctionPass):
-    _name = "tabgym_python_power"
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def run_pass(self, state: Any) -> bool:
-        for block in state.func_ir.blocks.values():
-            for expression in block.find_exprs():
-                if "binop" in expression.op and expression.fn in (operator.pow, operator.ipow):
-                    expression.op, expression.fn = "binop", _power
-        return True
-
-
-@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=True)
-class _NoNarrowing(compiler_machinery.AnalysisPass):
-    """Python widens an attribute that began as 0 when given 0.5; compiled code would truncate."""
-
-    _name = "tabgym_no_narrowing"
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def run_pass(self, state: Any) -> bool:
-        widths = (types.Boolean, types.Integer, types.Float)
-        for block in state.func_ir.blocks.values():
-            for statement in block.find_insts(numba.core.ir.SetAttr):
-                kinds = state.calltypes[statement].args[1], state.typemap[statement.value.name]
-                held, given = ([isinstance(kind, width) for width in widths] for kind in kinds)
-                if given < held:
-                    raise errors.TypingError(
-                        f"self.{statement.attr} starts as {kinds[0]} but is given {kinds[1]}: "
-                        "start it with the wider type",
-                        loc=statement.loc,
-                    )
-        return False
-
-
-class _Pipeline(compiler.CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_PythonPower, untyped_passes.IRProcessing)
-        passes.add_pass_after(_NoNarrowing, numba.core.typed_passes.NopythonTypeInference)
-        passes.finalize()
-        return [passes]

@@ -60,3 +60,8 @@ class Buffer(Compilable):
 def row_of(table: Array, index: int) -> Sequence[Any]:
     """A row for reading: in Python a list, which is faster to index; a view if compiled."""
     return table[index].tolist()  # type: ignore[no-any-return]
+
+
+def flat_view(table: Array) -> Any:
+    """`table.flat`, which unlike that has its bounds checked when compiled."""
+    return table.flat

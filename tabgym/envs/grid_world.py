@@ -2,9 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from tabgym import checks
 from tabgym.envs.grid import Grid
 from tabgym.envs.world import World
+from tabgym.mdp import MDP
 
 if TYPE_CHECKING:
     import pygame
@@ -20,13 +23,9 @@ class GridWorld(World):
         later: Grid | None = None,
         switch_at: int = 0,
     ) -> None:
-        self.grids = (grid,) if later is None else (grid, later)
-        # A wall may appear under the agent, which can then walk off it.
-        later_model = later.model(also_walkable=grid.walkable) if later else None
-        first_model = grid.model(also_walkable=later.walkable if later else None)
-        super().__init__(
-            first_model, render_mode, later_model, checks.integer("switch_at", switch_at)
-        )
+        self.grids: tuple[Grid, ...] = (grid,) if later is None else (grid, later)
+        first, second = self._models()
+        super().__init__(first, render_mode, second, checks.integer("switch_at", switch_at))
 
     @property
     def grid(self) -> Grid:
@@ -34,11 +33,20 @@ class GridWorld(World):
         return self.grids[self.phase]
 
     def redraw(self, grid: Grid) -> None:
-        """Replace the layout for good with another of the same shape."""
-        state = self.s
-        self.grids = (grid,)
-        self.follow(grid.model())
-        self.s = state
+        """Change the cells that differ from the present layout, in a later one too."""
+        changed = np.argwhere(grid.cells != self.grid.cells)
+        changes = {(row, column): grid.cells[row, column] for row, column in changed}
+        self.grids = tuple(each.with_cells(changes) for each in self.grids)
+        old = self.simulator
+        self.follow(*self._models(), old.switch_at)
+        self.simulator.state, self.simulator.clock = old.state, old.clock
+
+    def _models(self) -> tuple[MDP, MDP | None]:
+        if len(self.grids) == 1:
+            return self.grids[0].model(), None
+        # A wall may appear under the agent, which can then walk off it.
+        first, later = self.grids
+        return first.model(later.walkable), later.model(first.walkable)
 
     def text(self) -> str:
         row, column = divmod(self.s, self.grid.shape[1])

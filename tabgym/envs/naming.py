@@ -11,6 +11,7 @@ from tabgym.envs.blackjack import Blackjack
 from tabgym.envs.grid import ARROWS, CLIFF, FLOOR, GOAL
 from tabgym.envs.grid_world import GridWorld
 from tabgym.mdp import MDPEnv
+from tabgym.mdp.recognition import layers
 from tabgym.spaces import index_of
 
 _KNOWN_NAMES: dict[type, tuple[str, ...]] = {
@@ -22,9 +23,15 @@ _KNOWN_NAMES: dict[type, tuple[str, ...]] = {
 }
 
 
+def keeps_actions(env: gym.Env[Any, Any]) -> bool:
+    """Whether actions mean what they do to the environment inside the wrappers."""
+    is_mapped = any(isinstance(layer, gym.ActionWrapper) for layer in layers(env))
+    return not is_mapped and env.action_space is env.unwrapped.action_space
+
+
 def action_names(env: gym.Env[Any, Any]) -> list[str]:
     core, actions = env.unwrapped, index_of(env.action_space)
-    if env.action_space is core.action_space:
+    if keeps_actions(env):
         if isinstance(core, GridWorld):
             return [ARROWS[move] for move in core.grid.moves]
         if type(core) in _KNOWN_NAMES:

@@ -4,13 +4,14 @@ import dataclasses
 import functools
 import hashlib
 import re
+import sys
 import sysconfig
-from types import FunctionType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from tabgym.compiler.survey import PACKAGE, code_fingerprint, outer_values
+from tabgym.compiler.survey import PACKAGE, code_fingerprint, code_objects, outer_values
 
 _INSTALLED = (PACKAGE, *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
 
@@ -40,10 +41,12 @@ def _object_facts(value: Any, seen: list[Any]) -> Any:
         return _facts((value.func, value.args, value.keywords), seen)
     if isinstance(value, FunctionType) and not _is_installed(value):
         defaults = value.__defaults__, value.__kwdefaults__
-        return code_fingerprint(value), _facts((defaults, outer_values(value)), seen)
+        return code_fingerprint(value), _facts((defaults, _values_read(value)), seen)
+    if isinstance(value, (staticmethod, classmethod, MethodType, property)):
+        return _facts([getattr(value, n, None) for n in ("__func__", "__self__", "fget")], seen)
     if isinstance(value, type):
         bases = [vars(base) for base in value.__mro__ if _is_users(base)]
-        members = [{k: v for k, v in b.items() if _is_behaviour(k, v)} for b in bases]
+        members = [{k: v for k, v in b.items() if k[:2] != "__" or callable(v)} for b in bases]
         return [base.__qualname__ for base in value.__mro__], _facts(members, seen)
     if dataclasses.is_dataclass(value):
         return _facts({f.name: getattr(value, f.name) for f in dataclasses.fields(value)}, seen)
@@ -51,18 +54,30 @@ def _object_facts(value: Any, seen: list[Any]) -> Any:
         return _facts((value.nonzero(), value.tocsr().data), seen)
     if hasattr(value, "outcomes"):
         return _facts((value.outcomes, value.start), seen)
+    if hasattr(value, "__dict__") and _is_users(type(value)):
+        return _facts((type(value), vars(value)), seen)
     return re.sub(r" at 0x\w+| from '.*'", "", repr(value))
+
+
+def _values_read(function: FunctionType) -> dict[str, Any]:
+    """Its globals, and the attributes that it may read of a module of the user's own."""
+    values = outer_values(function)
+    names = {name for code in code_objects(function.__code__) for name in code.co_names}
+    for key, module in values.items():
+        if isinstance(module, ModuleType) and _is_users_module(module):
+            values[key] = {name: vars(module)[name] for name in names & vars(module).keys()}
+    return values
 
 
 def _is_installed(function: FunctionType) -> bool:
     return function.__code__.co_filename.startswith((*_INSTALLED, "<frozen"))
 
 
+def _is_users_module(module: ModuleType) -> bool:
+    file = getattr(module, "__file__", None)
+    return not file.startswith(_INSTALLED) if file else module.__name__ == "__main__"
+
+
 def _is_users(cls: type) -> bool:
-    methods = [member for member in vars(cls).values() if isinstance(member, FunctionType)]
-    return not all(map(_is_installed, methods)) if methods else cls.__module__ == "__main__"
-
-
-def _is_behaviour(name: str, member: Any) -> bool:
-    plain = isinstance(member, (bool, int, float, str, tuple)) and not name.startswith("__")
-    return plain or isinstance(member, FunctionType)
+    module = sys.modules.get(cls.__module__)
+    return module is None or _is_users_module(module)

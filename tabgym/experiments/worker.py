@@ -118,6 +118,8 @@ class _Bench:
         curves = {name: np.empty(len(experiment.checkpoints)) for name in self.exact}
         for index, checkpoint in enumerate(experiment.checkpoints):
             runner.advance(*((checkpoint, None) if experiment.steps else (None, checkpoint)))
+            if checkpoint == experiment.steps:
+                runner.abandon_episode()
             for name, curve in curves.items():
                 curve[index] = getattr(meter, name)()
         runner.python.on_step = None
@@ -131,7 +133,9 @@ class _Meter:
         self.grader, self.agent, self.mdp = grader, agent, grader.mdp
         self.counts = np.zeros((self.mdp.states.size, self.mdp.n_actions))
         self.is_counted = isinstance(agent, Agent) and not runner.why_python
-        if not self.is_counted:
+        if self.is_counted:  # A factory may hand over an agent that has trained before.
+            self.counts -= agent.visits
+        else:
             runner.python.on_step = self._count
 
     def gap(self) -> float:
@@ -145,7 +149,10 @@ class _Meter:
 
     def regret(self) -> float:
         """The sum of V*(S) − Q*(S, A) over every step so far."""
-        optimal, counts = self.grader.optimal, self.agent.visits if self.is_counted else self.counts
+        optimal, counts = (
+            self.grader.optimal,
+            self.counts + (self.agent.visits if self.is_counted else 0),
+        )
         q = optimal.q.ravel()[acting_pairs(self.mdp)].reshape(optimal.q.shape)[: len(counts)]
         taken = counts > 0
         return float(counts[taken] @ (optimal.v[: len(counts), None] - q)[taken])

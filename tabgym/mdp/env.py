@@ -41,6 +41,7 @@ class MDPEnv(gym.Env[Any, Any]):
         self.phases = (mdp,) if later is None else (mdp, later)
         self.simulator = Simulator(self.phases, switch_at)
         self._starts = mdp.start
+        vars(self).pop("_anywhere", None)
 
     @property
     def phase(self) -> int:

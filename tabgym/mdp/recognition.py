@@ -10,7 +10,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from gymnasium import wrappers
-from gymnasium.envs.toy_text import BlackjackEnv, CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
+from gymnasium.envs.toy_text import BlackjackEnv, CliffWalkingEnv, FrozenLakeEnv, TaxiEnv, blackjack
 
 from tabgym.arrays import Bools
 from tabgym.errors import NoModelError
@@ -64,6 +64,8 @@ def require_known_dynamics(env: gym.Env[Any, Any]) -> None:
     if base is None:
         raise NoModelError(f"{name} has no transition table")
     _require_original(core, base)
+    if base is BlackjackEnv and blackjack.deck != [*range(1, 11), 10, 10, 10]:
+        raise NoModelError("Gymnasium's deck of cards has been changed")
     if getattr(core, "fickle_passenger", False):
         raise NoModelError("a fickle passenger changes destination, which Taxi's P leaves out")
 

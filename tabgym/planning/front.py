@@ -8,7 +8,7 @@ from tabgym.arrays import Array, Floats
 from tabgym.mdp import MDP
 from tabgym.planning.asynchronous_value_iteration import AsynchronousValueIteration
 from tabgym.planning.backward_induction import final_values, solve_finite
-from tabgym.planning.bellman import first_best, policy_table, q_from_v
+from tabgym.planning.bellman import bellman_optimality, greedy_policy, policy_table, q_from_v
 from tabgym.planning.gauss_seidel import GaussSeidelPolicyIteration
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.modified_policy_iteration import ModifiedPolicyIteration
@@ -118,7 +118,7 @@ def _timed_table(mdp: MDP, policy: Array, horizon: int) -> Floats:
 def _fastest(mdp: MDP, gamma: float, stopping: Stopping) -> Solver:
     """Try the methods that are quick on some large models, moving on where one proves slow."""
     if mdp.n_states <= FEW_STATES:
-        return PolicyIteration(mdp, gamma, **stopping)
+        return _leaping(PolicyIteration(mdp, gamma, **stopping), stopping)
     solver: Solver
     if gamma < 1 and mdp.extremes.least_going_on > 0.5 and _mixes_quickly(mdp):
         solver = ModifiedPolicyIteration(mdp, gamma, **stopping)
@@ -127,10 +127,28 @@ def _fastest(mdp: MDP, gamma: float, stopping: Stopping) -> Solver:
     solver = GaussSeidelPolicyIteration(mdp, gamma, **stopping)
     if _converges_within(solver, 150):
         return solver
-    undiscounted = solver.undiscounted
-    policy = undiscounted.proper_policy(solver.v) if undiscounted else first_best(mdp, solver.q)
+    return _leaping(_greedy_start(solver, solver.v, stopping), stopping)
+
+
+def _leaping(solver: Solver, stopping: Stopping) -> Solver:
+    """Policy iteration, which on a long chain mends one state a round unless sweeps look ahead."""
+    sweeps = 100
+    while not _converges_within(solver, solver.iterations + 15) and sweeps < solver.max_iterations:
+        v = solver.v
+        for _ in range(sweeps):
+            v = bellman_optimality(solver.mdp, v, solver.gamma)
+        solver, sweeps = _greedy_start(solver, v, stopping), 2 * sweeps
+    return solver
+
+
+def _greedy_start(before: Solver, v: Floats, stopping: Stopping) -> Solver:
+    """Policy iteration that takes over from another solver, with the policy greedy for `v`."""
+    mdp, undiscounted = before.whole_mdp, before.undiscounted
+    policy = undiscounted.proper_policy(v) if undiscounted else greedy_policy(mdp, v, before.gamma)
     policy = np.where(policy < 0, mdp.legal.argmax(axis=1), policy)
-    return PolicyIteration(mdp, gamma, policy=policy, **stopping)
+    solver = PolicyIteration(mdp, before.gamma, policy=policy, **stopping)
+    solver.iterations = before.iterations
+    return solver
 
 
 def _mixes_quickly(mdp: MDP) -> bool:

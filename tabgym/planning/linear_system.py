@@ -85,7 +85,7 @@ def solve_linear(p: "csr_array", r: Floats) -> Floats:
     if not r.any():
         return np.zeros(len(r))
     system = eye_array(len(r), format="csr") - p
-    if len(r) > ALWAYS_FACTOR:
+    if len(r) > ALWAYS_FACTOR and not _is_narrow(p):
         v, _ = linalg.gmres(system, r, rtol=1e-15, restart=30, maxiter=1)
         error = np.abs(r - system @ v).max()
         for _ in range(40):
@@ -99,3 +99,13 @@ def solve_linear(p: "csr_array", r: Floats) -> Floats:
             return np.asarray(v)
     # Adding 0 turns -0 into 0.
     return np.asarray(linalg.splu(system.tocsc()).solve(r) + 0.0)
+
+
+def _is_narrow(p: "csr_array") -> bool:
+    """Whether factors surely stay sparse: each state has one successor, or all lie in a band."""
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    if np.diff(p.tocsr().indptr).max() <= 1:
+        return True
+    place, (source, target) = reverse_cuthill_mckee(p.tocsr()).argsort(), p.nonzero()
+    return bool(np.abs(place[source] - place[target]).max(initial=0) <= 100)

@@ -36,8 +36,10 @@ class PolicyEvaluation(Sweeper):
     ) -> None:
         super().__init__(mdp, gamma, **stopping)
         self.in_place = checks.flag("in_place", in_place)
-        table = normalised(self.mdp.legal) if policy is None else policy_table(self.mdp, policy)
-        self.chain = Chain(self.mdp, table)
+        self.policy = (
+            normalised(self.mdp.legal) if policy is None else policy_table(self.mdp, policy)
+        )
+        self.chain = Chain(self.mdp, self.policy)
         self.backups = Backups(self.chain.p, self.chain.r[:, None], self.gamma)
         if self.gamma == 1 and (endless := ~np.isfinite(self.chain.values(1.0))).any():
             raise UnboundedError(

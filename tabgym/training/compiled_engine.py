@@ -49,6 +49,8 @@ def play(
         if masked:
             _remember_mask(agent, world, state)
         action = agent.choose(state) if learning else agent.exploit(state)
+        if not 0 <= action < agent.n_actions:
+            raise IndexError("the agent chose an action outside its space")
         reward, terminated = world.step(action)
         truncated = tally.count_step(reward)
         if learning:

@@ -19,9 +19,10 @@ class Interrupts:
             raise KeyboardInterrupt
 
     def _handle(self, *_: object) -> None:
-        if self.pending or not self.held:
+        # Noted even when raised, as the compiler's callbacks can swallow an exception.
+        is_second, self.pending = self.pending, True
+        if is_second or not self.held:
             raise KeyboardInterrupt
-        self.pending = True
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
@@ -31,6 +32,8 @@ from tabgym.user_code import keywords_of
 ENGINES = ("auto", "python", "compiled")
 BURST_SECONDS = 0.02
 PYTHON_STEP_SECONDS = 1e-5
+TRIAL_STEPS = 2000
+_python_steps: Counter[type] = Counter()
 
 
 class Runner:
@@ -125,8 +128,13 @@ class Runner:
 
     def _wants_compiled(self) -> bool:
         if self.engine == "auto":
-            return not self.why_python and self.rent.should_compile()
+            return not self.why_python and self.rent.should_compile() and self._is_tried()
         return self.engine == "compiled"
+
+    def _is_tried(self) -> bool:
+        """A user's rule starts in Python, which catches mistakes that compiled code does not."""
+        is_trusted = self.agent.is_built_in() or not self.learning
+        return is_trusted or _python_steps[type(self.agent)] >= TRIAL_STEPS
 
     def _play_compiled(self, last_step: int, last_episode: int, interrupts: Interrupts) -> None:
         """Play a few bursts, or until a buffer is full."""
@@ -159,6 +167,7 @@ class Runner:
             self.python.play(self.agent, self.tally, self.learning, goal, last_episode)
         seconds = time.perf_counter() - began
         self.rent.pay(seconds)
+        _python_steps[type(self.agent)] += self.tally.steps - steps
         self._pace("python", self.tally.steps - steps, seconds)
 
     def _pace(self, engine: str, steps: int, seconds: float) -> None:
@@ -169,6 +178,7 @@ class Runner:
 
     def abandon_episode(self) -> None:
         if self.tally.episode_steps and hasattr(self.agent, "end_episode"):
+            self.tally.episode_steps = 0
             with np.errstate(over="ignore", invalid="ignore"):
                 self.agent.end_episode()
 

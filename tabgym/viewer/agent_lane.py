@@ -21,7 +21,6 @@ from tabgym.viewer.updates import Update, formula, listening, number
 
 # A window left at top speed would otherwise fill the memory with returns.
 MAX_EPISODES = 50_000_000
-WORTH_COMPILING = 100
 LEVELS = (0.0, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
 
 
@@ -43,6 +42,7 @@ class AgentLane(Lane):
         self.runner = Runner(env, "python", use_mask, reset_options)
         super().__init__(type(agent).__name__, env)
         self.agent, self.learn = agent, learn
+        self.has_board &= not isinstance(getattr(agent, "states", None), GrowingIndex)
         self.last_step = NO_LIMIT if steps is None else steps
         self.last_episode = MAX_EPISODES if episodes is None else episodes
         self._cleanup = ExitStack()
@@ -71,7 +71,7 @@ class AgentLane(Lane):
         goal = min(self.last_step, self.tally.steps + steps)
         episode = min(self.last_episode, until_episode or NO_LIMIT)
         if until_episode is None:
-            if steps >= WORTH_COMPILING and self._compiled():
+            if steps > 2 and self._is_compiled:
                 self.runner.engine = "compiled"
             self.runner.advance(goal - 1, episode)
             self.runner.engine = "python"
@@ -195,14 +195,13 @@ class AgentLane(Lane):
         order = values.argsort()
         return dict(zip(states[order].tolist(), values[order] / values.max(), strict=True))
 
-    def _compiled(self) -> bool:
-        """Start compiling in a thread, and say whether that has finished."""
+    def hurry(self) -> None:
+        """Start compiling, in a thread."""
         if self._compiler is None and not self.runner.why_python:
             with suppress(NotCompilableError):
                 job = self.runner.compiled.prepare(self.agent, self.tally)
                 self._compiler = threading.Thread(target=self._compile, args=(job,))
                 self._compiler.start()
-        return self._is_compiled
 
     def _compile(self, job: Any) -> None:
         with suppress(NotCompilableError):

@@ -10,6 +10,8 @@ import numpy as np
 from tabgym.arrays import Array, Bools, Floats
 from tabgym.envs.grid import Grid
 from tabgym.envs.grid_world import GridWorld
+from tabgym.envs.naming import keeps_actions
+from tabgym.mdp.recognition import layers
 
 
 @dataclass
@@ -40,6 +42,7 @@ class Lane(ABC):
 
     Attributes:
         explanation: A few lines about the last update.
+        has_board: Whether its tables are by cell and move, so that they can be drawn on the grid.
     """
 
     def __init__(self, name: str, env: gym.Env[Any, Any]) -> None:
@@ -47,6 +50,9 @@ class Lane(ABC):
         self.explanation: list[str] = []
         core = env.unwrapped
         self.world = core if isinstance(core, GridWorld) else None
+        is_mapped = any(isinstance(layer, gym.ObservationWrapper) for layer in layers(env))
+        keeps_states = not is_mapped and env.observation_space is core.observation_space
+        self.has_board = bool(self.world) and keeps_states and keeps_actions(env)
 
     @property
     @abstractmethod
@@ -73,6 +79,10 @@ class Lane(ABC):
     def idle(self) -> bool:
         """Use a slow tick for something other than a step, if anything is waiting to be shown."""
         return False
+
+    def hurry(self) -> None:
+        """Get ready to go fast."""
+        return
 
     def refresh(self, wait: bool) -> None:
         """Collect what is being worked out in the background."""

@@ -113,7 +113,7 @@ class Screen:
         )
         write(surface, lane.status(), text * 0.95, fit=int(top.right - corner[0]), topleft=corner)
         self._explanation(surface, lane, _cut_bottom(area, text * 4.7))
-        if lane.world is None or lane.env.observation_space is not lane.world.observation_space:
+        if lane.world is None or not lane.has_board:
             self._own_picture(surface, index, tables, area.inflate(0, -text))
             return
         strip, area = _cut_bottom(area, text * 1.9), area.inflate(-6, -4)
@@ -143,7 +143,7 @@ class Screen:
     ) -> None:
         lane = self.session.lanes[index]
         if isinstance(lane, AgentLane):
-            moment = (lane.tally.steps, lane.tally.in_episode)
+            moment = (lane.tally.steps, lane.tally.in_episode, lane.world and lane.world.grid)
             if picture := self._frames[index].picture(moment, area.size):
                 surface.blit(picture, picture.get_rect(center=area.center))
                 return
@@ -167,7 +167,7 @@ class Screen:
             for lane, shown in zip(lanes, tables, strict=True)
             if isinstance(lane, AgentLane) and shown.q is not None and shown.state is not None
         ]
-        valued = valued if len(lanes) == 1 or not lanes[0].world else []
+        valued = valued if len(lanes) == 1 or not lanes[0].has_board else []
         height = min((side.height + gap) // (len(charts) + len(valued)), text * 20)
         for names, lines in charts.items():
             panels.chart(

@@ -17,7 +17,8 @@ from tabgym.viewer.lane import Lane
 
 SPEEDS = (0.5, 1, 3, 10, 30, 100, 300, 1000, 10_000, 100_000, math.inf)
 # The share of a frame that learning may take.
-WORK_SECONDS = 0.006
+WORK_SECONDS = 0.005
+WORTH_COMPILING = 1000
 SHADING_KEYS = {"v": "values", "q": "q", "c": "visits", "e": "error"}
 ARROW_KEYS = {"up": "↑", "right": "→", "down": "↓", "left": "←"}
 TOGGLE_KEYS = {"a": "arrows", "g": "path", "t": "traces", "d": "planning"}
@@ -85,6 +86,8 @@ class Session:
         goals = self._episode_goals
         try:
             for index, lane in enumerate(self.lanes):
+                if not goals and max(self.speed, steps) >= WORTH_COMPILING:
+                    lane.hurry()
                 if not (self.error or lane.finished or (show_starts and lane.idle())):
                     lane.advance(steps, goals[index] if goals else None)
         except DivergenceError as error:
@@ -140,7 +143,7 @@ class Session:
         ]
         if self.agents and self.agents[0].learn and hasattr(agent, "alpha_schedule"):
             keys += [("[ ]", "ε", False)] * hasattr(agent, "explorer") + [(", .", "α", False)]
-        if self.lanes[0].world:
+        if any(lane.has_board for lane in self.lanes):
             keys += self._overlay_keys()
             keys += [("Click", "wall", False), ("Right-click", "hazard", False)]
             keys += [("Shift-click", "goal", False), ("S", "save map", False)]

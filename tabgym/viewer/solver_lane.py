@@ -14,6 +14,7 @@ from tabgym.planning.solution import start_value
 from tabgym.viewer.lane import Curve, Lane, Tables
 from tabgym.viewer.updates import number
 
+OPTIONS = ("order", "relevant_only", "sweeps")
 RULES = {
     PolicyEvaluation: "v(s) ← Σ π(a|s) Σ p(s′, r | s, a) [r + γ v(s′)]; arrows are greedy for v",
     PolicyIteration: "v ← the exact value of the policy shown; next, π ← greedy(v)",
@@ -21,7 +22,7 @@ RULES = {
 
 
 class SolverLane(Lane):
-    """Editing the map starts a solver of the same class and discount afresh."""
+    """Editing the map starts a solver of the same class and settings afresh."""
 
     def __init__(self, solver: Sweeper, env: gym.Env[Any, Any]) -> None:
         super().__init__(solver.name.replace("-", " ").capitalize(), env)
@@ -73,7 +74,8 @@ class SolverLane(Lane):
         super().redraw(grid)
         assert self.world is not None
         mdp, old = self.world.mdp, self.solver
-        kept = {"in_place": old.in_place} if isinstance(old, PolicyEvaluation) else {}
+        options = ("policy", "in_place") if isinstance(old, PolicyEvaluation) else OPTIONS
+        kept = {name: getattr(old, name) for name in options if hasattr(old, name)}
         self._restart(lambda: type(old)(mdp, gamma=old.gamma, tol=old.tol, **kept))
 
     def close(self) -> Sweeper:

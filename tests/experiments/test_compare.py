@@ -8,11 +8,11 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import ROOT, build, python, wait_until
+from helpers import ROOT, build, python, trained, wait_until
 
 import tabgym
 from tabgym import MDP
-from tabgym.agents import TD0, DynaQ, QLearning, Sarsa, TDLambda
+from tabgym.agents import TD0, DynaQ, MonteCarloControl, QLearning, Sarsa, TDLambda
 from tabgym.errors import FailedRunWarning, NoModelError
 
 CLIFF = "tabgym/CliffWalking-v0"
@@ -244,3 +244,44 @@ def test_there_is_no_best_among_infinite_scores():
     results = tabgym.compare(CLIFF, Sarsa, {"gamma": 1}, seeds=3, steps=200, metrics="gap")
     with pytest.raises(ValueError, match="finite score"):
         results.best("gap")
+
+
+@pytest.mark.parametrize(
+    "edit", [("[1.0]", "[2.0]"), ("return 1.0", "return 2.0"), ("scale = 1.0", "scale = 2.0")]
+)
+def test_everything_that_a_rule_reads_counts(edit):
+    source = """from tabgym.agents import Control
+class Settings: pass
+settings = Settings()
+settings.scale = 1.0
+class Rule(Control):
+    bonus = [1.0]
+    @staticmethod
+    def extra(): return 1.0
+    def learn(self, s, a, *_): self.move_toward(s, a, self.bonus[0] + self.extra() * settings.scale)
+"""
+    run = partial(tabgym.compare, CLIFF, "rule.py:Rule", seeds=1, steps=5, out="runs")
+    Path("rule.py").write_text(source), run(), run()
+    Path("rule.py").write_text(source.replace(*edit))
+    with pytest.raises(ValueError, match="a different experiment"):
+        run()
+
+
+def test_regret_leaves_out_earlier_training():
+    def experienced(*spaces):
+        agent = QLearning(*spaces, epsilon=0, seed=0)
+        tabgym.teach(agent, [(0, 0, -4, 0, True), (0, 1, -1, 0, True)])
+        return agent
+
+    bandit = partial(MDP.from_dict, [[[(1, 0, -4, True)], [(1, 0, -1, True)]]])
+    results = tabgym.compare(bandit, experienced, seeds=1, steps=5, metrics="regret")
+    assert results.scores("regret").item() == 0
+
+
+def test_the_last_gap_is_that_of_the_agent_that_train_leaves():
+    env = gym.make("tabgym/Inventory-v0")
+    results = tabgym.compare(env.spec.id, MonteCarloControl, seeds=1, steps=150, metrics="gap")
+    assert (
+        results.values("gap")[0, 0, -1]
+        == tabgym.grade(trained(MonteCarloControl, env, 150), env).gap
+    )

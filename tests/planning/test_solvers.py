@@ -1,3 +1,5 @@
+import itertools
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -203,3 +205,16 @@ def test_a_bad_policy_is_refused(policy, cause):
 def test_the_policy_arrives_from_where_the_values_are_below_the_tolerance(method, step_reward):
     env = gym.make("tabgym/Grid-v0", rows=["S" + "." * 69 + "G"], step_reward=step_reward)
     assert tabgym.solve(env, 0.5, method=method).policy[:70].tolist() == [1] * 70
+
+
+@pytest.mark.parametrize(("length", "gamma"), [(600, 0.999), (600, 1), (3000, 0.9999)])
+def test_a_long_chain_does_not_take_a_round_for_each_state(length, gamma):
+    order = np.random.default_rng(0).permutation(length).tolist()
+    table = {
+        state: [[(1, state, 0.001, True)], [(1, following, 0, False)]]
+        for state, following in itertools.pairwise(order)
+    }
+    mdp = MDP.from_dict(table | {order[-1]: [[(1, 0, 100, True)]]}, start=order[0])
+    solution = tabgym.solve(mdp, gamma)
+    assert solution.start_value == approx(100 * gamma ** (length - 1))
+    assert solution.iterations < length / 5

@@ -64,7 +64,53 @@ class ActsOutside(Generous):
         return 10**9
 
 
-@pytest.mark.parametrize("cls", [OutOfBounds, ActsOutside])
+class ActsBelow(Generous):
+    def behave(self, state):
+        return -1
+
+
+class Flat(Control):
+    def learn(self, state, action, reward, next_state, terminated):
+        self.q.flat[self.steps] += 1
+
+
+class Fancy(Control):
+    def learn(self, state, action, reward, next_state, terminated):
+        self.q[self.visits[state], action] += 1
+
+
+class AddsFlags(Control):
+    def learn(self, state, action, reward, next_state, terminated):
+        self.q[state, action] = (self.q[state, 0] >= 0) + (self.q[state, 1] >= 0)
+
+
+class Shifting(Control):
+    def learn(self, state, action, reward, next_state, terminated):
+        self.q[state, action] = 1 / (1 << self.episodes)
+
+
+def test_dividing_by_a_count_of_zero_is_as_in_numpy():
+    class Curious(Control):
+        def learn(self, state, action, reward, next_state, terminated):
+            self.move_toward(state, action, min(1.0, 1 / self.visits[next_state, action]))
+
+    with np.errstate(divide="ignore"):
+        tables = [trained(Curious, "FrozenLake-v1", 99, 0, e).q for e in ("python", "compiled")]
+    assert np.array_equal(*tables)
+
+
+def test_auto_tries_a_new_rule_in_python_first():
+    class Forgetful(Control):
+        def learn(self, state, action, reward, next_state, terminated):
+            if terminated:
+                target = reward
+            self.move_toward(state, action, target)
+
+    with pytest.raises(UnboundLocalError):
+        trained(Forgetful, "Taxi-v4", 10**7)
+
+
+@pytest.mark.parametrize("cls", [OutOfBounds, ActsOutside, ActsBelow])
 def test_an_index_out_of_range_is_an_error_not_a_crash(cls):
     with pytest.raises(IndexError):
         trained(cls, "FrozenLake-v1", 10, engine="compiled")
@@ -76,6 +122,10 @@ def test_an_index_out_of_range_is_an_error_not_a_crash(cls):
         (Misspelt, r"'gama' on Misspelt .*test_own_rules.py, line \d+"),
         (Counting, "self.total starts as int64 but is given float64"),
         (Listing, "self.seen is a list"),
+        (Flat, "flat is not compiled"),
+        (Fancy, "only by integers and slices"),
+        (AddsFlags, "booleans"),
+        (Shifting, "<<"),
         (Averaging, r"mean\(\)"),
         (GloballyRandom, "numpy.random"),
     ],
@@ -90,8 +140,8 @@ def test_auto_then_stays_in_python(monkeypatch):
     monkeypatch.setattr(Rent, "PATIENCE_SECONDS", 0)
     env = gym.make("FrozenLake-v1")
     agent = build(Listing, env)
-    assert "self.seen" in tabgym.train(agent, env, steps=30).why_python
-    assert len(agent.seen) == 30
+    assert "self.seen" in tabgym.train(agent, env, steps=20_000).why_python
+    assert len(agent.seen) == 20_000
 
 
 def test_a_changed_constant_is_noticed(monkeypatch):

@@ -90,9 +90,10 @@ def test_watching_changes_nothing(cls, visit):
     assert everything(agent) == everything(trained(cls, "tabgym/FrozenLake-v0", 80, 0, "python"))
 
 
-def test_top_speed_is_compiled_and_changes_nothing_either(visit):
-    env = gym.make("Taxi-v4")
-    agent = build(QLearning, env)
+@pytest.mark.parametrize(("cls", "name"), [(QLearning, "Taxi-v4"), (DynaQ, MAZE)])
+def test_top_speed_is_compiled_and_changes_nothing_either(cls, name, visit):
+    env = gym.make(name)
+    agent = build(cls, env)
 
     @visit(agent, env, speed=math.inf)
     def history(user):
@@ -101,9 +102,7 @@ def test_top_speed_is_compiled_and_changes_nothing_either(visit):
         user.press("space")
         assert user.session.paused
 
-    assert everything(agent) == everything(
-        trained(QLearning, "Taxi-v4", history.steps, 0, "compiled")
-    )
+    assert everything(agent) == everything(trained(cls, name, history.steps, 0, "compiled"))
 
 
 def test_pausing_stepping_and_speed(visit):
@@ -287,3 +286,35 @@ def test_recording():
     with Image.open("out.gif") as gif:
         assert (gif.size, gif.n_frames) == ((800, 500), 13)
     assert everything(agent) == everything(trained(DynaQ, MAZE, 12))
+
+
+def test_an_edit_keeps_the_policy_being_evaluated(visit):
+    env = gym.make("tabgym/Gridworld4x4-v0")
+
+    @visit(PolicyEvaluation(env, tabgym.solve(env, 1).policy, gamma=1), env, paused=True)
+    def solver(user):
+        user.click(5), user.click(5), user.press(*"nnn")
+
+    assert solver.v[:4].tolist() == [0, -1, -2, -3]
+
+
+def test_an_edit_keeps_a_changing_maze_changing(visit):
+    env = gym.make("tabgym/BlockingMaze-v0", switch_at=7)
+
+    @visit(build(QLearning, env), env, tabgym.play)
+    def _(user):
+        user.click(1), user.press("up", *["right"] * 5, "up")
+        assert (env.unwrapped.s, user.colour(35), user.colour(1)) == (35, style.WALL, style.WALL)
+        user.click(2), user.press("up")
+        assert env.unwrapped.s == 26
+
+
+@pytest.mark.parametrize("growing", [False, True])
+def test_tables_that_are_not_by_cell_and_move_are_not_drawn_on_the_grid(growing, visit):
+    env = gym.make(MAZE)
+    env = env if growing else gym.wrappers.TransformAction(env, lambda a: (a + 2) % 4, None)
+
+    @visit(build(QLearning, env, max_states=99 if growing else None), env, paused=True)
+    def _(user):
+        user.press("n", "q")
+        assert (user.app.screen.boards, len(user.app.screen.action_bars)) == ({}, 4)
