@@ -45,6 +45,9 @@ class Window:
         """What to draw on before `flip`."""
         if self._window is None:
             pygame.display.init()
+            if pygame.display.get_driver() == "x11":
+                # Shared memory is faster than OpenGL for this, above all with no graphics card.
+                os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
             # Closing one of Gymnasium's environments quits pygame; the window then opens again.
             pygame.register_quit(self._destroy)
             self._window = pygame.Window(self.title, self.size, resizable=True)

@@ -36,5 +36,9 @@ def catching_interrupts() -> Iterator[Interrupts]:
     signal.signal(signal.SIGINT, interrupts._handle)
     try:
         yield interrupts
+    except Exception:
+        if interrupts.pending:  # The compiler fails in its own way when interrupted.
+            raise KeyboardInterrupt from None
+        raise
     finally:
         signal.signal(signal.SIGINT, signal.default_int_handler)

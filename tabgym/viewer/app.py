@@ -1,6 +1,7 @@
 """Show a session in a window, or record it."""
 
 import math
+import time
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class App:
     def __init__(self, session: Session, title: str, size: tuple[int, int] = (1280, 720)) -> None:
         self.session, self.screen = session, Screen(session, title)
         self.window = Window(f"tabgym: {title}", size, LEAST_SIZE)
+        self._drawing_seconds = 0.0
 
     def frame(self, seconds: float) -> None:
         for event in self.window.events():
@@ -33,11 +35,15 @@ class App:
                 self.screen.click(event.pos, tools[event.button - 1])
         self.session.closed |= self.window.closed
         if not self.session.closed:
-            self.session.pass_time(seconds)
+            # Learning gets what drawing leaves of a frame, less a margin for slow ones.
+            spare = 0.7 / FRAMES_PER_SECOND - self._drawing_seconds
+            self.session.pass_time(seconds, max(spare, 0.002, self._drawing_seconds / 4))
+            began = time.perf_counter()
             for lane in self.session.lanes:
                 lane.refresh(wait=False)
             self.screen.draw(self.window.surface())
             self.window.flip()
+            self._drawing_seconds = time.perf_counter() - began
 
     def run(self, close_when_finished: bool) -> None:
         session, clock = self.session, pygame.Clock()

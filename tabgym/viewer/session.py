@@ -16,8 +16,6 @@ from tabgym.viewer.editing import edited, save_beside
 from tabgym.viewer.lane import Lane
 
 SPEEDS = (0.5, 1, 3, 10, 30, 100, 300, 1000, 10_000, 100_000, math.inf)
-# The share of a frame that learning may take.
-WORK_SECONDS = 0.005
 WORTH_COMPILING = 1000
 SHADING_KEYS = {"v": "values", "q": "q", "c": "visits", "e": "error"}
 ARROW_KEYS = {"up": "↑", "right": "→", "down": "↓", "left": "←"}
@@ -68,8 +66,8 @@ class Session:
     def finished(self) -> bool:
         return bool(self.error) or all(lane.finished for lane in self.lanes)
 
-    def pass_time(self, seconds: float) -> None:
-        """Take the steps that are due, or as many as leave time to draw the frame."""
+    def pass_time(self, seconds: float, work_seconds: float) -> None:
+        """Take the steps that are due, or as many as fit into `work_seconds`."""
         if self.finished or (self.paused and self._episode_goals is None):
             return
         is_flat_out = self.paused or self.speed == math.inf
@@ -79,7 +77,7 @@ class Session:
         if steps:
             began = time.perf_counter()
             self.advance(steps, show_starts=steps == 1 and not self.paused)
-            fitting = steps * WORK_SECONDS / max(time.perf_counter() - began, 1e-6)
+            fitting = steps * work_seconds / max(time.perf_counter() - began, 1e-6)
             self._affordable = max(1, int(min(fitting, 4 * self._affordable)))
 
     def advance(self, steps: int, show_starts: bool = False) -> None:

@@ -1,5 +1,6 @@
 """When the compiled engine runs, when it must not, and that nobody can tell the difference."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -17,7 +18,7 @@ from helpers import ROOT, build, everything, python, trained
 
 import tabgym
 from tabgym.agents import ExpectedSarsa, QLearning, Sarsa
-from tabgym.compiler import Rent
+from tabgym.compiler import Program, Rent
 from tabgym.errors import NotCompilableError
 from tabgym.user_code import load_object
 
@@ -215,3 +216,18 @@ def test_the_example_rule_compiles():
     assert_same_on_both_engines(lambda: gym.make("Taxi-v4"), cls)
     as_sarsa = trained(cls, "Taxi-v4", 2000, sigma=1)
     assert np.array_equal(as_sarsa.q, trained(Sarsa, "Taxi-v4", 2000).q)
+
+
+@pytest.mark.parametrize("then_fails", [False, True])
+def test_a_ctrl_c_that_the_compiler_swallows_still_stops_the_run(then_fails, monkeypatch):
+    def load(*arguments):
+        monkeypatch.undo()
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        if then_fails:
+            raise RuntimeError("no compiled object yet")
+        return Program._load(*arguments)
+
+    monkeypatch.setattr(Program, "_load", load)
+    with pytest.raises(KeyboardInterrupt):
+        trained(QLearning, "Taxi-v4", 10**8)
