@@ -76,16 +76,17 @@ def purposeful_policy(mdp: MDP, q: Array, tie: float) -> Ints:
     top = best_values(mdp, q)
     tied = q >= (top - tie * np.abs(top))[:, None]
     policy = np.where(mdp.live, tied.argmax(axis=1), -1)
+    if np.count_nonzero(tied) == np.count_nonzero(mdp.live):
+        return policy
     # With a margin, since just past a tie the best action may still tie with standing still.
     worse = mdp.legal & (q < (top - 1000 * tie * np.abs(top))[:, None])
     matters = reduce(np.logical_or, worse.T)
-    aimless = np.flatnonzero(~matters & (tied & (mdp.ending < 1)).any(axis=1))
+    pairs = tied & ~matters[:, None]
+    aimless = np.flatnonzero(reduce(np.logical_or, (pairs & (mdp.ending < 1)).T))
     if len(aimless) and matters.any():
-        pairs = np.zeros(q.shape, bool)
-        pairs[aimless] = tied[aimless]
         steps = np.minimum(distances(mix(pairs, mdp.continuing).T, matters), mdp.n_states)
         expected = (mdp.continuing @ steps).reshape(q.shape) + mdp.ending * mdp.n_states
-        policy[aimless] = np.where(pairs, expected, np.inf)[aimless].argmin(axis=1)
+        policy[aimless] = np.where(pairs[aimless], expected[aimless], np.inf).argmin(axis=1)
     return policy
 
 

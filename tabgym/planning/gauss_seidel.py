@@ -14,7 +14,7 @@ from tabgym.planning.solver import Problem, Solver, Stopping
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-SWEEP_PAIRS = 20
+SWEEP_PAIRS = 24
 # Each update waits for the last, so the processor is given several stretches of states at once.
 STRETCHES = 3
 
@@ -89,9 +89,11 @@ class _LoopFree(Backups):
         for forward in (False, True):
             for index in range(len(v)):
                 self.improve(v, index if forward else last - index)
-            for sweep in range(2 * SWEEP_PAIRS):
-                for step in range(stretch):
-                    place = stretch - 1 - step if sweep % 2 else step
+            for _ in range(SWEEP_PAIRS):
+                for place in range(stretch):
+                    for k in range(STRETCHES):
+                        self.evaluate(v, min(place + k * stretch, last))
+                for place in range(stretch - 1, -1, -1):
                     for k in range(STRETCHES):
                         self.evaluate(v, min(place + k * stretch, last))
 

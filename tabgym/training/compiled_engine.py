@@ -90,7 +90,8 @@ def require_compilable_agent(agent: Any, env: gym.Env[Any, Any]) -> None:
     if not isinstance(agent, Agent):
         raise NotCompilableError(f"{name} is not a subclass of tabgym's Control or Prediction")
     for method, original in _INTERFACE.items():
-        if getattr(type(agent), method) is not original or method in vars(agent):
+        # Not through vars(agent), which makes every later attribute access slower.
+        if getattr(getattr(agent, method), "__func__", None) is not original:
             raise NotCompilableError(f"{name} overrides {method}")
     if type(agent).learn is Agent.learn:
         raise NotCompilableError(f"{name} must define learn")

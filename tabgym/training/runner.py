@@ -210,11 +210,8 @@ def require_agent(agent: Any, env: gym.Env[Any, Any]) -> None:
                 "(obs, action, reward, next_obs, terminated, truncated)"
             )
         return
-    for name in ("q", "v"):
-        if isinstance(table := vars(agent).get(name), np.ndarray) and table.dtype.kind != "f":
-            raise TypeError(
-                f"agent.{name} holds {table.dtype}, which would round every update: use floats"
-            )
+    if (dtype := np.asarray(_learned_values(agent)).dtype).kind != "f":
+        raise TypeError(f"the agent's table holds {dtype}, which would round updates: use floats")
     for name in ("observation_space", "action_space"):
         mine, theirs = getattr(agent, name), getattr(env, name)
         if not same_space(mine, theirs):
@@ -231,6 +228,9 @@ def _refusal(require: Callable[..., None], *arguments: Any) -> str | None:
 
 def _require_finite(agent: Any) -> None:
     """Each step checks only the value that it updated."""
-    values = getattr(agent, "v" if isinstance(agent, Prediction) else "q", 0)
-    if isinstance(agent, Agent) and not np.isfinite(values).all():
+    if isinstance(agent, Agent) and not np.isfinite(_learned_values(agent)).all():
         raise DivergenceError(OVERFLOW)
+
+
+def _learned_values(agent: Agent) -> Any:
+    return getattr(agent, "v" if isinstance(agent, Prediction) else "q", 0.0)
