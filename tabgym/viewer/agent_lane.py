@@ -75,6 +75,8 @@ class AgentLane(Lane):
                 self.runner.engine = "compiled"
             self.runner.advance(goal - 1, episode)
             self.runner.engine = "python"
+            if self.finished:  # The budget ran out on a step that nobody listened to.
+                self.explanation, self._planned = ["Finished."], []
         while self.tally.steps < goal and self.tally.length < episode:
             self._explained_step()
 

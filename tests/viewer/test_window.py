@@ -207,6 +207,7 @@ def test_two_agents_side_by_side(visit):
         wait_until(lambda: user.wait(0.01) or user.session.finished, "the end")
         on_the_edge = [user.sees(style.PATH, 30, lane).any() for lane in (0, 1)]
         assert on_the_edge == [False, True]
+        assert user.lane.explanation[0].endswith(("Finished.", "the end"))
 
     for agent in pair:
         alone = build(type(agent), env, alpha=0.5, gamma=1)
