@@ -85,6 +85,8 @@ class _Compilation:
         cells = tuple(CellType(outer[name]) for name in code.co_freevars)
         # Numba's int() keeps an unsigned type, whose arithmetic is not Python's.
         names = {"int": np.int64} | function.__globals__ | outer
+        # Loading from the cache imports this module, and a user's file may not be importable.
+        names["__name__"] = __name__
         copy = FunctionType(code, names, None, function.__defaults__, cells)
         # Cache files are named after this, so no two versions of the code share one.
         copy.__qualname__ = f"{function.__name__}_{self.tag}"

@@ -231,3 +231,10 @@ def test_a_ctrl_c_that_the_compiler_swallows_still_stops_the_run(then_fails, mon
     monkeypatch.setattr(Program, "_load", load)
     with pytest.raises(KeyboardInterrupt):
         trained(QLearning, "Taxi-v4", 10**8)
+
+
+def test_a_rule_loaded_by_path_comes_back_from_the_cache():
+    agent = f"{ROOT}/agents/q_sigma.py:QSigma"
+    command = ["-m", "tabgym", "train", "Taxi-v4", "-a", agent, "--steps=9", "--engine=compiled"]
+    for _ in range(2):
+        assert "compiled engine" in python(*command)
