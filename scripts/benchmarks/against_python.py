@@ -15,6 +15,7 @@ from harness import (
     one_core,
     ours,
     plain_loop,
+    q_learner,
     report,
     require,
     require_same_rule,
@@ -28,8 +29,7 @@ PLAIN_STEPS, COMPILED_STEPS = 30_000, 15_000_000
 def whole_process() -> None:
     command = f"-m tabgym train CliffWalking-v1 --episodes 500 --alpha {ALPHA} --json".split()
     env = gym.make("CliffWalking-v1")
-    agent = tabgym.agents.QLearning(env.observation_space, env.action_space, alpha=ALPHA, seed=0)
-    steps = tabgym.train(agent, env, 500, seed=0).steps
+    steps = tabgym.train(q_learner(env), env, 500, seed=0).steps
     script = (
         f"import gymnasium as gym, numpy as np\nALPHA, GAMMA, EPSILON = {ALPHA, GAMMA, EPSILON}\n"
         f"{inspect.getsource(plain_loop)}\nplain_loop(gym.make('CliffWalking-v1'), {steps})"

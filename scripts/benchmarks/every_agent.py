@@ -4,9 +4,8 @@ import tempfile
 from functools import partial
 
 import gymnasium as gym
-from harness import in_new_process, median_seconds, one_core, plain_loop
+from harness import in_new_process, median_seconds, one_core, plain_loop, train
 
-import tabgym
 from tabgym.agents import AGENTS
 
 FIRST_CALL = """
@@ -17,11 +16,6 @@ FIRST_CALL = """
     tabgym.train(agent, env, steps=1, engine="compiled")
     print(time.perf_counter() - began)
 """
-
-
-def train(cls: type, env: gym.Env, steps: int) -> None:
-    agent = cls(env.observation_space, env.action_space, seed=0)
-    tabgym.train(agent, env, steps=steps, seed=0, engine="compiled", progress=False)
 
 
 def main() -> None:

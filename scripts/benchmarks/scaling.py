@@ -9,7 +9,7 @@ from functools import partial
 
 import gymnasium as gym
 import numpy as np
-from harness import in_new_process, median_seconds, one_core, report
+from harness import in_new_process, median_seconds, one_core, report, train
 from scipy import sparse
 
 import tabgym
@@ -53,11 +53,6 @@ def ring(states: int) -> gym.Env:
     following = (np.arange(states).repeat(4) + np.tile([1, 2, 3, 4], states)) % states
     p = sparse.csr_array((np.full(4 * states, 0.5), following, np.arange(0, 4 * states + 1, 2)))
     return tabgym.MDP.from_arrays(p, -np.random.default_rng(0).random((states, 2))).to_env()
-
-
-def train(cls: type, env: gym.Env, steps: int, **options: float) -> None:
-    agent = cls(env.observation_space, env.action_space, seed=0, **options)
-    tabgym.train(agent, env, steps=steps, seed=0, engine="compiled", progress=False)
 
 
 def steps_in_large_tables() -> None:

@@ -38,9 +38,14 @@ def code_objects(code: CodeType) -> Iterator[CodeType]:
             yield from code_objects(constant)
 
 
+def names_in(function: FunctionType) -> list[str]:
+    """The attribute and global names that a function mentions."""
+    return [name for code in code_objects(function.__code__) for name in code.co_names]
+
+
 def outer_values(function: FunctionType) -> dict[str, Any]:
     """The globals and closure variables that a function may read."""
-    names = [name for code in code_objects(function.__code__) for name in code.co_names]
+    names = names_in(function)
     values = {name: function.__globals__[name] for name in names if name in function.__globals__}
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     return values | {name: cell.cell_contents for name, cell in cells}
@@ -74,8 +79,7 @@ class Survey:
         self.digest = hashlib.sha256(repr(self._facts).encode()).hexdigest()
 
     def _read(self, function: FunctionType) -> None:
-        names = [name for code in code_objects(function.__code__) for name in code.co_names]
-        outer = outer_values(function)
+        names, outer = names_in(function), outer_values(function)
         if not function.__code__.co_filename.startswith(PACKAGE):
             self.has_user_code = True
             _refuse_inexact(function, outer)

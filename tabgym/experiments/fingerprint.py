@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tabgym.compiler.survey import PACKAGE, code_fingerprint, code_objects, outer_values
+from tabgym.compiler.survey import PACKAGE, code_fingerprint, names_in, outer_values
 
 _INSTALLED = (PACKAGE, *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
 
@@ -62,7 +62,7 @@ def _object_facts(value: Any, seen: list[Any]) -> Any:
 def _values_read(function: FunctionType) -> dict[str, Any]:
     """Its globals, and the attributes that it may read of a module of the user's own."""
     values = outer_values(function)
-    names = {name for code in code_objects(function.__code__) for name in code.co_names}
+    names = set(names_in(function))
     for key, module in values.items():
         if isinstance(module, ModuleType) and _is_users_module(module):
             values[key] = {name: vars(module)[name] for name in names & vars(module).keys()}

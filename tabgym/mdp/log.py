@@ -94,9 +94,10 @@ def estimate_mdp(log: Any, observation_space: gym.Space[Any], action_space: gym.
     totals = np.bincount(seen.pair, seen.probability)
     chances = seen.probability / totals[seen.pair]
     # Logs often stop just after a failure, so dropping those rewards would flatter a pair.
-    logged = np.bincount(pair, counts * rewards)[seen.pair] / np.bincount(pair, counts)[seen.pair]
+    tries = np.bincount(pair, counts)[seen.pair]
+    logged = np.bincount(pair, counts * rewards)[seen.pair] / tries
     shortfall = logged - np.bincount(seen.pair, chances * seen.reward)[seen.pair]
-    is_partial = totals[seen.pair] < np.bincount(pair, counts)[seen.pair]
+    is_partial = totals[seen.pair] < tries
     return MDP(
         n_states,
         n_actions,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tabgym import checks
-from tabgym.arrays import Array, Floats, Ints
+from tabgym.arrays import Array, Bools, Floats, Ints
 from tabgym.mdp import MDP
 from tabgym.mdp.graph import distances, mix
 from tabgym.policies import probability_table
@@ -64,8 +64,11 @@ def expected_values(table: Floats, q: Floats) -> Floats:
 
 
 def first_best(mdp: MDP, q: Array, tie: float = TIE) -> Ints:
-    top = best_values(mdp, q)
-    return np.where(mdp.live, (q >= (top - tie * np.abs(top))[:, None]).argmax(axis=1), -1)
+    return np.where(mdp.live, _near(q, best_values(mdp, q), tie).argmax(axis=1), -1)
+
+
+def _near(q: Array, top: Array, tie: float) -> Bools:
+    return np.asarray(q >= (top - tie * np.abs(top))[:, None])
 
 
 def purposeful_policy(mdp: MDP, q: Array, tie: float) -> Ints:
@@ -74,12 +77,12 @@ def purposeful_policy(mdp: MDP, q: Array, tie: float) -> Ints:
     Far from any reward the differences are below the tolerance, but the policy should still arrive.
     """
     top = best_values(mdp, q)
-    tied = q >= (top - tie * np.abs(top))[:, None]
+    tied = _near(q, top, tie)
     policy = np.where(mdp.live, tied.argmax(axis=1), -1)
     if np.count_nonzero(tied) == np.count_nonzero(mdp.live):
         return policy
     # With a margin, since just past a tie the best action may still tie with standing still.
-    worse = mdp.legal & (q < (top - 1000 * tie * np.abs(top))[:, None])
+    worse = mdp.legal & ~_near(q, top, 1000 * tie)
     matters = reduce(np.logical_or, worse.T)
     pairs = tied & ~matters[:, None]
     aimless = np.flatnonzero(reduce(np.logical_or, (pairs & (mdp.ending < 1)).T))

@@ -37,12 +37,12 @@ class ModifiedPolicyIteration(Solver):
             rivals, enough = np.flatnonzero(close), self.tol * (1 - self.gamma)
         else:  # More precision would be wasted on a policy that is about to change.
             rivals, enough = pairs[:0], spread / 100
-        rows = np.concatenate([pairs, rivals])
+        rows, rival_states = np.concatenate([pairs, rivals]), rivals // mdp.n_actions
         p, r = mdp.continuing[rows], mdp.reward.ravel()[rows]
         for _ in range(self.sweeps):
             q = r + p @ (self.gamma * v)
             before, v = v, q[: len(pairs)]
-            np.maximum.at(v, rivals // mdp.n_actions, q[len(pairs) :])
+            np.maximum.at(v, rival_states, q[len(pairs) :])
             if np.ptp(v - before) < enough:
                 break
         return v

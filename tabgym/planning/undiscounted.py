@@ -28,13 +28,13 @@ class Undiscounted:
         endless = closed_pairs(mdp.continuing, mdp.legal & (mdp.ending == 0))
         self.free = closed_pairs(mdp.continuing, endless & (mdp.reward == 0))
         self.can_stop: Bools = np.asarray(self.free.any(axis=1))
-        self.may_gain_for_ever = bool((endless & (mdp.reward > 0)).any())
+        gaining = (endless & (mdp.reward > 0)).any(axis=1)
+        self.may_gain_for_ever = bool(gaining.any())
         safe = self._safe_pairs(mdp)
         self.doomed: Bools = mdp.live & ~safe.any(axis=1)
         # A walled-off cell that only ever costs is simply worth -inf.
-        matters = mdp.reachable | (endless & (mdp.reward > 0)).any(axis=1)
-        if (self.doomed & matters).any():
-            endless_states = self.doomed & matters & endless.any(axis=1)
+        if self.doomed.any() and (refused := self.doomed & (mdp.reachable | gaining)).any():
+            endless_states = refused & endless.any(axis=1)
             raise UnboundedError(
                 f"at gamma=1 the total reward from {mdp.describe_state(endless_states.argmax())} "
                 "is unbounded or has no limit: whatever is done there, the episode may never end "

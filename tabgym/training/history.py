@@ -53,9 +53,8 @@ class Tally(Buffer):
     columns = ("returns", "lengths", "terminated")
 
     def __init__(self, episode_limit: int) -> None:
-        super().__init__(
-            capacity=4096
-        )  # Growing interrupts compiled code, which is slow to resume.
+        # Growing interrupts compiled code, which is slow to resume.
+        super().__init__(capacity=4096)
         self.returns = np.zeros(self.capacity)
         self.lengths = np.zeros(self.capacity, np.int64)
         self.terminated = np.zeros(self.capacity, bool)
