@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from tabgym.compiler import Compilable
+from tabgym.compiler import Compilable, unchecked
 
 
+@unchecked
 class PriorityQueue(Compilable):
     """A binary max-heap of the keys range(size). A key pushed twice keeps its higher priority."""
 

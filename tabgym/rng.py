@@ -6,6 +6,7 @@ import numpy as np
 
 from tabgym import checks
 from tabgym.arrays import Floats
+from tabgym.compiler import unchecked
 
 
 class Purpose(IntEnum):
@@ -28,11 +29,13 @@ def stream(seed: int | None, purpose: Purpose) -> np.random.Generator:
     return np.random.Generator(np.random.PCG64(sequence))
 
 
+@unchecked
 def below(rng: np.random.Generator, n: int) -> int:
     """Draw uniformly from range(n), several times faster in Python than `rng.integers`."""
     return int(rng.random() * n)
 
 
+@unchecked
 def pick(running_sum: Floats, first: int, last: int, uniform: float) -> int:
     """Return the first index in [first, last] whose running sum exceeds `uniform`."""
     while last - first > 4:

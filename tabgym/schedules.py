@@ -3,18 +3,20 @@
 from dataclasses import dataclass
 
 from tabgym import checks
-from tabgym.compiler import Compilable
+from tabgym.compiler import Compilable, unchecked
 
 CONSTANT, LINEAR, EXPONENTIAL, BY_VISITS = range(4)
 
 
+@unchecked
 @dataclass(frozen=True, repr=False)
 class Schedule(Compilable):
     """A value that depends on an agent's clocks. Make one with the functions of this module.
 
-    It has no state, so agents can share it. One class covers every kind, so that changing a
-    schedule never needs another compilation.
+    It has no state, so agents can share it.
     """
+
+    fixed = ("kind",)
 
     kind: int
     start: float
@@ -30,7 +32,7 @@ class Schedule(Compilable):
         if self.kind == LINEAR:
             left = max(0.0, 1.0 - time / self.pace)
         elif self.kind == EXPONENTIAL:
-            left = self.pace**time
+            left = self.pace ** int(time)
         elif self.pace == 1.0:
             left = 1.0 / max(visits, 1)
         else:

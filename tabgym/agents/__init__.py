@@ -23,6 +23,7 @@ from tabgym.agents.td0 import TD0
 from tabgym.agents.td_lambda import TDLambda
 from tabgym.agents.tree_backup import TreeBackup
 from tabgym.agents.watkins_q_lambda import WatkinsQLambda
+from tabgym.compiler import unchecked
 
 # By the names that `--agent` and saved files use.
 AGENTS: dict[str, type[Agent]] = {
@@ -47,6 +48,8 @@ AGENTS: dict[str, type[Agent]] = {
     "td-lambda": TDLambda,
     "linear-td": LinearTD,
 }
+for built_in in AGENTS.values():
+    unchecked(built_in)
 
 __all__ = [
     "AGENTS",

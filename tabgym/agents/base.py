@@ -10,7 +10,7 @@ import numpy as np
 
 from tabgym import checks
 from tabgym.arrays import Bools, Floats, Ints
-from tabgym.compiler import Buffer, Compilable
+from tabgym.compiler import Buffer, Compilable, is_unchecked
 from tabgym.errors import DivergenceError
 from tabgym.files import FilePath
 from tabgym.rng import Purpose, checked_seed, stream
@@ -276,13 +276,10 @@ class Agent(Compilable):
             if isinstance(part, Buffer) and part.is_full():
                 part.grow()
 
-    def is_built_in(self) -> bool:
-        return type(self).__module__.startswith("tabgym.")
-
     @contextmanager
     def skipping_masks(self, unless: bool = False) -> Iterator[None]:
         """Turn on `all_legal` if it is true, and no rule of a user's own could make it false."""
-        self.all_legal = self.is_built_in() and not unless and bool(self.legal.all())
+        self.all_legal = is_unchecked(type(self)) and not unless and bool(self.legal.all())
         try:
             yield
         finally:

@@ -128,6 +128,8 @@ class Control(Agent):
         return max(ties, 1)
 
     def count_legal(self, state: int) -> int:
+        if self.all_legal:
+            return self.n_actions
         count = 0
         for is_legal in row_of(self.legal, state):
             count += is_legal

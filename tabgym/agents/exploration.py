@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tabgym.arrays import Floats
-from tabgym.compiler import Compilable
+from tabgym.compiler import Compilable, unchecked
 from tabgym.rng import pick
 from tabgym.schedules import BY_VISITS, Schedule, as_schedule
 
@@ -36,6 +36,7 @@ class Explorer(Compilable):
         return pick(chances, 0, len(chances) - 1, agent.rng.random() * chances[len(chances) - 1])
 
 
+@unchecked
 class EpsilonGreedy(Explorer):
     """Any legal action with probability ε, otherwise a greedy one."""
 
@@ -54,6 +55,7 @@ class EpsilonGreedy(Explorer):
         return self.chances
 
 
+@unchecked
 class Softmax(Explorer):
     """Probabilities in proportion to exp(Q / temperature); greedy at a temperature of 0."""
 
@@ -67,6 +69,7 @@ class Softmax(Explorer):
         return _normalised(self.chances)
 
 
+@unchecked
 class UpperConfidence(Explorer):
     """The action with the highest Q + c √(ln N(s) / N(s, a)), untried actions first (§2.7)."""
 
@@ -83,6 +86,7 @@ class UpperConfidence(Explorer):
         return _normalised(self.chances)
 
 
+@unchecked
 def _normalised(weights: Floats) -> Floats:
     total = 0.0
     for weight in weights:

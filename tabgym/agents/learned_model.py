@@ -6,7 +6,7 @@ import numpy as np
 
 from tabgym import checks
 from tabgym.arrays import Floats, Ints
-from tabgym.compiler import Buffer
+from tabgym.compiler import Buffer, unchecked
 from tabgym.rng import below
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 SETTLED = 5
 
 
+@unchecked
 class LearnedModel(Buffer):
     """The outcomes seen after each pair, in linked lists. Outcome 0 marks the end of a list.
 

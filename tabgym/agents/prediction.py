@@ -72,8 +72,7 @@ class Prediction(Agent):
     def legal_mass(self, policy: Floats, state: int) -> float:
         total = 0.0
         for action in range(self.n_actions):
-            if self.legal[state, action]:
-                total += policy[state, action]
+            total += policy[state, action] * (self.all_legal or self.legal[state, action])
         if total == 0:
             raise ValueError("the policy takes only actions that the environment's mask forbids")
         return total
@@ -81,6 +80,8 @@ class Prediction(Agent):
     def sample(self, policy: Floats, state: int, rng: np.random.Generator) -> int:
         left, chosen = self.legal_mass(policy, state) * rng.random(), 0
         for action in range(self.n_actions):
-            if left >= 0 and policy[state, action] > 0 and self.legal[state, action]:
-                left, chosen = left - policy[state, action], action
+            # With * and & it compiles without branches, which the processor would mispredict.
+            chance = policy[state, action] * (self.all_legal or self.legal[state, action])
+            chosen = action if (left >= 0) & (chance > 0) else chosen
+            left -= chance
         return chosen

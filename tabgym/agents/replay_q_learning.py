@@ -8,10 +8,11 @@ from tabgym import checks
 from tabgym.agents.base import Space
 from tabgym.agents.control import Control, ControlOptions
 from tabgym.agents.model_based import MAX_PLANNING_STEPS
-from tabgym.compiler import Buffer
+from tabgym.compiler import Buffer, unchecked
 from tabgym.rng import Purpose, below, stream
 
 
+@unchecked
 class Memory(Buffer):
     """Logged steps. An ending is stored as a next state of -1."""
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tabgym import checks
-from tabgym.compiler import Compilable
+from tabgym.compiler import Compilable, unchecked
 
 KINDS = ("accumulating", "replacing", "true-online")
 ACCUMULATING, REPLACING, TRUE_ONLINE = range(3)
@@ -13,6 +13,7 @@ ACCUMULATING, REPLACING, TRUE_ONLINE = range(3)
 CUTOFF = 1e-12
 
 
+@unchecked
 class Traces(Compilable):
     """The traces of the entries of a flattened table of values.
 

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from tabgym.compiler import Buffer, Compilable
+from tabgym.compiler import Buffer, Compilable, unchecked
 
 # A longer episode is learned from in pieces, bootstrapping between them, to bound memory.
 MAX_STEPS = 2**20
 
 
+@unchecked
 class Trajectory(Buffer):
     """The steps of an episode that have not been learned from yet, oldest first."""
 
@@ -44,6 +45,7 @@ class Trajectory(Buffer):
         self.length = 0
 
 
+@unchecked
 class Samples(Compilable):
     """Counts the returns that each state or pair has been given."""
 

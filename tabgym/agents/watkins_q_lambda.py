@@ -6,7 +6,6 @@ from tabgym import checks
 from tabgym.agents.base import Space
 from tabgym.agents.control import Control, ControlOptions
 from tabgym.agents.traces import Traces
-from tabgym.compiler import flat_view
 
 
 class WatkinsQLambda(Control):
@@ -41,7 +40,7 @@ class WatkinsQLambda(Control):
             self.traces.clear()
         following = 0.0 if terminated else self.max_value(next_state)
         target, alpha = reward + self.gamma * following, self.step_size(state, action)
-        q, pair = flat_view(self.q), state * self.n_actions + action
+        q, pair = self.q.flat, state * self.n_actions + action
         self.traces.update(q, pair, target, following, alpha, self.gamma * self.lam)
 
     def finish(self, last_state: int, terminated: bool) -> None:

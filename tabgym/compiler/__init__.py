@@ -1,6 +1,19 @@
-"""Run plain Python functions and objects as machine code. Numba loads on first use."""
+"""Run plain Python as machine code that gives the same bits. LLVM loads on first use."""
 
-from tabgym.compiler.parts import Buffer, Compilable, flat_view, row_of
-from tabgym.compiler.program import Program, Rent, run_kernel
+from tabgym.compiler.marks import is_unchecked, unchecked
+from tabgym.compiler.parts import Buffer, Compilable, row_of
+from tabgym.compiler.program import Program, run_kernel
+from tabgym.compiler.stopping import Stopped
+from tabgym.compiler.time_in_python import TimeInPython
 
-__all__ = ["Buffer", "Compilable", "Program", "Rent", "flat_view", "row_of", "run_kernel"]
+__all__ = [
+    "Buffer",
+    "Compilable",
+    "Program",
+    "Stopped",
+    "TimeInPython",
+    "is_unchecked",
+    "row_of",
+    "run_kernel",
+    "unchecked",
+]

@@ -38,7 +38,7 @@ class Compilable:
 class Buffer(Compilable):
     """Arrays that gain at most one row a step.
 
-    Compiled code allocates nothing: it stops when a buffer is full, and Python calls `grow`.
+    Compiled code cannot grow an array: it returns when a buffer is full, and Python calls `grow`.
     """
 
     columns: ClassVar[tuple[str, ...]]
@@ -60,8 +60,3 @@ class Buffer(Compilable):
 def row_of(table: Array, index: int) -> Sequence[Any]:
     """A row for reading: in Python a list, which is faster to index; a view if compiled."""
     return table[index].tolist()  # type: ignore[no-any-return]
-
-
-def flat_view(table: Array) -> Any:
-    """`table.flat`, which unlike that has its bounds checked when compiled."""
-    return table.flat

@@ -1,112 +1,95 @@
-"""Call a plain function in compiled form, and decide when that is worth the wait."""
+"""Call a plain function in compiled form."""
 
 import time
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
-from typing import Any, ClassVar, TypeVar, cast
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
+from tabgym.compiler.stopping import Stopped
+from tabgym.compiler.time_in_python import TimeInPython
+from tabgym.errors import NotCompilableError
 
-from tabgym.compiler.mirror import ArrayKind, Mirror
-from tabgym.compiler.parts import Compilable
-from tabgym.compiler.survey import Survey
+if TYPE_CHECKING:
+    from tabgym.compiler.executable import Executable
 
-T = TypeVar("T")
-_NUMBER_NAMES = {bool: "bool", int: "int64", float: "float64", np.float64: "float64"}
-
-_machine_code: dict[Hashable, Callable[..., Any]] = {}
+# So many versions of a call are remembered, for so many kinds of call.
+MOST_VERSIONS, MOST_KINDS = 32, 128
 
 
-class Rent:
-    """Interpret a job until it has cost about what loading the compiler would, then compile."""
-
-    PATIENCE_SECONDS = 1.0
-    _spent: ClassVar[defaultdict[Hashable, float]] = defaultdict(float)
-
-    def __init__(self, *key: object) -> None:
-        self._key = key
-
-    def pay(self, seconds: float) -> None:
-        self._spent[self._key] += seconds
-
-    def should_compile(self, seconds_ahead: float = 0.0) -> bool:
-        return self._spent[self._key] + seconds_ahead >= self.PATIENCE_SECONDS
+@lru_cache(MOST_KINDS)
+def _versions(*kind_of_call: object) -> list["Executable"]:
+    """The translations of such a call, the last used first."""
+    return []
 
 
 class Program:
-    """A function, compiled for arguments of the same classes as `examples`.
+    """A call of a function that returns a count or nothing, compiled with all that it calls.
 
     Args:
-        function: Plain Python. Functions and methods that it calls are compiled with it.
-        examples: Compilable objects, arrays and numbers.
-        checked: Check array bounds even if all the code is tabgym's.
+        function: Plain Python.
+        arguments: Compilable objects, arrays and numbers.
+        checked: Check it even if all that it uses is marked `unchecked`.
+
+    Raises:
+        NotCompilableError: With every reason, if the code might not mean what it does in Python.
     """
 
-    def __init__(self, function: Any, examples: Sequence[Any], checked: bool = False) -> None:
-        self._function = function
-        parts = [part for x in examples if isinstance(x, Compilable) for part in x.parts()]
-        self._classes = tuple(sorted({type(part) for part in parts}, key=repr))
-        self._survey = Survey(function, self._classes)
-        self._checked = checked or self._survey.has_user_code
+    always_checked: ClassVar[bool] = False
 
-    def prepare(self, *arguments: Any) -> Callable[[], Any]:
-        """Return a job that compiles for these arguments and no longer looks at them."""
-        kinds = tuple(_kind(argument) for argument in self._mirrored(arguments))
-        return partial(self._load, kinds)
+    def __init__(self, function: Any, *arguments: Any, checked: bool = False) -> None:
+        call, checked = (function, *arguments), checked or self.always_checked
+        versions = _versions(function, checked, *map(type, arguments))
+        for executable in versions:
+            if values := executable.translation.inputs.read(call):
+                versions.remove(executable)
+                break
+        else:
+            executable = _translated(call, checked)
+            values = executable.translation.inputs.read(call)
+        versions[:] = [executable, *versions][:MOST_VERSIONS]
+        if executable.translation.reasons or not values:
+            raise NotCompilableError("; ".join(executable.translation.reasons) or _UNSTEADY)
+        self._executable, self._values = executable, values
 
-    @contextmanager
-    def bound(self, *arguments: Any) -> Iterator[Callable[..., Any]]:
-        """Give a call of the function on `arguments`, whose attributes are updated on exit.
+    def load(self) -> None:
+        """Make the machine code now. This looks at no argument, so another thread may do it."""
+        self._executable.load()
 
-        Numbers passed to the call replace as many of the last arguments.
+    def bound(self) -> AbstractContextManager[Callable[..., int]]:
+        """Give the call, for use at once. The arguments' attributes are updated on exit.
+
+        Numbers passed to the call replace as many of the last arguments. It may raise `Stopped`.
         """
-        mirrored = self._mirrored(arguments)
-        code = self._load(tuple(map(_kind, mirrored)))
-        values = [x.address if isinstance(x, Mirror) else x for x in mirrored]
+        return self._executable.bound(self._values)
+
+
+_UNSTEADY = "something that the code reads is different each time it is read"
+
+
+def _translated(call: tuple[Any, ...], checked: bool) -> "Executable":
+    from tabgym.compiler.executable import Executable
+    from tabgym.compiler.self_check import disagreements
+    from tabgym.compiler.translation.translator import translate
+
+    translation = translate(call, checked)
+    reasons = translation.reasons + disagreements(translation.relied_on)
+    return Executable(translation._replace(reasons=reasons))
+
+
+def run_kernel(function: Callable[..., None], *arguments: Any, work: int) -> None:
+    """Call a loop of about `work` iterations, compiled once that pays."""
+    spent = TimeInPython(function)
+    if spent.should_compile(work * 1e-6):
+        spent.compile_from_now_on()
         try:
-            yield lambda *last: code(*values[: len(values) - len(last)], *last)
-        finally:
-            for argument in mirrored:
-                if isinstance(argument, Mirror):
-                    argument.write_back()
-
-    def _mirrored(self, arguments: Sequence[Any]) -> list[Any]:
-        names, claimed = self._survey.names, set[int]()
-        return [Mirror(x, names, claimed) if isinstance(x, Compilable) else x for x in arguments]
-
-    def _load(self, kinds: tuple[Any, ...]) -> Callable[..., Any]:
-        key = (self._survey.digest, self._checked, kinds)
-        if key not in _machine_code:
-            from tabgym.compiler.backend import compile_function
-
-            _machine_code[key] = compile_function(self._function, *key)
-        return _machine_code[key]
-
-
-_kernels: dict[Callable[..., Any], Program] = {}
-
-
-def run_kernel(function: Callable[..., T], *arguments: Any, work: int) -> T:
-    """Call one of tabgym's loops of about `work` iterations, compiled once that pays."""
-    rent = Rent(function)
-    if function not in _kernels and not rent.should_compile(work * 1e-6):
-        began = time.perf_counter()
-        result = function(*arguments)
-        rent.pay(time.perf_counter() - began)
-        return result
-    if function not in _kernels:
-        _kernels[function] = Program(function, arguments)
-    with _kernels[function].bound(*arguments) as call:
-        return cast(T, call())
-
-
-def _kind(argument: Any) -> Any:
-    if isinstance(argument, Mirror):
-        return argument.layout
-    if isinstance(argument, np.ndarray):
-        if not argument.flags.c_contiguous:
-            raise ValueError("compiled code needs contiguous arrays")
-        return ArrayKind(argument.dtype.name, argument.ndim, argument.flags.writeable)
-    return _NUMBER_NAMES[type(argument)]
+            with Program(function, *arguments).bound() as call:
+                call()
+            return
+        except Stopped as stop:
+            stop.undo()
+        except NotCompilableError:
+            pass
+    began = time.perf_counter()
+    function(*arguments)
+    spent.add(time.perf_counter() - began)

@@ -3,17 +3,19 @@
 import dataclasses
 import functools
 import hashlib
+import os
 import re
 import sys
 import sysconfig
-from types import FunctionType, MethodType, ModuleType
+from collections.abc import Iterator
+from pathlib import Path
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from tabgym.compiler.survey import PACKAGE, code_fingerprint, names_in, outer_values
-
-_INSTALLED = (PACKAGE, *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
+_PACKAGE = str(Path(__file__).parent.parent) + os.sep
+_INSTALLED = (_PACKAGE, *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
 
 
 def fingerprint(value: Any) -> str:
@@ -41,7 +43,7 @@ def _object_facts(value: Any, seen: list[Any]) -> Any:
         return _facts((value.func, value.args, value.keywords), seen)
     if isinstance(value, FunctionType) and not _is_installed(value):
         defaults = value.__defaults__, value.__kwdefaults__
-        return code_fingerprint(value), _facts((defaults, _values_read(value)), seen)
+        return _code_fingerprint(value), _facts((defaults, _values_read(value)), seen)
     if isinstance(value, (staticmethod, classmethod, MethodType, property)):
         return _facts([getattr(value, n, None) for n in ("__func__", "__self__", "fget")], seen)
     if isinstance(value, type):
@@ -61,8 +63,8 @@ def _object_facts(value: Any, seen: list[Any]) -> Any:
 
 def _values_read(function: FunctionType) -> dict[str, Any]:
     """Its globals, and the attributes that it may read of a module of the user's own."""
-    values = outer_values(function)
-    names = set(names_in(function))
+    values = _outer_values(function)
+    names = set(_names_in(function))
     for key, module in values.items():
         if isinstance(module, ModuleType) and _is_users_module(module):
             values[key] = {name: vars(module)[name] for name in names & vars(module).keys()}
@@ -81,3 +83,38 @@ def _is_users_module(module: ModuleType) -> bool:
 def _is_users(cls: type) -> bool:
     module = sys.modules.get(cls.__module__)
     return module is None or _is_users_module(module)
+
+
+def _code_objects(code: CodeType) -> Iterator[CodeType]:
+    """A code object and those nested in it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _code_objects(constant)
+
+
+def _names_in(function: FunctionType) -> list[str]:
+    """The attribute and global names that a function mentions."""
+    return [name for code in _code_objects(function.__code__) for name in code.co_names]
+
+
+def _outer_values(function: FunctionType) -> dict[str, Any]:
+    """The globals and closure variables that a function may read."""
+    names = _names_in(function)
+    values = {name: function.__globals__[name] for name in names if name in function.__globals__}
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    return values | {name: cell.cell_contents for name, cell in cells}
+
+
+def _code_fingerprint(function: FunctionType) -> list[Any]:
+    """What a function does, apart from the values that it reads from outside."""
+    return [
+        (code.co_code, code.co_names, [_stable(c) for c in code.co_consts], code.co_argcount)
+        for code in _code_objects(function.__code__)
+    ]
+
+
+def _stable(constant: Any) -> Any:
+    if isinstance(constant, frozenset):
+        return sorted(map(repr, constant))
+    return None if isinstance(constant, CodeType) else constant

@@ -12,7 +12,7 @@ from itertools import product
 import gymnasium as gym
 import numpy as np
 
-from tabgym.compiler import Compilable
+from tabgym.compiler import Compilable, unchecked
 from tabgym.mdp.model import MDP, Outcomes
 
 STICK, HIT = 0, 1
@@ -21,6 +21,7 @@ CARDS = {card: (4 if card == 10 else 1) / 13 for card in range(1, 11)}
 Hand = tuple[int, bool]  # The sum, and whether an ace in it counts as 11.
 
 
+@unchecked
 def plus(hand: Hand, card: int) -> Hand:
     hard = hand[0] - 10 * hand[1] + card
     usable = (hand[1] or card == 1) and hard <= 11
@@ -39,6 +40,7 @@ def _dealer_results(hand: Hand, cards: int = 1) -> dict[int, float]:
     return results
 
 
+@unchecked
 def payoff(player: int, dealer: int, sab: bool, natural: bool) -> float:
     """The reward for sticking. Either side may be NATURAL, and the dealer may be BUST."""
     if sab and player == NATURAL and dealer != NATURAL:
@@ -99,6 +101,7 @@ def blackjack_model(sab: bool = True, natural: bool = False, book: bool = False)
     return MDP(n_states, 2, outcomes, start, observation_space=space, observed=observed)
 
 
+@unchecked
 class Cards(Compilable):
     """One side's cards."""
 
@@ -128,6 +131,7 @@ class Cards(Compilable):
         return NATURAL if self.count == 2 and self.total == 21 else min(self.total, BUST)
 
 
+@unchecked
 class CardTable(Compilable):
     """Blackjack-v1 for the compiled engine, making the same draws in the same order."""
 

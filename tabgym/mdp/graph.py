@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tabgym.arrays import Bools, Floats, Ints
-from tabgym.compiler import run_kernel
+from tabgym.compiler import run_kernel, unchecked
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -38,6 +38,7 @@ def closed_pairs(continuing: "csr_array", pairs: Bools) -> Bools:
     return kept
 
 
+@unchecked
 def _spread(first: Ints, neighbours: Ints, distance: Floats, queue: Ints) -> None:
     tail = 0
     for state in range(len(distance)):
@@ -55,6 +56,7 @@ def _spread(first: Ints, neighbours: Ints, distance: Floats, queue: Ints) -> Non
                 tail += 1
 
 
+@unchecked
 def _peel(first: Ints, incoming: Ints, kept: Bools, counts: Ints, stack: Ints) -> None:
     height = 0
     for state in range(len(counts)):
@@ -65,7 +67,7 @@ def _peel(first: Ints, incoming: Ints, kept: Bools, counts: Ints, stack: Ints) -
         height -= 1
         lost = stack[height]
         for edge in range(first[lost], first[lost + 1]):
-            state, action = divmod(incoming[edge], kept.shape[1])
+            state, action = divmod(int(incoming[edge]), kept.shape[1])
             if kept[state, action]:
                 kept[state, action] = False
                 counts[state] -= 1

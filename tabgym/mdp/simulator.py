@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from tabgym.arrays import Array, Bools, Floats, Ints
-from tabgym.compiler import Compilable
+from tabgym.compiler import Compilable, unchecked
 from tabgym.mdp.model import MDP
 from tabgym.rng import pick
 
 
+@unchecked
 class Simulator(Compilable):
     """The dynamics of an `MDPEnv`, and of the compiled engine, in terms of indices.
 

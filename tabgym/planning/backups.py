@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from tabgym.arrays import Floats, Ints
-from tabgym.compiler import Compilable, run_kernel
+from tabgym.compiler import Compilable, run_kernel, unchecked
 from tabgym.mdp import MDP
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
+@unchecked
 class Backups(Compilable):
     """A sparse (S * A, S) matrix of going on, and (S, A) rewards that are -inf where not legal."""
 
@@ -44,6 +45,7 @@ class Backups(Compilable):
         return v
 
 
+@unchecked
 def _sweep(backups: Backups, v: Floats, order: Ints) -> None:
     for state in order:
         v[state] = backups.backup(v, state)

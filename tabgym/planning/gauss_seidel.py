@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 
 from tabgym.arrays import Floats
-from tabgym.compiler import run_kernel
+from tabgym.compiler import run_kernel, unchecked
 from tabgym.planning.backups import Backups
 from tabgym.planning.bellman import best_values
 from tabgym.planning.solver import Problem, Solver, Stopping
@@ -49,6 +49,7 @@ class GaussSeidelPolicyIteration(Solver):
         return v
 
 
+@unchecked
 class _LoopFree(Backups):
     """The model with γ folded in and no self-loops, and a compact copy of the policy's rows."""
 

@@ -5,7 +5,7 @@ from typing import Unpack
 import numpy as np
 
 from tabgym.arrays import Floats, Ints
-from tabgym.compiler import run_kernel
+from tabgym.compiler import run_kernel, unchecked
 from tabgym.mdp.graph import mix
 from tabgym.planning.backups import Backups
 from tabgym.planning.solver import Problem, Solver, Stopping
@@ -30,6 +30,7 @@ class PrioritizedValueIteration(Solver):
         return v
 
 
+@unchecked
 def _sweep(
     backups: Backups, queue: PriorityQueue, v: Floats, errors: Floats, first: Ints, sources: Ints
 ) -> None:

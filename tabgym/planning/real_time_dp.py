@@ -6,7 +6,7 @@ import numpy as np
 
 from tabgym import checks
 from tabgym.arrays import Bools, Floats, Ints
-from tabgym.compiler import run_kernel
+from tabgym.compiler import run_kernel, unchecked
 from tabgym.mdp.graph import distances, mix
 from tabgym.planning.backups import Backups
 from tabgym.planning.bellman import one_hot
@@ -85,6 +85,7 @@ class RealTimeDP(Solver):
         return self.solution(np.where(known, self.v, np.nan), q, policy, self.relevant_bound())
 
 
+@unchecked
 class _Trials(Backups):
     rng: np.random.Generator
 

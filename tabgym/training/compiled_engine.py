@@ -1,5 +1,6 @@
 """The same loop on a model of the environment, in machine code."""
 
+import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from gymnasium.envs.toy_text import BlackjackEnv
 
 from tabgym.agents import Agent
-from tabgym.compiler import Program
+from tabgym.compiler import Program, Stopped, unchecked
 from tabgym.errors import NoModelError, NotCompilableError
 from tabgym.mdp import MDPEnv
 from tabgym.mdp.blackjack import Cards, CardTable
@@ -29,6 +30,7 @@ from tabgym.training.python_engine import PythonEngine
 World = Simulator | CardTable
 
 
+@unchecked
 def play(
     agent: Agent,
     world: World,
@@ -48,10 +50,11 @@ def play(
         state = world.observation()
         if masked:
             _remember_mask(agent, world, state)
-        action = agent.choose(state) if learning else agent.exploit(state)
+        action = operator.index(agent.choose(state) if learning else agent.exploit(state))
         if not 0 <= action < agent.n_actions:
             raise IndexError("the agent chose an action outside its space")
         reward, terminated = world.step(action)
+        reward, terminated = float(reward), bool(terminated)  # As `update` hands them on.
         truncated = tally.count_step(reward)
         if learning:
             next_state = world.observation()
@@ -63,6 +66,7 @@ def play(
     return tally.steps
 
 
+@unchecked
 def _remember_mask(agent: Agent, world: World, state: int) -> None:
     for action in range(agent.n_actions):
         agent.legal[state, action] = world.allows(action)
@@ -108,6 +112,14 @@ def require_compilable_agent(agent: Any, env: gym.Env[Any, Any]) -> None:
 _INTERFACE = {name: vars(Agent)[name] for name in ("act", "update", "state_of")}
 
 
+class NeedsPython(Exception):
+    """Only Python can play step number `step` or the next. All since `running` has been undone."""
+
+    def __init__(self, step: int, place: str) -> None:
+        super().__init__(f"near step {step:,}, compiled code left a step to Python ({place})")
+        self.step = step
+
+
 class CompiledEngine:
     """Takes over from a `PythonEngine` at any step, and hands back to it."""
 
@@ -117,13 +129,12 @@ class CompiledEngine:
         self._wrappers: list[Any] = [
             w for w in layers(python.env) if isinstance(w, gym.wrappers.TimeLimit)
         ]
-        self._programs: dict[tuple[Any, ...], Program] = {}
         self._copy: Simulator | None = None
 
-    def prepare(self, agent: Agent, tally: Tally) -> Callable[[], Any]:
+    def prepare(self, agent: Agent, tally: Tally) -> Callable[[], None]:
         """Return a job that compiles the loop, and may run in another thread."""
-        with self._call(agent, tally, True) as (program, arguments):
-            return program.prepare(*arguments)
+        with self._program(agent, self._world(), tally, True) as program:
+            return program.load
 
     @contextmanager
     def running(
@@ -131,24 +142,29 @@ class CompiledEngine:
     ) -> Iterator[Callable[[int, int], int]]:
         """Give `play(last_step, last_episode)`. Objects are up to date again on exit."""
         _require_shapes(agent)
-        with (
-            self._call(agent, tally, learning) as (program, arguments),
-            program.bound(*arguments) as call,
-        ):
-            yield call
-        self._hand_back(arguments[1], tally)
+        world = self._world()
+        with self._program(agent, world, tally, learning) as program:
+            began = tally.steps
+            try:
+                with program.bound() as call:
+                    yield call
+            except Stopped as stop:
+                step = tally.steps
+                stop.undo()
+                raise NeedsPython(step, stop.place) from None
+            finally:
+                if tally.steps > began:
+                    self._hand_back(world, tally)
 
     @contextmanager
-    def _call(
-        self, agent: Agent, tally: Tally, learning: bool
-    ) -> Iterator[tuple[Program, tuple[Any, ...]]]:
-        """The program for `play`, and its arguments."""
-        world, key = self._world(), (agent.from_file, *map(type, agent.parts()))
-        if key not in self._programs:
-            self._programs[key] = Program(play, (agent, world, tally), checked=agent.from_file)
-        program, masked = self._programs[key], self._python.use_mask and world.has_masks
+    def _program(
+        self, agent: Agent, world: World, tally: Tally, learning: bool
+    ) -> Iterator[Program]:
+        masked = self._python.use_mask and world.has_masks
         with agent.skipping_masks(unless=masked):
-            yield program, (agent, world, tally, learning, masked, 0, 0)
+            yield Program(
+                play, agent, world, tally, learning, masked, 0, 0, checked=agent.from_file
+            )
 
     def _world(self) -> World:
         """A simulator in the state that the environment is in."""
@@ -191,7 +207,7 @@ def _simulator_of(core: gym.Env[Any, Any]) -> Simulator:
 
 
 def _require_shapes(agent: Agent) -> None:
-    """Compiled code checks no bounds, and users may assign tables of their own."""
+    """Unchecked code trusts the shapes, and users may assign tables of their own."""
     rows, columns = agent.states.size, agent.actions.size
     if (agent.n_states, agent.n_actions) != (rows, columns):
         raise ValueError("the agent's n_states and n_actions no longer match its spaces")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tabgym.arrays import Array, Bools, Floats, Ints
-from tabgym.compiler import Buffer
+from tabgym.compiler import Buffer, unchecked
 
 NO_LIMIT = 2**62
 
@@ -32,7 +32,7 @@ class History:
         cut_off: How many tabgym stopped because the environment had no time limit of its own.
         steps: All steps taken, those of an unfinished last episode included.
         engine: "compiled" or "python". A run that switched midway counts as compiled.
-        why_python: If the compiled engine could not be used, the reason.
+        why_python: If the compiled engine could not be used, or left steps to Python, the reason.
     """
 
     returns: Floats
@@ -47,6 +47,7 @@ class History:
         return f"<History: {len(self.returns):,} episodes, {self.steps:,} steps, {self.engine}>"
 
 
+@unchecked
 class Tally(Buffer):
     """Counts steps and rewards for either engine. `length` is the number of finished episodes."""
 

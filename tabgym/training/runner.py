@@ -1,8 +1,6 @@
 """Choose an engine and drive it in short bursts."""
 
-import math
 import time
-from collections import Counter
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
@@ -13,7 +11,7 @@ import numpy as np
 from tabgym import checks
 from tabgym.agents import Agent, Prediction
 from tabgym.agents.base import OVERFLOW
-from tabgym.compiler import Rent
+from tabgym.compiler import TimeInPython
 from tabgym.errors import DivergenceError, NotCompilableError
 from tabgym.mdp import MDPEnv
 from tabgym.mdp.recognition import layers, time_limit
@@ -21,6 +19,7 @@ from tabgym.rng import checked_seed
 from tabgym.spaces import same_space
 from tabgym.training.compiled_engine import (
     CompiledEngine,
+    NeedsPython,
     require_compilable_agent,
     require_compilable_env,
 )
@@ -32,8 +31,6 @@ from tabgym.user_code import keywords_of
 ENGINES = ("auto", "python", "compiled")
 BURST_SECONDS = 0.02
 PYTHON_STEP_SECONDS = 1e-5
-TRIAL_STEPS = 2000
-_python_steps: Counter[type] = Counter()
 
 
 class Runner:
@@ -73,7 +70,11 @@ class Runner:
         if self.why_python and self.engine == "compiled":
             raise NotCompilableError(f"the compiled engine cannot run: {self.why_python}")
         self.ran_compiled = False
-        self.rent = Rent(type(agent), type(self.env.unwrapped), getattr(agent, "n_actions", 0))
+        # The steps that compiled code has left to Python, and why it first did.
+        self._in_python = range(0)
+        self._handover: str | None = None
+        kind_of_job = type(agent), type(self.env.unwrapped), getattr(agent, "n_actions", 0)
+        self.time_in_python = TimeInPython(*kind_of_job)
         self.cap = cap or NO_LIMIT
         # An unknown wrapper may take several inner steps at a time, or hide the time limit.
         known_limit = NO_LIMIT if self.env_refusal else self._time_limit or NO_LIMIT
@@ -101,7 +102,8 @@ class Runner:
         last_episode = NO_LIMIT if episodes is None else episodes
         least_steps = min(last_step - tally.steps, last_episode - tally.length)
         self.expect(least_steps)
-        with catching_interrupts() as interrupts, np.errstate(over="ignore", invalid="ignore"):
+        # NumPy's warnings are off, as compiled code gives none. Divergence is an error in both.
+        with catching_interrupts() as interrupts, np.errstate(all="ignore"):
             while tally.steps < last_step and tally.length < last_episode:
                 play = self._play_compiled if self._wants_compiled() else self._play_python
                 play(last_step, last_episode, interrupts)
@@ -110,8 +112,10 @@ class Runner:
 
     def expect(self, steps: int) -> None:
         """Compile at once if at least this many steps are to come."""
-        if self.engine == "auto" and self.rent.should_compile(steps * PYTHON_STEP_SECONDS):
-            self.rent.pay(math.inf)
+        if self.engine == "auto" and self.time_in_python.should_compile(
+            steps * PYTHON_STEP_SECONDS
+        ):
+            self.time_in_python.compile_from_now_on()
 
     def finish(self) -> History:
         """Abandon any unfinished episode, and return the finished ones."""
@@ -124,50 +128,65 @@ class Runner:
         if self.cap < (self._time_limit or NO_LIMIT) or self.env_refusal:
             cut_off = int(np.count_nonzero(~terminated & (lengths == self.cap)))
         engine = "compiled" if self.ran_compiled else "python"
-        return History(returns, lengths, terminated, cut_off, tally.steps, engine, self.why_python)
+        why_python = self.why_python or self._handover
+        return History(returns, lengths, terminated, cut_off, tally.steps, engine, why_python)
 
     def _wants_compiled(self) -> bool:
+        if self.why_python or self.tally.steps in self._in_python:
+            return False
         if self.engine == "auto":
-            return not self.why_python and self.rent.should_compile() and self._is_tried()
+            return self.time_in_python.should_compile()
         return self.engine == "compiled"
 
-    def _is_tried(self) -> bool:
-        """A user's rule starts in Python, which catches mistakes that compiled code does not."""
-        is_trusted = self.agent.is_built_in() or not self.learning
-        return is_trusted or _python_steps[type(self.agent)] >= TRIAL_STEPS
-
     def _play_compiled(self, last_step: int, last_episode: int, interrupts: Interrupts) -> None:
-        """Play a few bursts, or until a buffer is full."""
+        """Play a few bursts, or until a buffer is full or a step needs Python."""
         tally, agent = self.tally, self.agent
         if tally.is_full():
             tally.grow()
         if agent.is_full():
             agent.grow_buffers()
+        if tally.steps < self._in_python.start:
+            last_step = min(last_step, self._in_python.start)
+        began = time.perf_counter()
         try:
             with self.compiled.running(agent, tally, self.learning) as play:
                 interrupts.held = self.ran_compiled = True
-                steps, until = tally.steps, time.perf_counter() + 2 * BURST_SECONDS
-                while steps < last_step and time.perf_counter() < until:
-                    goal = min(last_step, steps + self._burst_steps["compiled"])
-                    began = time.perf_counter()
-                    reached = play(goal, last_episode)
-                    self._pace("compiled", reached - steps, time.perf_counter() - began)
-                    if (steps := reached) < goal:
-                        break
+                # Checked code first copies its tables, which must not take most of the time.
+                setup, began = time.perf_counter() - began, time.perf_counter()
+                seconds = max(2 * BURST_SECONDS, min(4 * setup, 10 * BURST_SECONDS))
+                self._play_bursts(play, last_step, last_episode, began + seconds)
+        except NeedsPython as need:
+            # Python goes on for as long as was lost, so that frequent stops cost little.
+            lost = int((time.perf_counter() - began) / PYTHON_STEP_SECONDS)
+            self._in_python = range(max(need.step - 1, tally.steps), need.step + 1 + lost)
+            self._handover = self._handover or str(need)
         except NotCompilableError as error:
-            if self.engine == "compiled":
+            if self.engine == "compiled" and not self.ran_compiled:
                 raise NotCompilableError(f"the compiled engine cannot run: {error}") from None
             self.why_python = str(error)
+
+    def _play_bursts(
+        self, play: Callable[[int, int], int], last_step: int, last_episode: int, until: float
+    ) -> None:
+        steps = self.tally.steps
+        while steps < last_step and time.perf_counter() < until:
+            goal = min(last_step, steps + self._burst_steps["compiled"])
+            began = time.perf_counter()
+            reached = play(goal, last_episode)
+            self._pace("compiled", reached - steps, time.perf_counter() - began)
+            if (steps := reached) < goal:
+                break
 
     def _play_python(self, last_step: int, last_episode: int, interrupts: Interrupts) -> None:
         interrupts.held = True
         steps, began = self.tally.steps, time.perf_counter()
         goal = min(last_step, steps + self._burst_steps["python"])
+        if steps in self._in_python:
+            goal = min(goal, self._in_python.stop)
         with self.agent.skipping_masks() if isinstance(self.agent, Agent) else nullcontext():
             self.python.play(self.agent, self.tally, self.learning, goal, last_episode)
         seconds = time.perf_counter() - began
-        self.rent.pay(seconds)
-        _python_steps[type(self.agent)] += self.tally.steps - steps
+        self.time_in_python.add(seconds)
         self._pace("python", self.tally.steps - steps, seconds)
 
     def _pace(self, engine: str, steps: int, seconds: float) -> None:
@@ -179,7 +198,7 @@ class Runner:
     def abandon_episode(self) -> None:
         if self.tally.episode_steps and hasattr(self.agent, "end_episode"):
             self.tally.episode_steps = 0
-            with np.errstate(over="ignore", invalid="ignore"):
+            with np.errstate(all="ignore"):
                 self.agent.end_episode()
 
     def _options_for(self, agent: Any) -> dict[str, Any] | None:

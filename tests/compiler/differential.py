@@ -85,7 +85,7 @@ def facts_of(agent):
             if isinstance(value, np.ndarray):
                 facts[key] = value
             elif isinstance(value, np.random.Generator):
-                facts[key] = value.bit_generator.state
+                facts[key] = repr(value.bit_generator.state)
             elif value is None or np.isscalar(value):
                 # A repr tells -0.0 from 0.0, and takes all NaNs for one.
                 facts[key] = repr(value.item() if isinstance(value, np.generic) else value)

@@ -9,7 +9,7 @@ import pytest
 from differential import differences, load_rule, run
 
 from tabgym.agents import Control, QLearning
-from tabgym.compiler import Rent
+from tabgym.compiler import TimeInPython
 from tabgym.errors import NotCompilableError
 
 STEPS, LATE = 6000, 5000
@@ -19,7 +19,7 @@ either_engine = pytest.mark.parametrize("engine", ["auto", "compiled"])
 
 @pytest.fixture(autouse=True)
 def every_run_counts_as_long(monkeypatch):
-    monkeypatch.setattr(Rent, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(TimeInPython, "PATIENCE_SECONDS", 0)
 
 
 def cliff():

@@ -6,7 +6,8 @@ from helpers import ROOT
 LAYERS = [
     "arrays errors progress",
     "checks files drawing",
-    "compiler policies rng spaces user_code",
+    "compiler policies spaces user_code",
+    "rng",
     "priority_queue schedules mdp",
     "envs agents planning",
     "training",
@@ -40,10 +41,10 @@ def test_each_layer_imports_only_from_those_below():
     assert upward == ALLOWED
 
 
-def test_only_the_compiler_imports_numba():
+def test_only_the_compiler_imports_llvm():
     users = {
-        path.parent.name
+        path.relative_to(ROOT).parts[1]
         for path in (ROOT / "tabgym").rglob("*.py")
-        if any(name.startswith(("numba", "llvmlite")) for name in imported_by(path))
+        if any(name.startswith("llvmlite") for name in imported_by(path))
     }
     assert users == {"compiler"}

@@ -18,7 +18,8 @@ from helpers import ROOT, build, everything, python, trained
 
 import tabgym
 from tabgym.agents import ExpectedSarsa, QLearning, Sarsa
-from tabgym.compiler import Program, Rent
+from tabgym.compiler import TimeInPython
+from tabgym.compiler.executable import Executable
 from tabgym.errors import NotCompilableError
 from tabgym.user_code import load_object
 
@@ -89,8 +90,8 @@ def test_the_shortest_of_nested_time_limits_holds():
 def test_switching_engines_at_any_step_changes_nothing(name, monkeypatch):
     expected = everything(trained(QLearning, name, 4000, engine="python"))
     coin = np.random.default_rng(0)
-    monkeypatch.setattr(Rent, "should_compile", lambda *_: coin.random() < 0.5)
-    monkeypatch.setattr(Rent, "pay", lambda *_: None)
+    monkeypatch.setattr(TimeInPython, "should_compile", lambda *_: coin.random() < 0.5)
+    monkeypatch.setattr(TimeInPython, "add", lambda *_: None)
     monkeypatch.setattr("tabgym.training.runner.BURST_SECONDS", 5e-5)
     assert everything(trained(QLearning, name, 4000)) == expected
 
@@ -137,7 +138,7 @@ def patched():
     ],
 )
 def test_it_never_compiles_what_could_be_wrong(make, cls, reason, monkeypatch):
-    monkeypatch.setattr(Rent, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(TimeInPython, "PATIENCE_SECONDS", 0)
     env = make()
     history = tabgym.train(build(cls, env), env, steps=50)
     assert history.engine == "python"
@@ -157,7 +158,7 @@ def test_a_table_of_the_wrong_shape_is_refused():
 def test_a_small_job_does_not_load_the_compiler_and_importing_loads_nothing_heavy():
     script = """if True:
         import sys, gymnasium as gym, tabgym
-        heavy = lambda: sorted({"numba", "pygame", "matplotlib", "pandas"} & set(sys.modules))
+        heavy = lambda: sorted({"llvmlite", "pygame", "matplotlib", "pandas"} & set(sys.modules))
         print(heavy())
         env = gym.make("tabgym/CliffWalking-v0")
         agent = tabgym.agents.QLearning(env.observation_space, env.action_space, seed=0)
@@ -177,7 +178,7 @@ def test_editing_a_function_that_a_rule_calls_never_leaves_stale_code(monkeypatc
         print(agent.q.item())
     """
     assert python("-c", script) == "4.0\n"
-    assert list(Path("cache").rglob("*.nbc"))
+    assert list(Path("cache").rglob("*.code"))
     source = Path("tabgym/schedules.py")
     source.write_text(source.read_text().replace("return self.start\n", "return self.start / 2\n"))
     assert python("-c", script) == "2.0\n"
@@ -226,9 +227,9 @@ def test_a_ctrl_c_that_the_compiler_swallows_still_stops_the_run(then_fails, mon
             signal.raise_signal(signal.SIGINT)
         if then_fails:
             raise RuntimeError("no compiled object yet")
-        return Program._load(*arguments)
+        return Executable.load(*arguments)
 
-    monkeypatch.setattr(Program, "_load", load)
+    monkeypatch.setattr(Executable, "load", load)
     with pytest.raises(KeyboardInterrupt):
         trained(QLearning, "Taxi-v4", 10**8)
 

@@ -1,0 +1,1 @@
+"""Write LLVM instructions that do to numbers and arrays what Python and NumPy do."""

@@ -1,0 +1,106 @@
+"""Call the C code that NumPy itself runs, which is the surest way to get its bits.
+
+NumPy picks sums, sorts and exponentials to suit the processor, so no port would match everywhere.
+"""
+
+import ctypes
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from tabgym.compiler.codegen.code import Code
+from tabgym.compiler.codegen.values import FLOAT, INT, INT32, IR, Refusal
+
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+# Places that NumPy 2's binary interface fixes: PyDataType_GetArrFuncs in the table of its
+# C functions, and the first argsort in the table which that returns.
+_GET_ARRAY_FUNCTIONS, _ARGSORTS = 365, 36
+_SORT_KINDS = {"quicksort": 0, "stable": 2}
+
+
+def run_loop(code: Code, name: str, count: IR, operands: Sequence[tuple[IR, IR]]) -> None:
+    """Run a ufunc on `count` floats. Operands are (address, stride in bytes), the output last."""
+    code.relied_on.setdefault(name, code.place())
+    record = code.foreign_data(f"loop.{name}", _loop(name)[0])
+    loop, context, extra = (
+        code.b.load(code.offset(record, INT(word), INT), typ=INT) for word in range(3)
+    )
+    addresses = _listed(code, [code.b.ptrtoint(address, INT) for address, _ in operands])
+    strides = _listed(code, [stride for _, stride in operands])
+    code.call_address(loop, INT32, context, addresses, _listed(code, [count]), strides, extra)
+
+
+def of_scalars(code: Code, name: str, *arguments: IR) -> IR:
+    """A ufunc of single floats."""
+    result = _listed(code, [FLOAT(0.0)], room=8)
+    inputs = [_listed(code, [argument], room=8) for argument in arguments]
+    run_loop(code, name, INT(1), [(address, INT(0)) for address in (*inputs, result)])
+    return code.b.load(result, typ=FLOAT)
+
+
+def pairwise_sum(code: Code, data: IR, count: IR, stride: IR) -> IR:
+    total = _listed(code, [FLOAT(0.0)])
+    run_loop(code, "add", count, [(total, INT(0)), (data, stride), (total, INT(0))])
+    return code.b.load(total, typ=FLOAT)
+
+
+def argsort(code: Code, dtype: str, kind: str, data: IR, order: IR, count: IR) -> None:
+    """Rearrange `order`, which starts as range(count), so that it sorts contiguous `data`."""
+    if kind not in _SORT_KINDS or not np.__version__.startswith("2."):
+        raise Refusal(f"argsort of kind {kind!r} is not compiled with this NumPy")
+    table = _words(_capsule_pointer(np._core._multiarray_umath._ARRAY_API, None))  # type: ignore[attr-defined]
+    functions_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object)(table[_GET_ARRAY_FUNCTIONS])
+    address = _words(functions_of(np.dtype(dtype)))[_ARGSORTS + _SORT_KINDS[kind]]
+    status = code.foreign(f"argsort.{dtype}.{kind}", address, INT32, data, order, count, INT(0))
+    code.insist(code.b.icmp_signed("==", status, INT32(0)), MemoryError)
+
+
+def sample(code: Code, name: str, result: IR, *arguments: IR) -> IR:
+    """Call one of the functions in NumPy's C interface for random numbers."""
+    try:
+        function = ctypes.CDLL(np.random._generator.__file__)[f"random_{name}"]
+    except AttributeError:
+        raise Refusal(f"this NumPy does not offer {name} to compiled code") from None
+    return code.foreign(name, ctypes.cast(function, ctypes.c_void_p).value or 0, result, *arguments)
+
+
+def generator_address(rng: np.random.Generator) -> int:
+    """Where NumPy keeps the generator's bitgen_t: its state's address, then its functions."""
+    return int(_capsule_pointer(rng.bit_generator.capsule, b"BitGenerator"))
+
+
+@cache
+def pcg64_is_laid_out_as_expected() -> bool:
+    """Whether PCG64's state and increment lie in memory as two native 128-bit integers."""
+    rng = np.random.Generator(np.random.PCG64(0))
+    held = _words(_words(_words(generator_address(rng))[0])[0])
+    state = rng.bit_generator.state["state"]
+    return bool([held[i] | held[i + 1] << 64 for i in (0, 2)] == [state["state"], state["inc"]])
+
+
+@cache
+def _loop(name: str) -> tuple[int, object]:
+    """The address of a ufunc's (loop, context, extra data), and the object that keeps it alive."""
+    ufunc: Any = getattr(np, name)
+    try:
+        _, capsule = ufunc._resolve_dtypes_and_context((np.dtype(float),) * ufunc.nargs)
+        ufunc._get_strided_loop(capsule)
+        return _capsule_pointer(capsule, b"numpy_1.24_ufunc_call_info"), capsule
+    except (AttributeError, TypeError, ValueError):
+        raise Refusal(f"this NumPy does not offer its {name} loop to compiled code") from None
+
+
+def _words(address: int) -> Any:
+    return ctypes.cast(address, ctypes.POINTER(ctypes.c_uint64))
+
+
+def _listed(code: Code, words: Sequence[IR], room: int = 0) -> IR:
+    """The address of these words, with `room` unused ones after them."""
+    start = code.reserve(INT, len(words) + room)
+    for position, word in enumerate(words):
+        code.b.store(word, code.offset(start, INT(position), INT))
+    return start
