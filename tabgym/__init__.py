@@ -14,16 +14,16 @@ if TYPE_CHECKING:
     from tabgym import planning as planning
     from tabgym import plots as plots
     from tabgym import schedules as schedules
-    from tabgym.agents.storage import load as load
+    from tabgym.agents.saving import load as load
     from tabgym.experiments import Results as Results
     from tabgym.experiments import compare as compare
+    from tabgym.grading.conformance import check_agent as check_agent
+    from tabgym.grading.grader import grade as grade
     from tabgym.mdp import MDP as MDP
     from tabgym.mdp.log import estimate_mdp as estimate_mdp
+    from tabgym.parts.policies import epsilon_greedy as epsilon_greedy
     from tabgym.planning import evaluate_policy as evaluate_policy
     from tabgym.planning import solve as solve
-    from tabgym.policies import epsilon_greedy as epsilon_greedy
-    from tabgym.training.conformance import check_agent as check_agent
-    from tabgym.training.grading import grade as grade
     from tabgym.training.loop import evaluate as evaluate
     from tabgym.training.loop import teach as teach
     from tabgym.training.loop import train as train
@@ -36,14 +36,14 @@ _MODULES = ("agents", "errors", "planning", "plots", "schedules")
 _HOMES = {
     "MDP": "mdp",
     "Results": "experiments",
-    "check_agent": "training.conformance",
+    "check_agent": "grading.conformance",
     "compare": "experiments",
-    "epsilon_greedy": "policies",
+    "epsilon_greedy": "parts.policies",
     "estimate_mdp": "mdp.log",
     "evaluate": "training.loop",
     "evaluate_policy": "planning",
-    "grade": "training.grading",
-    "load": "agents.storage",
+    "grade": "grading.grader",
+    "load": "agents.saving",
     "play": "viewer",
     "solve": "planning",
     "teach": "training.loop",

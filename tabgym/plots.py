@@ -11,13 +11,13 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
-from tabgym import checks
-from tabgym.arrays import Floats
 from tabgym.envs.grid import FLOOR, START, WALL
 from tabgym.envs.grid_world import GridWorld
 from tabgym.experiments.statistics import Moments
 from tabgym.mdp import MDP
 from tabgym.planning.bellman import policy_table
+from tabgym.support import checks
+from tabgym.support.arrays import Floats
 
 if TYPE_CHECKING:
     from tabgym.experiments import Results

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from tabgym import checks
 from tabgym.compiler import Compilable, unchecked
+from tabgym.support import checks
 
 CONSTANT, LINEAR, EXPONENTIAL, BY_VISITS = range(4)
 

@@ -8,14 +8,14 @@ from typing import Any, ClassVar, TypedDict
 import gymnasium as gym
 import numpy as np
 
-from tabgym import checks
-from tabgym.arrays import Bools, Floats, Ints
 from tabgym.compiler import Buffer, Compilable, is_unchecked
 from tabgym.errors import DivergenceError
-from tabgym.files import FilePath
-from tabgym.rng import Purpose, checked_seed, stream
 from tabgym.schedules import Schedule, as_schedule, by_visits
 from tabgym.spaces import GrowingIndex, index_of, state_index
+from tabgym.support import checks
+from tabgym.support.arrays import Bools, Floats, Ints
+from tabgym.support.files import FilePath
+from tabgym.support.rng import Purpose, checked_seed, stream
 
 Space = gym.Space[Any]
 ALL = slice(None)
@@ -140,7 +140,7 @@ class Agent(Compilable):
 
     def save(self, path: FilePath) -> None:
         """Write everything that training depends on to one file, for `tabgym.load`."""
-        from tabgym.agents.storage import save
+        from tabgym.agents.saving import save
 
         save(self, path)
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from tabgym.agents.base import ALL, Agent, AgentOptions, Space
 from tabgym.agents.exploration import EpsilonGreedy, make_explorer
-from tabgym.arrays import Bools, Floats, Ints
 from tabgym.compiler import row_of
-from tabgym.policies import epsilon_greedy
-from tabgym.rng import below
+from tabgym.parts.policies import epsilon_greedy
 from tabgym.schedules import Schedule
+from tabgym.support.arrays import Bools, Floats, Ints
+from tabgym.support.rng import below
 
 
 class ControlOptions(AgentOptions, total=False):

@@ -5,9 +5,9 @@ from typing import Unpack
 
 import numpy as np
 
-from tabgym import checks
 from tabgym.agents.base import Space
 from tabgym.agents.model_based import ModelBased, ModelOptions
+from tabgym.support import checks
 
 
 class DynaQPlus(ModelBased):

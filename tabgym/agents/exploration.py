@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tabgym.arrays import Floats
 from tabgym.compiler import Compilable, unchecked
-from tabgym.rng import pick
 from tabgym.schedules import BY_VISITS, Schedule, as_schedule
+from tabgym.support.arrays import Floats
+from tabgym.support.rng import pick
 
 if TYPE_CHECKING:
     from tabgym.agents.control import Control

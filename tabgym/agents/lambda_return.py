@@ -2,11 +2,11 @@
 
 from typing import Unpack
 
-from tabgym import checks
 from tabgym.agents.base import Space
 from tabgym.agents.episodic import Episodic
 from tabgym.agents.prediction import Prediction, PredictionOptions
 from tabgym.agents.trajectory import Trajectory
+from tabgym.support import checks
 
 
 class LambdaReturn(Episodic, Prediction):

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tabgym import checks
-from tabgym.arrays import Floats, Ints
 from tabgym.compiler import Buffer, unchecked
-from tabgym.rng import below
+from tabgym.support import checks
+from tabgym.support.arrays import Floats, Ints
+from tabgym.support.rng import below
 
 if TYPE_CHECKING:
     from tabgym.agents.control import Control

@@ -6,9 +6,9 @@ import numpy as np
 
 from tabgym.agents.base import Space
 from tabgym.agents.prediction import Prediction, PredictionOptions
-from tabgym.arrays import Floats
 from tabgym.schedules import by_visits
 from tabgym.spaces import GrowingIndex
+from tabgym.support.arrays import Floats
 
 
 class LinearTD(Prediction):

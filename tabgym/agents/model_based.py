@@ -2,11 +2,11 @@
 
 from typing import Unpack
 
-from tabgym import checks
 from tabgym.agents.base import Space
 from tabgym.agents.control import Control, ControlOptions
 from tabgym.agents.learned_model import LearnedModel
-from tabgym.rng import Purpose, stream
+from tabgym.support import checks
+from tabgym.support.rng import Purpose, stream
 
 MAX_PLANNING_STEPS = 1_000_000
 

@@ -2,12 +2,12 @@
 
 from typing import Unpack
 
-from tabgym import checks
 from tabgym.agents.base import Space
 from tabgym.agents.control import Control, ControlOptions
 from tabgym.agents.episodic import Episodic
 from tabgym.agents.trajectory import Samples, Trajectory
 from tabgym.schedules import by_visits
+from tabgym.support import checks
 
 
 class MonteCarloControl(Episodic, Control):

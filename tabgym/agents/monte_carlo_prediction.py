@@ -5,12 +5,12 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym import checks
 from tabgym.agents.base import Space
 from tabgym.agents.episodic import Episodic
 from tabgym.agents.prediction import Prediction, PredictionOptions
 from tabgym.agents.trajectory import Samples, Trajectory
 from tabgym.schedules import by_visits
+from tabgym.support import checks
 
 
 class MonteCarloPrediction(Episodic, Prediction):

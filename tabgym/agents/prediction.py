@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tabgym.agents.base import ALL, Agent, AgentOptions, Space
-from tabgym.arrays import Bools, Floats, Ints
-from tabgym.policies import normalised, probability_table
+from tabgym.parts.policies import normalised, probability_table
 from tabgym.spaces import GrowingIndex
+from tabgym.support.arrays import Bools, Floats, Ints
 
 
 class PredictionOptions(AgentOptions, total=False):

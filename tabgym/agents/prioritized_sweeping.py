@@ -2,10 +2,10 @@
 
 from typing import Unpack
 
-from tabgym import checks
 from tabgym.agents.base import Space
 from tabgym.agents.model_based import ModelBased, ModelOptions
-from tabgym.priority_queue import PriorityQueue
+from tabgym.parts.queue import PriorityQueue
+from tabgym.support import checks
 
 
 class PrioritizedSweeping(ModelBased):

@@ -4,12 +4,12 @@ from typing import Unpack
 
 import numpy as np
 
-from tabgym import checks
 from tabgym.agents.base import Space
 from tabgym.agents.control import Control, ControlOptions
 from tabgym.agents.model_based import MAX_PLANNING_STEPS
 from tabgym.compiler import Buffer, unchecked
-from tabgym.rng import Purpose, below, stream
+from tabgym.support import checks
+from tabgym.support.rng import Purpose, below, stream
 
 
 @unchecked

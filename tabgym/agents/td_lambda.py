@@ -2,10 +2,10 @@
 
 from typing import Unpack
 
-from tabgym import checks
 from tabgym.agents.base import Space
 from tabgym.agents.prediction import Prediction, PredictionOptions
 from tabgym.agents.traces import Traces
+from tabgym.support import checks
 
 
 class TDLambda(Prediction):

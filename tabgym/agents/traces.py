@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tabgym import checks
 from tabgym.compiler import Compilable, unchecked
+from tabgym.support import checks
 
 KINDS = ("accumulating", "replacing", "true-online")
 ACCUMULATING, REPLACING, TRUE_ONLINE = range(3)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import tabgym
-from tabgym import checks
 from tabgym.cli import options as o
 from tabgym.cli.printing import print_json, print_table
-from tabgym.files import require_writable
+from tabgym.support import checks
+from tabgym.support.files import require_writable
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -16,7 +16,7 @@ import tabgym
 from tabgym.cli import options as o
 from tabgym.cli.printing import print_json, print_table
 from tabgym.errors import NoModelError, UnboundedError
-from tabgym.files import require_writable
+from tabgym.support.files import require_writable
 
 DEFAULT_STEPS = 1_000_000
 
@@ -139,7 +139,7 @@ def check(
     as_json: o.Json = False,
 ) -> int:
     """Look for the classic mistakes in a control agent. The exit status is 1 if it makes any."""
-    from tabgym.training.conformance import CHECKS, AgentMistake
+    from tabgym.grading.conformance import CHECKS, AgentMistake
 
     mistakes = {}
     try:
@@ -174,8 +174,8 @@ def saving(agent: Any, path: Path | None) -> Iterator[None]:
 
 def _grade(agent: Any, env: gym.Env[Any, Any], how: dict[str, Any]) -> dict[str, float] | None:
     """A world that changes is graded on its present layout."""
+    from tabgym.grading.grader import Grader
     from tabgym.mdp.recognition import require_known_dynamics
-    from tabgym.training.grading import Grader
 
     if how["reset_options"] or not hasattr(agent, "gamma"):
         return None

@@ -103,7 +103,7 @@ def make_agent(
     file: Path | None = None,
 ) -> Any:
     """Build an agent, or load it from `file`."""
-    from tabgym.agents.lookup import agent_builder, find_agent
+    from tabgym.agents.registry import agent_builder, find_agent
     from tabgym.mdp.recognition import layers
 
     next(layers(env))  # Refuses a vector environment before its spaces confuse the agent.
@@ -111,7 +111,7 @@ def make_agent(
         return agent_builder(find_agent(name or "q-learning"), options)(env, seed)
     if options:
         raise ValueError(f"a saved agent keeps its settings: leave out {', '.join(options)}")
-    from tabgym.agents.storage import load
+    from tabgym.agents.saving import load
 
     return load(file, find_agent(name) if name else None)  # type: ignore[arg-type]
 

@@ -9,9 +9,9 @@ import gymnasium as gym
 from typer import Option
 
 import tabgym
-from tabgym import checks
 from tabgym.cli import options as o
 from tabgym.cli.learning import saving
+from tabgym.support import checks
 
 MapPath = Annotated[Path, Option(help="Where S saves the map. No file is overwritten.")]
 
@@ -100,7 +100,7 @@ def _make_agents(
     """As in `compare`, each agent gets the keywords that it takes, and commas give a pair."""
     if file:
         return [o.make_agent(name, env, settings, seed, file) for name in names]
-    from tabgym.agents.lookup import agent_builder
+    from tabgym.agents.registry import agent_builder
     from tabgym.experiments.experiment import configurations_of
 
     configurations = configurations_of([name or "q-learning" for name in names], settings)

@@ -1,10 +1,10 @@
 """Run plain Python as machine code that gives the same bits. LLVM loads on first use."""
 
-from tabgym.compiler.marks import is_unchecked, unchecked
 from tabgym.compiler.parts import Buffer, Compilable, row_of
 from tabgym.compiler.program import Program, run_kernel
 from tabgym.compiler.stopping import Stopped
 from tabgym.compiler.time_in_python import TimeInPython
+from tabgym.support.marks import is_unchecked, unchecked
 
 __all__ = [
     "Buffer",

@@ -19,7 +19,7 @@ import platformdirs
 from llvmlite import binding as llvm
 
 from tabgym.compiler.codegen.code import ENTRY_NAME
-from tabgym.files import replacing
+from tabgym.support.files import replacing
 
 _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 _OPTIMISATION = 2

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tabgym.arrays import Array
+from tabgym.support.arrays import Array
 
 
 class Compilable:

@@ -7,8 +7,8 @@ import weakref
 
 import numpy as np
 
-from tabgym.arrays import Array
 from tabgym.drawing import pygame, style
+from tabgym.support.arrays import Array
 
 _DISPLAY_VARIABLES = {"DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"}
 _open: "weakref.WeakSet[Window]" = weakref.WeakSet()

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 import gymnasium as gym
 import numpy as np
 
-from tabgym import checks
-from tabgym.arrays import Floats
 from tabgym.envs.poisson import capped, poisson
 from tabgym.envs.world import World
 from tabgym.mdp import MDP, Outcomes
+from tabgym.support import checks
+from tabgym.support.arrays import Floats
 
 if TYPE_CHECKING:
     import pygame

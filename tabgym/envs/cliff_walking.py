@@ -1,8 +1,8 @@
 """Cliff walking (Sutton & Barto, Example 6.6)."""
 
-from tabgym import checks
 from tabgym.envs.grid import Grid, require_cells
 from tabgym.envs.grid_world import GridWorld
+from tabgym.support import checks
 
 
 def cliff_walking(

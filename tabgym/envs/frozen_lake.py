@@ -5,10 +5,10 @@ from typing import TypedDict, Unpack
 
 import numpy as np
 
-from tabgym import checks
 from tabgym.envs.grid import DOWN, FLOOR, GOAL, HOLE, LEFT, RIGHT, START, UP, Grid, require_cells
 from tabgym.envs.grid_world import GridWorld
-from tabgym.rng import checked_seed
+from tabgym.support import checks
+from tabgym.support.rng import checked_seed
 
 SMALL = ("S...", ".H.H", "...H", "H..G")
 LARGE = (

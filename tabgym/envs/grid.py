@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabgym import checks
-from tabgym.arrays import Array, Bools, Ints
 from tabgym.mdp import MDP, Outcomes
+from tabgym.support import checks
+from tabgym.support.arrays import Array, Bools, Ints
 
 MAX_CELLS = 4_000_000
 START, GOAL, WALL, CLIFF, HOLE, FLOOR = "SG#CH."

@@ -5,10 +5,10 @@ from typing import SupportsInt
 
 import numpy as np
 
-from tabgym.arrays import Array
 from tabgym.drawing import pygame, style
 from tabgym.drawing.style import write
 from tabgym.envs.grid import CLIFF, GOAL, HOLE, START, WALL, Cell, Grid
+from tabgym.support.arrays import Array
 
 COLOURS = {WALL: style.WALL, CLIFF: style.CLIFF, HOLE: style.HOLE, GOAL: style.GOAL}
 MARGIN, WIND_STRIP = 12, 28

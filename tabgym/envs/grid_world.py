@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tabgym import checks
 from tabgym.envs.grid import Grid
 from tabgym.envs.world import World
 from tabgym.mdp import MDP
+from tabgym.support import checks
 
 if TYPE_CHECKING:
     import pygame

@@ -13,11 +13,11 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.envs.registration import load_env_creator
 
-from tabgym import checks
 from tabgym.envs.text_map import read_map
-from tabgym.files import FilePath
 from tabgym.mdp import MDP
-from tabgym.user_code import keywords_of, load_object
+from tabgym.support import checks
+from tabgym.support.files import FilePath
+from tabgym.support.user_code import keywords_of, load_object
 
 EnvFactory = Callable[..., gym.Env[Any, Any]]
 

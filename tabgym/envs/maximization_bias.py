@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tabgym import checks
 from tabgym.envs.world import World
 from tabgym.mdp import MDP, Outcomes
+from tabgym.support import checks
 
 if TYPE_CHECKING:
     import pygame

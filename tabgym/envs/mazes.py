@@ -1,8 +1,8 @@
 """The mazes of Sutton & Barto's chapter 8. Reaching the goal pays 1, and nothing else pays."""
 
-from tabgym import checks
 from tabgym.envs.grid import Grid, require_cells
 from tabgym.envs.grid_world import GridWorld
+from tabgym.support import checks
 
 DYNA_MAZE = (
     ".......#G",

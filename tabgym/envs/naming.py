@@ -6,13 +6,13 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.envs import toy_text
 
-from tabgym.arrays import Array
 from tabgym.envs.blackjack import Blackjack
 from tabgym.envs.grid import ARROWS, CLIFF, FLOOR, GOAL
 from tabgym.envs.grid_world import GridWorld
 from tabgym.mdp import MDPEnv
 from tabgym.mdp.recognition import layers
 from tabgym.spaces import index_of
+from tabgym.support.arrays import Array
 
 _KNOWN_NAMES: dict[type, tuple[str, ...]] = {
     toy_text.FrozenLakeEnv: tuple("←↓→↑"),

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tabgym.arrays import Floats
+from tabgym.support.arrays import Floats
 
 
 def poisson(mean: float, most: int) -> Floats:

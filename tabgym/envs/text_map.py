@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tabgym.envs.grid import FLOOR, MAX_CELLS, START, Grid, require_cells
 from tabgym.envs.grid_world import GridWorld
-from tabgym.files import FilePath, replacing
+from tabgym.support.files import FilePath, replacing
 
 MAX_FILE_BYTES = 16 * MAX_CELLS
 KEY = "S start, G goal, # wall, C cliff, H hole, . or F floor"

@@ -1,8 +1,8 @@
 """The windy gridworld (Sutton & Barto, Example 6.5 and Exercises 6.9 and 6.10)."""
 
-from tabgym import checks
 from tabgym.envs.grid import COMPASS, KING, Grid
 from tabgym.envs.grid_world import GridWorld
+from tabgym.support import checks
 
 ROWS = ("..........",) * 3 + ("S......G..",) + ("..........",) * 3
 WIND = (0, 0, 0, 1, 1, 1, 2, 2, 1, 0)

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from tabgym import checks
-from tabgym.arrays import Array
 from tabgym.mdp import MDP, MDPEnv
+from tabgym.support import checks
+from tabgym.support.arrays import Array
 
 if TYPE_CHECKING:
     import pygame

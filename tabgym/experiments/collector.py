@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tabgym.arrays import Floats
 from tabgym.experiments.experiment import Experiment
 from tabgym.experiments.results import PER_EPISODE, Failure, Results, score_of
 from tabgym.experiments.statistics import Moments
 from tabgym.experiments.worker import Batch, Task
+from tabgym.support.arrays import Floats
 
 MAX_KEPT_POINTS = 250_000_000
 

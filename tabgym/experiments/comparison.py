@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from tabgym import checks
 from tabgym.envs.lookup import env_factory
 from tabgym.errors import CutOffWarning, FailedRunWarning
 from tabgym.experiments.experiment import (
@@ -19,8 +18,9 @@ from tabgym.experiments.experiment import (
 )
 from tabgym.experiments.results import Results
 from tabgym.experiments.scheduling import run_experiment
-from tabgym.files import FilePath
-from tabgym.user_code import name_of
+from tabgym.support import checks
+from tabgym.support.files import FilePath
+from tabgym.support.user_code import name_of
 
 
 def compare(

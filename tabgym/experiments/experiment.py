@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from tabgym import checks
-from tabgym.agents.lookup import AgentFactory, find_agent, takes
+from tabgym.agents.registry import AgentFactory, find_agent, takes
 from tabgym.envs.lookup import EnvFactory
-from tabgym.user_code import keywords_of, name_of
+from tabgym.support import checks
+from tabgym.support.user_code import keywords_of, name_of
 
 MAX_RUNS = 50_000_000
 MAX_CONFIGURATIONS = 100_000

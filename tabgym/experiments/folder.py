@@ -10,7 +10,8 @@ import numpy as np
 from tabgym.experiments.experiment import Experiment
 from tabgym.experiments.fingerprint import fingerprint
 from tabgym.experiments.worker import Batch, Task
-from tabgym.files import (
+from tabgym.mdp import MDP
+from tabgym.support.files import (
     FORMAT_VERSION,
     FilePath,
     read_archive,
@@ -19,7 +20,6 @@ from tabgym.files import (
     require_writable,
     write_archive,
 )
-from tabgym.mdp import MDP
 
 
 class Folder:

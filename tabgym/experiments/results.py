@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tabgym import checks
-from tabgym.arrays import Array, Floats, Ints
 from tabgym.experiments.statistics import Moments, row_means
-from tabgym.files import FilePath, read_archive, refusing_damage, replacing, write_archive
+from tabgym.support import checks
+from tabgym.support.arrays import Array, Floats, Ints
+from tabgym.support.files import FilePath, read_archive, refusing_damage, replacing, write_archive
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,19 +7,19 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
-from tabgym import checks
 from tabgym.agents import Agent
-from tabgym.agents.lookup import agent_builder
+from tabgym.agents.registry import agent_builder
 from tabgym.experiments.collector import Collector
 from tabgym.experiments.executors import on_cluster, on_cores
 from tabgym.experiments.experiment import EXACT_METRICS, Configuration, Experiment
 from tabgym.experiments.folder import Folder
 from tabgym.experiments.results import Results
 from tabgym.experiments.worker import Batch, Task, run_batch
-from tabgym.files import FilePath
+from tabgym.grading.grader import Grader, gamma_of
 from tabgym.mdp import MDP, MDPEnv
-from tabgym.progress import progress_bar
-from tabgym.training.grading import Grader, gamma_of
+from tabgym.support import checks
+from tabgym.support.files import FilePath
+from tabgym.support.progress import progress_bar
 from tabgym.training.loop import episode_cap
 from tabgym.training.runner import Runner
 

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tabgym.agents import Agent
-from tabgym.agents.lookup import agent_builder
-from tabgym.arrays import Array, Floats
+from tabgym.agents.registry import agent_builder
 from tabgym.errors import DivergenceError
 from tabgym.experiments.experiment import Configuration, Experiment
+from tabgym.grading.grader import Grader, gamma_of
 from tabgym.mdp.simulator import acting_pairs
-from tabgym.training.grading import Grader, gamma_of
+from tabgym.support.arrays import Array, Floats
 from tabgym.training.loop import episode_cap
 from tabgym.training.runner import Runner
 

@@ -8,10 +8,10 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from tabgym import checks
-from tabgym.arrays import Bools, Floats
 from tabgym.mdp.model import MDP
 from tabgym.mdp.simulator import Simulator
+from tabgym.support import checks
+from tabgym.support.arrays import Bools, Floats
 
 Row = list[tuple[float, int, float, bool]]
 

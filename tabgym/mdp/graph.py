@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tabgym.arrays import Bools, Floats, Ints
 from tabgym.compiler import run_kernel, unchecked
+from tabgym.support.arrays import Bools, Floats, Ints
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from tabgym import checks
-from tabgym.arrays import Bools, Ints
 from tabgym.mdp.graph import distances
 from tabgym.mdp.model import MDP, Outcomes, require_size
 from tabgym.spaces import Index, index_of
+from tabgym.support import checks
+from tabgym.support.arrays import Bools, Ints
 
 REQUIRED = ("obs", "action", "reward", "next_obs", "terminated")
 

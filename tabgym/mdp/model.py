@@ -8,10 +8,10 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym import checks
-from tabgym.arrays import Array, Bools, Floats, Ints
 from tabgym.mdp.graph import distances, mix
 from tabgym.spaces import MAX_PAIRS, index_of
+from tabgym.support import checks
+from tabgym.support.arrays import Array, Bools, Floats, Ints
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

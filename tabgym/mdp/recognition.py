@@ -12,11 +12,11 @@ import numpy as np
 from gymnasium import wrappers
 from gymnasium.envs.toy_text import BlackjackEnv, CliffWalkingEnv, FrozenLakeEnv, TaxiEnv, blackjack
 
-from tabgym.arrays import Bools
 from tabgym.errors import NoModelError
 from tabgym.mdp.blackjack import blackjack_model
 from tabgym.mdp.env import MDPEnv
 from tabgym.mdp.model import MDP
+from tabgym.support.arrays import Bools
 
 KNOWN = (MDPEnv, FrozenLakeEnv, CliffWalkingEnv, TaxiEnv, BlackjackEnv)
 INERT = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)

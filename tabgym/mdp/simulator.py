@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tabgym.arrays import Array, Bools, Floats, Ints
 from tabgym.compiler import Compilable, unchecked
 from tabgym.mdp.model import MDP
-from tabgym.rng import pick
+from tabgym.support.arrays import Array, Bools, Floats, Ints
+from tabgym.support.rng import pick
 
 
 @unchecked

@@ -7,9 +7,9 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym import checks
 from tabgym.mdp.model import MDP, Outcomes, require_size
 from tabgym.spaces import MAX_PAIRS, index_of
+from tabgym.support import checks
 
 
 def from_dict(table: Any, start: ArrayLike) -> MDP:

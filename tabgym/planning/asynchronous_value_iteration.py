@@ -5,11 +5,11 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym import checks
-from tabgym.arrays import Floats
 from tabgym.planning.backups import Backups
 from tabgym.planning.solver import Problem, Solver, Stopping
-from tabgym.rng import Purpose, stream
+from tabgym.support import checks
+from tabgym.support.arrays import Floats
+from tabgym.support.rng import Purpose, stream
 
 
 class AsynchronousValueIteration(Solver):

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from tabgym.arrays import Floats, Ints
 from tabgym.compiler import Compilable, run_kernel, unchecked
 from tabgym.mdp import MDP
+from tabgym.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

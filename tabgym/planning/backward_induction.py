@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tabgym import checks
-from tabgym.arrays import Floats
 from tabgym.mdp import MDP
 from tabgym.planning.bellman import best_values, expected_values, first_best, q_from_v
 from tabgym.planning.solution import Solution, start_value
+from tabgym.support import checks
+from tabgym.support.arrays import Floats
 
 MAX_HORIZON = 1_000_000
 MAX_POLICY_ENTRIES = 200_000_000

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym import checks
-from tabgym.arrays import Array, Bools, Floats, Ints
 from tabgym.mdp import MDP
 from tabgym.mdp.graph import distances, mix
-from tabgym.policies import probability_table
+from tabgym.parts.policies import probability_table
+from tabgym.support import checks
+from tabgym.support.arrays import Array, Bools, Floats, Ints
 
 # Action values closer than this, relative to their size, differ only by rounding.
 TIE = 1e-12

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabgym.arrays import Array, Floats
 from tabgym.mdp import MDP
 from tabgym.planning.bellman import best_values, first_best, one_hot
 from tabgym.planning.linear_system import Chain, solve_linear
+from tabgym.support.arrays import Array, Floats
 
 
 class Certificate(NamedTuple):

@@ -3,8 +3,6 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym import checks
-from tabgym.arrays import Array, Floats
 from tabgym.mdp import MDP
 from tabgym.planning.asynchronous_value_iteration import AsynchronousValueIteration
 from tabgym.planning.backward_induction import final_values, solve_finite
@@ -19,6 +17,8 @@ from tabgym.planning.real_time_dp import RealTimeDP
 from tabgym.planning.solution import PolicyValue, Solution, start_value
 from tabgym.planning.solver import Problem, Solver, Stopping, as_mdp
 from tabgym.planning.value_iteration import ValueIteration
+from tabgym.support import checks
+from tabgym.support.arrays import Array, Floats
 
 METHODS: dict[str, type[Solver]] = {
     solver.name: solver

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
-from tabgym.arrays import Floats
 from tabgym.compiler import run_kernel, unchecked
 from tabgym.planning.backups import Backups
 from tabgym.planning.bellman import best_values
 from tabgym.planning.solver import Problem, Solver, Stopping
+from tabgym.support.arrays import Floats
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

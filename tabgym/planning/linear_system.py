@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tabgym.arrays import Bools, Floats
 from tabgym.mdp import MDP
 from tabgym.mdp.graph import distances, mix
+from tabgym.support.arrays import Bools, Floats
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

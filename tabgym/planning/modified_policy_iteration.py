@@ -4,9 +4,9 @@ from typing import Unpack
 
 import numpy as np
 
-from tabgym import checks
-from tabgym.arrays import Floats
 from tabgym.planning.solver import Problem, Solver, Stopping
+from tabgym.support import checks
+from tabgym.support.arrays import Floats
 
 
 class ModifiedPolicyIteration(Solver):

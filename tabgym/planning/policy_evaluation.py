@@ -5,14 +5,14 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym import checks
-from tabgym.arrays import Floats
 from tabgym.errors import UnboundedError
+from tabgym.parts.policies import normalised
 from tabgym.planning.backups import Backups
 from tabgym.planning.bellman import policy_table
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.solver import Problem, Stopping, Sweeper
-from tabgym.policies import normalised
+from tabgym.support import checks
+from tabgym.support.arrays import Floats
 
 
 class PolicyEvaluation(Sweeper):

@@ -5,11 +5,11 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym.arrays import Floats, Ints
 from tabgym.planning.bellman import TIE, first_best, one_hot, policy_table
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.solver import Problem, Solver, Stopping
 from tabgym.planning.undiscounted import Undiscounted
+from tabgym.support.arrays import Floats, Ints
 
 
 class PolicyIteration(Solver):

@@ -4,12 +4,12 @@ from typing import Unpack
 
 import numpy as np
 
-from tabgym.arrays import Floats, Ints
 from tabgym.compiler import run_kernel, unchecked
 from tabgym.mdp.graph import mix
+from tabgym.parts.queue import PriorityQueue
 from tabgym.planning.backups import Backups
 from tabgym.planning.solver import Problem, Solver, Stopping
-from tabgym.priority_queue import PriorityQueue
+from tabgym.support.arrays import Floats, Ints
 
 
 class PrioritizedValueIteration(Solver):

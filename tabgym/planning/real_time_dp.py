@@ -4,15 +4,15 @@ from typing import Unpack
 
 import numpy as np
 
-from tabgym import checks
-from tabgym.arrays import Bools, Floats, Ints
 from tabgym.compiler import run_kernel, unchecked
 from tabgym.mdp.graph import distances, mix
 from tabgym.planning.backups import Backups
 from tabgym.planning.bellman import one_hot
 from tabgym.planning.solution import Solution
 from tabgym.planning.solver import Problem, Solver, Stopping
-from tabgym.rng import Purpose, stream
+from tabgym.support import checks
+from tabgym.support.arrays import Bools, Floats, Ints
+from tabgym.support.rng import Purpose, stream
 
 MAX_TRIAL_STEPS = 200
 

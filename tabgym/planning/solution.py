@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tabgym.arrays import Floats, Ints
 from tabgym.mdp import MDP
+from tabgym.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False, repr=False)

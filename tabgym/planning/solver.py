@@ -7,14 +7,14 @@ from typing import Any, ClassVar, TypedDict, Unpack
 import gymnasium as gym
 import numpy as np
 
-from tabgym import checks
-from tabgym.arrays import Floats, Ints
 from tabgym.errors import ConvergenceError
 from tabgym.mdp import MDP
 from tabgym.planning.bellman import TIE, best_values, purposeful_policy, q_from_v
 from tabgym.planning.certificate import Certificate, certify, refine
 from tabgym.planning.solution import Solution, start_value
 from tabgym.planning.undiscounted import Undiscounted
+from tabgym.support import checks
+from tabgym.support.arrays import Floats, Ints
 
 Problem = MDP | gym.Env[Any, Any]
 

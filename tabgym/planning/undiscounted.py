@@ -7,12 +7,12 @@ surely end or stop. Strict improvement keeps a policy proper unless a loop gains
 
 import numpy as np
 
-from tabgym.arrays import Bools, Floats, Ints
 from tabgym.errors import UnboundedError
 from tabgym.mdp import MDP
 from tabgym.mdp.graph import closed_pairs, distances, mix
 from tabgym.planning.bellman import TIE, best_values, first_best, one_hot, q_from_v
 from tabgym.planning.linear_system import Chain
+from tabgym.support.arrays import Bools, Floats, Ints
 
 
 class Undiscounted:

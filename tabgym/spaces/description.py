@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from tabgym.arrays import Array
+from tabgym.support.arrays import Array
 
 MAX_DEPTH = 32
 ARRAY_SPACES = (spaces.MultiDiscrete, spaces.MultiBinary, spaces.Box)

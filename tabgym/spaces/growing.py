@@ -6,7 +6,6 @@ from typing import Any
 
 from gymnasium import spaces
 
-from tabgym import checks
 from tabgym.spaces.description import bounds, is_text, leaves
 from tabgym.spaces.index import (
     MAX_PAIRS,
@@ -18,6 +17,7 @@ from tabgym.spaces.index import (
     index_of,
     outside,
 )
+from tabgym.support import checks
 
 DEFAULT_MAX_STATES = 1_000_000
 KEY_BYTES = 16

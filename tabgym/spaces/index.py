@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from gymnasium import spaces
 
-from tabgym.arrays import Array, Bools
 from tabgym.spaces.description import bounds, is_text, leaves
+from tabgym.support.arrays import Array, Bools
 
 MAX_PAIRS = 100_000_000
 Composite: TypeAlias = "spaces.Tuple[Any] | spaces.Dict"

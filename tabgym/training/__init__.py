@@ -1,1 +1,1 @@
-"""The training loop and its two engines, evaluation, grading and checking."""
+"""The training loop and its two engines."""

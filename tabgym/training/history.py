@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabgym.arrays import Array, Bools, Floats, Ints
 from tabgym.compiler import Buffer, unchecked
+from tabgym.support.arrays import Array, Bools, Floats, Ints
 
 NO_LIMIT = 2**62
 

@@ -8,13 +8,13 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from tabgym import checks
 from tabgym.agents import Agent, Control
 from tabgym.errors import CutOffWarning
 from tabgym.mdp import MDPEnv
 from tabgym.mdp.log import read_log
-from tabgym.progress import progress_bar
-from tabgym.rng import Purpose, stream
+from tabgym.support import checks
+from tabgym.support.progress import progress_bar
+from tabgym.support.rng import Purpose, stream
 from tabgym.training.history import Episode, History
 from tabgym.training.runner import Runner, require_agent
 

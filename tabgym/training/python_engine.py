@@ -6,9 +6,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from tabgym import checks
+from tabgym.support import checks
+from tabgym.support.user_code import accepts
 from tabgym.training.history import Tally
-from tabgym.user_code import accepts
 
 
 class PythonEngine:

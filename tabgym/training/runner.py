@@ -8,25 +8,25 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from tabgym import checks
 from tabgym.agents import Agent, Prediction
 from tabgym.agents.base import OVERFLOW
 from tabgym.compiler import TimeInPython
 from tabgym.errors import DivergenceError, NotCompilableError
 from tabgym.mdp import MDPEnv
 from tabgym.mdp.recognition import layers, time_limit
-from tabgym.rng import checked_seed
 from tabgym.spaces import same_space
+from tabgym.support import checks
+from tabgym.support.rng import checked_seed
+from tabgym.support.user_code import keywords_of
 from tabgym.training.compiled_engine import (
     CompiledEngine,
     NeedsPython,
-    require_compilable_agent,
     require_compilable_env,
 )
+from tabgym.training.compiled_loop import require_compilable_agent
 from tabgym.training.history import NO_LIMIT, History, Tally
 from tabgym.training.interrupts import Interrupts, catching_interrupts
 from tabgym.training.python_engine import PythonEngine
-from tabgym.user_code import keywords_of
 
 ENGINES = ("auto", "python", "compiled")
 BURST_SECONDS = 0.02

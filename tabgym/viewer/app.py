@@ -5,10 +5,10 @@ import time
 
 import numpy as np
 
-from tabgym.arrays import Array
 from tabgym.drawing import pygame, style
 from tabgym.drawing.window import Window
-from tabgym.files import FilePath, replacing
+from tabgym.support.arrays import Array
+from tabgym.support.files import FilePath, replacing
 from tabgym.viewer.board import RAMP
 from tabgym.viewer.screen import LEAST_SIZE, Screen
 from tabgym.viewer.session import Session

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabgym.arrays import Array, Bools, Floats
 from tabgym.drawing import pygame, style
 from tabgym.drawing.style import arrow, write
 from tabgym.envs.grid import Cell
 from tabgym.envs.grid_picture import DETAILED, GridLayout
 from tabgym.envs.grid_world import GridWorld
+from tabgym.support.arrays import Array, Bools, Floats
 from tabgym.viewer.lane import Tables
 from tabgym.viewer.updates import compact
 

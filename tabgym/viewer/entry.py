@@ -7,10 +7,10 @@ from typing import Any
 
 import gymnasium as gym
 
-from tabgym import checks
 from tabgym.drawing.window import has_display
-from tabgym.files import FilePath, require_writable
 from tabgym.planning import Sweeper
+from tabgym.support import checks
+from tabgym.support.files import FilePath, require_writable
 from tabgym.training.history import History
 from tabgym.training.loop import require_off_policy
 from tabgym.viewer.agent_lane import AgentLane

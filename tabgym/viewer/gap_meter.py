@@ -7,11 +7,11 @@ from typing import Any
 import gymnasium as gym
 
 from tabgym.agents import Prediction
-from tabgym.arrays import Floats
 from tabgym.errors import ConvergenceError, NoModelError, UnboundedError
+from tabgym.grading.grader import Grader
 from tabgym.mdp import MDPEnv
 from tabgym.mdp.recognition import require_known_dynamics
-from tabgym.training.grading import Grader
+from tabgym.support.arrays import Floats
 
 MAX_POINTS = 2000
 

@@ -7,11 +7,11 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from tabgym.arrays import Array, Bools, Floats
 from tabgym.envs.grid import Grid
 from tabgym.envs.grid_world import GridWorld
 from tabgym.envs.naming import keeps_actions
 from tabgym.mdp.recognition import layers
+from tabgym.support.arrays import Array, Bools, Floats
 
 
 @dataclass

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tabgym.arrays import Array, Floats
 from tabgym.drawing import pygame, style
 from tabgym.drawing.style import Colour, lettering, write
+from tabgym.support.arrays import Array, Floats
 from tabgym.viewer.board import Legend
 from tabgym.viewer.lane import Curve
 from tabgym.viewer.updates import compact, number

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from tabgym import checks
 from tabgym.drawing import pygame
 from tabgym.envs.grid import Cell
 from tabgym.errors import DivergenceError
+from tabgym.support import checks
 from tabgym.viewer.agent_lane import AgentLane
 from tabgym.viewer.board import SHADINGS, Overlays
 from tabgym.viewer.editing import edited, save_beside

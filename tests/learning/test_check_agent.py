@@ -3,7 +3,7 @@ import pytest
 from helpers import every_control_agent
 
 import tabgym
-from tabgym.training.conformance import CHECKS, AgentMistake
+from tabgym.grading.conformance import CHECKS, AgentMistake
 
 
 class Right:

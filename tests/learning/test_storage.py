@@ -9,10 +9,10 @@ import pytest
 from helpers import CONTROL, ROOT, build, every_agent, everything, random_mdp, tiny, trained, values
 
 import tabgym
-from tabgym import files
 from tabgym.agents import AGENTS, DynaQ, QLearning
 from tabgym.schedules import linear
-from tabgym.user_code import load_object
+from tabgym.support import files
+from tabgym.support.user_code import load_object
 
 SAMPLES = ROOT / "tests" / "formats" / "1"
 

@@ -21,7 +21,7 @@ from tabgym.agents import ExpectedSarsa, QLearning, Sarsa
 from tabgym.compiler import TimeInPython
 from tabgym.compiler.executable import Executable
 from tabgym.errors import NotCompilableError
-from tabgym.user_code import load_object
+from tabgym.support.user_code import load_object
 
 OURS = [name for name in gym.registry if name.startswith("tabgym/") and name != "tabgym/Grid-v0"]
 

@@ -38,10 +38,10 @@ from tabgym.compiler.codegen.values import (
     boolean,
     constant,
 )
-from tabgym.compiler.marks import is_unchecked
 from tabgym.compiler.parts import row_of
 from tabgym.compiler.translation.bytecode import FOR_LEAVES_ITERATOR, Step, listing_of
 from tabgym.compiler.translation.operations import NeverReturns, Operations
+from tabgym.support.marks import is_unchecked
 
 # The steps that leave nothing on the stack, even if refused.
 _NO_RESULT = {"set_attribute", "set_item", "raise"}

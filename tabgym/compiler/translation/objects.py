@@ -31,8 +31,8 @@ from tabgym.compiler.codegen.values import (
     constant,
 )
 from tabgym.compiler.inputs import FEW, KINDS, MISSING, Describe, Fetch, Inputs, Source
-from tabgym.compiler.marks import is_unchecked
 from tabgym.compiler.parts import Compilable
+from tabgym.support.marks import is_unchecked
 
 LONGEST_TUPLE = 256
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from tabgym import checks
+from tabgym.support import checks
 
 
 def load_object(reference: str) -> Callable[..., Any]:

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from tabgym.agents import AGENTS, Agent
-from tabgym.arrays import Array
 from tabgym.compiler import Compilable
-from tabgym.files import FilePath, read_archive, refusing_damage, write_archive
 from tabgym.spaces import GrowingIndex, Index, describe, index_of, rebuild
 from tabgym.spaces.growing import KEY_BYTES
+from tabgym.support.arrays import Array
+from tabgym.support.files import FilePath, read_archive, refusing_damage, write_archive
 
 
 def save(agent: Agent, path: FilePath) -> None:

@@ -9,21 +9,21 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from tabgym import checks
 from tabgym.agents import Agent, Prediction
-from tabgym.arrays import Bools, Floats, Ints
 from tabgym.errors import UnboundedError
 from tabgym.mdp import MDP
 from tabgym.mdp.recognition import advisory_masks, time_limit
 from tabgym.mdp.simulator import acting_pairs
+from tabgym.parts.policies import normalised
 from tabgym.planning import Solution, solve
 from tabgym.planning.backward_induction import MAX_HORIZON, final_values
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.solution import start_value
-from tabgym.policies import normalised
 from tabgym.spaces import GrowingIndex, describe
+from tabgym.support import checks
+from tabgym.support.arrays import Bools, Floats, Ints
+from tabgym.support.user_code import accepts
 from tabgym.training.runner import require_agent
-from tabgym.user_code import accepts
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from typing import Any
 
 import gymnasium as gym
 
-from tabgym import checks
 from tabgym.agents import AGENTS, Agent
-from tabgym.rng import Purpose, stream
-from tabgym.user_code import keywords_of, load_object, name_of
+from tabgym.support import checks
+from tabgym.support.rng import Purpose, stream
+from tabgym.support.user_code import keywords_of, load_object, name_of
 
 AgentFactory = Callable[..., Any]
 

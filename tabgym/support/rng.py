@@ -4,9 +4,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from tabgym import checks
-from tabgym.arrays import Floats
-from tabgym.compiler import unchecked
+from tabgym.support import checks
+from tabgym.support.arrays import Floats
+from tabgym.support.marks import unchecked
 
 
 class Purpose(IntEnum):

@@ -7,10 +7,10 @@ import gymnasium as gym
 import numpy as np
 
 from tabgym.agents import Prediction
-from tabgym.agents.lookup import AgentFactory, agent_builder, find_agent, takes
+from tabgym.agents.registry import AgentFactory, agent_builder, find_agent, takes
 from tabgym.mdp import MDP
+from tabgym.support.user_code import accepts, name_of
 from tabgym.training.loop import train
-from tabgym.user_code import accepts, name_of
 
 SETTINGS = {"gamma": 0.9, "alpha": 0.1, "epsilon": 0.3}
 TRAINING_STEPS = 2000

@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from tabgym.arrays import Array
+from tabgym.support.arrays import Array
 
 FilePath = str | os.PathLike[str]
 FORMAT_VERSION = 1

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tabgym import checks
-from tabgym.arrays import Bools, Floats
+from tabgym.support import checks
+from tabgym.support.arrays import Bools, Floats
 
 
 def probability_table(policy: Any, legal: Bools, name: str = "policy") -> Floats:

@@ -1,0 +1,1 @@
+"""Exact grades, and checks of an agent for the classic mistakes."""

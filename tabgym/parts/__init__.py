@@ -1,0 +1,1 @@
+"""What learning rules are made of: values, policies, traces, memories and models."""

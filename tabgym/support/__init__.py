@@ -1,0 +1,1 @@
+"""Plumbing that every layer shares: argument checks, files, random streams and users' code."""
