@@ -11,8 +11,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
-from tabgym.envs.grid import FLOOR, START, WALL
-from tabgym.envs.grid_world import GridWorld
+from tabgym.envs.grid.description import FLOOR, START, WALL
+from tabgym.envs.grid.world import GridWorld
 from tabgym.experiments.statistics import Moments
 from tabgym.mdp import MDP
 from tabgym.planning.bellman import policy_table

@@ -175,12 +175,12 @@ def saving(agent: Any, path: Path | None) -> Iterator[None]:
 def _grade(agent: Any, env: gym.Env[Any, Any], how: dict[str, Any]) -> dict[str, float] | None:
     """A world that changes is graded on its present layout."""
     from tabgym.grading.grader import Grader
-    from tabgym.mdp.recognition import require_known_dynamics
+    from tabgym.mdp.adapters import adapter_for
 
     if how["reset_options"] or not hasattr(agent, "gamma"):
         return None
     try:
-        require_known_dynamics(env)
+        adapter_for(env)
         grader = Grader.of(env, agent.gamma, how["use_mask"], getattr(env.unwrapped, "mdp", None))
         return dataclasses.asdict(grader.grade(agent))
     except (NoModelError, UnboundedError):

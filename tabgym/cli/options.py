@@ -86,7 +86,7 @@ def parse_value(text: str) -> Any:
 
 
 def make_env(reference: str, options: list[str] | None) -> gym.Env[Any, Any]:
-    from tabgym.envs.lookup import env_factory
+    from tabgym.envs.factory import env_factory
 
     factory = env_factory(reference, keywords(options))
     try:
@@ -104,7 +104,7 @@ def make_agent(
 ) -> Any:
     """Build an agent, or load it from `file`."""
     from tabgym.agents.registry import agent_builder, find_agent
-    from tabgym.mdp.recognition import layers
+    from tabgym.mdp.adapters import layers
 
     next(layers(env))  # Refuses a vector environment before its spaces confuse the agent.
     if file is None:

@@ -1,6 +1,8 @@
-"""The worlds, one to a file. Importing this registers them without loading them."""
+"""Importing this registers the worlds with Gymnasium, without loading them."""
 
 import gymnasium as gym
+
+__all__: list[str] = []
 
 # name: (constructor, time limit). The three worlds that never end have a limit, to have episodes.
 _WORLDS = {
@@ -23,8 +25,10 @@ _WORLDS = {
     "Gambler": ("gambler:Gambler", None),
     "JacksCarRental": ("car_rental:JacksCarRental", 200),
     "Inventory": ("inventory:Inventory", 200),
-    "Grid": ("text_map:map_world", None),
+    "Grid": ("own_map:map_world", None),
 }
 
 for _name, (_constructor, _limit) in _WORLDS.items():
-    gym.register(f"tabgym/{_name}-v0", f"tabgym.envs.{_constructor}", max_episode_steps=_limit)
+    gym.register(
+        f"tabgym/{_name}-v0", f"tabgym.envs.worlds.{_constructor}", max_episode_steps=_limit
+    )

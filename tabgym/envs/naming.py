@@ -6,11 +6,11 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.envs import toy_text
 
-from tabgym.envs.blackjack import Blackjack
-from tabgym.envs.grid import ARROWS, CLIFF, FLOOR, GOAL
-from tabgym.envs.grid_world import GridWorld
+from tabgym.envs.grid.description import ARROWS, CLIFF, FLOOR, GOAL
+from tabgym.envs.grid.world import GridWorld
+from tabgym.envs.worlds.blackjack import Blackjack
 from tabgym.mdp import MDPEnv
-from tabgym.mdp.recognition import layers
+from tabgym.mdp.adapters import cliff_cells, layers
 from tabgym.spaces import index_of
 from tabgym.support.arrays import Array
 
@@ -30,6 +30,7 @@ def keeps_actions(env: gym.Env[Any, Any]) -> bool:
 
 
 def action_names(env: gym.Env[Any, Any]) -> list[str]:
+    """A short name for each action, by index."""
     core, actions = env.unwrapped, index_of(env.action_space)
     if keeps_actions(env):
         if isinstance(core, GridWorld):
@@ -49,7 +50,7 @@ def map_of(env: gym.Env[Any, Any]) -> Array | None:
     if isinstance(core, toy_text.FrozenLakeEnv):
         return np.char.replace(np.asarray(core.desc, str), "F", FLOOR)
     if isinstance(core, toy_text.CliffWalkingEnv):
-        cells = np.where(core._cliff, CLIFF, FLOOR)
+        cells = np.where(cliff_cells(core), CLIFF, FLOOR)
         cells[-1, -1] = GOAL
         return cells
     return None

@@ -1,6 +1,7 @@
 """The base of tabgym's worlds: a model with a picture."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tabgym.mdp import MDP, MDPEnv
 from tabgym.support import checks
@@ -11,8 +12,10 @@ if TYPE_CHECKING:
 
     from tabgym.drawing.window import Window
 
+Maker = TypeVar("Maker", bound=Callable[..., "World"])
 
-class World(MDPEnv):
+
+class World(MDPEnv[MDP]):
     """An `MDPEnv` that renders as "human", "rgb_array" or "ansi".
 
     Closing the "human" window stops the drawing; the environment goes on.
@@ -30,12 +33,15 @@ class World(MDPEnv):
         self._window: Window | None = None
 
     def picture(self) -> "pygame.Surface":
+        """Draw the present state."""
         raise NotImplementedError
 
     def text(self) -> str:
+        """Describe the present state in text."""
         raise NotImplementedError
 
     def render(self) -> Array | str | None:
+        """Return text or pixels, or draw in the window, as `render_mode` says."""
         if self.render_mode == "ansi":
             return self.text() + "\n"
         if self.render_mode is None or (self._window and self._window.closed):
@@ -51,9 +57,16 @@ class World(MDPEnv):
         return None
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         if self._window:
             self._window.close()
         self._window = None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_window": None}
+
+
+def entry_point(make: Maker) -> Maker:
+    """Mark a function that makes a world, so that `gym.make` can offer modes like "ansi_list"."""
+    vars(make)["metadata"] = World.metadata
+    return make

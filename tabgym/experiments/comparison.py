@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from tabgym.envs.lookup import env_factory
+from tabgym.envs.factory import env_factory
 from tabgym.errors import CutOffWarning, FailedRunWarning
 from tabgym.experiments.experiment import (
     EXACT_METRICS,

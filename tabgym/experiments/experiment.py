@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tabgym.agents.registry import AgentFactory, find_agent, takes
-from tabgym.envs.lookup import EnvFactory
+from tabgym.envs.factory import EnvFactory
 from tabgym.support import checks
 from tabgym.support.user_code import keywords_of, name_of
 

@@ -12,7 +12,7 @@ import numpy as np
 from tabgym.agents import Agent, Prediction
 from tabgym.errors import UnboundedError
 from tabgym.mdp import MDP
-from tabgym.mdp.recognition import advisory_masks, time_limit
+from tabgym.mdp.adapters import advisory_masks, time_limit
 from tabgym.mdp.simulator import acting_pairs
 from tabgym.parts.policies import normalised
 from tabgym.planning import Solution, solve

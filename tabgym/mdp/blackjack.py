@@ -1,4 +1,4 @@
-"""Blackjack with an infinite deck (Sutton & Barto, Example 5.1): exact models and a dealer.
+"""Blackjack with an infinite deck (Sutton & Barto, Example 5.1): its rules and exact models.
 
 A natural and a drawn soft 21 look the same and pay differently, so the models give naturals
 states of their own and say through `MDP.observed` what those look like.
@@ -12,8 +12,8 @@ from itertools import product
 import gymnasium as gym
 import numpy as np
 
-from tabgym.compiler import Compilable, unchecked
-from tabgym.mdp.model import MDP, Outcomes
+from tabgym.compiler import unchecked
+from tabgym.mdp.model import Model, Outcomes
 
 STICK, HIT = 0, 1
 BUST, NATURAL = 22, 23
@@ -23,6 +23,7 @@ Hand = tuple[int, bool]  # The sum, and whether an ace in it counts as 11.
 
 @unchecked
 def plus(hand: Hand, card: int) -> Hand:
+    """Return a hand with one more card."""
     hard = hand[0] - 10 * hand[1] + card
     usable = (hand[1] or card == 1) and hard <= 11
     return hard + 10 * usable, usable
@@ -65,7 +66,7 @@ def _deals(lowest: int) -> Iterator[tuple[Hand, float]]:
 
 
 @cache
-def blackjack_model(sab: bool = True, natural: bool = False, book: bool = False) -> MDP:
+def blackjack_model(sab: bool = True, natural: bool = False, book: bool = False) -> Model:
     """Return the model of Gymnasium's Blackjack-v1, or with `book` that of the book's 200 states.
 
     Naturals follow the book's states, and take Gymnasium's unused states with a sum of 0.
@@ -98,68 +99,4 @@ def blackjack_model(sab: bool = True, natural: bool = False, book: bool = False)
     for (hand, chance), dealer in product(_deals(sums.start), CARDS):
         start[index(hand, dealer)] += chance * CARDS[dealer]
     outcomes = Outcomes(*map(np.array, zip(*sorted(rows), strict=True)))
-    return MDP(n_states, 2, outcomes, start, observation_space=space, observed=observed)
-
-
-@unchecked
-class Cards(Compilable):
-    """One side's cards."""
-
-    def __init__(self, cards: list[int]) -> None:
-        self.cards = np.zeros(32, np.int64)
-        self.count, self.total, self.usable = 0, 0, False
-        for card in cards:
-            self.add(card)
-
-    def add(self, card: int) -> None:
-        self.cards[self.count] = card
-        self.count += 1
-        self.total, self.usable = plus((self.total, self.usable), card)
-
-    def draw(self, rng: np.random.Generator) -> None:
-        self.add(min(int(rng.integers(13)) + 1, 10))
-
-    def deal(self, rng: np.random.Generator) -> None:
-        self.count, self.total, self.usable = 0, 0, False
-        self.draw(rng)
-        self.draw(rng)
-
-    def listed(self) -> list[int]:
-        return [int(card) for card in self.cards[: self.count]]
-
-    def result(self) -> int:
-        return NATURAL if self.count == 2 and self.total == 21 else min(self.total, BUST)
-
-
-@unchecked
-class CardTable(Compilable):
-    """Blackjack-v1 for the compiled engine, making the same draws in the same order."""
-
-    has_masks = False
-
-    def __init__(self, sab: bool, natural: bool) -> None:
-        self.sab, self.natural = sab, natural
-        self.player, self.dealer = Cards([]), Cards([])
-        self.rng = np.random.default_rng()
-
-    def reset(self) -> None:
-        self.dealer.deal(self.rng)
-        self.player.deal(self.rng)
-        # Gymnasium picks a suit, and a face for a 10, to draw the picture with.
-        self.rng.integers(4)
-        if self.dealer.cards[0] == 10:
-            self.rng.integers(3)
-
-    def step(self, action: int) -> tuple[float, bool]:
-        if action == HIT:
-            self.player.draw(self.rng)
-            return (-1.0, True) if self.player.total > 21 else (0.0, False)
-        while self.dealer.total < 17:
-            self.dealer.draw(self.rng)
-        return payoff(self.player.result(), self.dealer.result(), self.sab, self.natural), True
-
-    def observation(self) -> int:
-        return int(self.player.total * 11 + self.dealer.cards[0]) * 2 + self.player.usable
-
-    def allows(self, action: int) -> bool:
-        return True
+    return Model(n_states, 2, outcomes, start, observation_space=space, observed=observed)

@@ -7,7 +7,8 @@ import gymnasium as gym
 import numpy as np
 
 from tabgym.mdp.graph import distances
-from tabgym.mdp.model import MDP, Outcomes, require_size
+from tabgym.mdp.mdp import MDP
+from tabgym.mdp.model import Outcomes, require_size
 from tabgym.spaces import Index, index_of
 from tabgym.support import checks
 from tabgym.support.arrays import Bools, Ints

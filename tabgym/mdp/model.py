@@ -1,8 +1,8 @@
 """The sparse, validated model that solvers and the compiled engine share."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import gymnasium as gym
 import numpy as np
@@ -15,8 +15,6 @@ from tabgym.support.arrays import Array, Bools, Floats, Ints
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-    from tabgym.mdp.env import MDPEnv
 
 # Wide enough for probabilities that were once float32.
 SUM_TOLERANCE = 1e-6
@@ -32,6 +30,7 @@ class Outcomes(NamedTuple):
     terminated: Array
 
     def select(self, chosen: Array) -> "Outcomes":
+        """Return the entries that an array of flags or indices picks."""
         return Outcomes(*(column[chosen] for column in self))
 
 
@@ -44,8 +43,8 @@ class Extremes(NamedTuple):
     reward: float
 
 
-class MDP:
-    """A finite Markov decision process. Build one with a `from_` method.
+class Model:
+    """The tables of a finite Markov decision process. `MDP` adds the ways to build and run one.
 
     Termination belongs to a transition. An action with no outcomes is not legal, and a state with
     no legal action has value 0 and may be entered only by a transition that terminates.
@@ -87,81 +86,21 @@ class MDP:
         self.legal: Bools = (counts > 0).reshape(n_states, n_actions)
         self.start = _distribution(start, n_states)
         self._refuse_dead_ends()
+        self._freeze()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._freeze()
+
+    def _freeze(self) -> None:
         # Cached forms of the model would not follow an edit.
         for array in (*self.outcomes, self.first, self.legal, self.start):
             array.flags.writeable = False
 
-    @classmethod
-    def from_env(cls, env: gym.Env[Any, Any]) -> "MDP":
-        """Return an environment's exact model, or raise NoModelError saying why there is none."""
-        from tabgym.mdp.recognition import model_of
-
-        return model_of(env)
-
-    @classmethod
-    def from_dict(cls, P: Any, start: ArrayLike = 0) -> "MDP":
-        """Read `P[state][action] = [(probability, next_state, reward, terminated), ...]`.
-
-        An action that is missing, or has an empty list, is not legal. `start` is a state or a
-        distribution.
-        """
-        from tabgym.mdp.sources import from_dict
-
-        return from_dict(P, start)
-
-    @classmethod
-    def from_arrays(
-        cls,
-        P: Any,
-        R: Any,
-        start: ArrayLike = 0,
-        *,
-        legal: ArrayLike | None = None,
-        terminal: Iterable[int] = (),
-    ) -> "MDP":
-        """Read transition probabilities and rewards.
-
-        Args:
-            P: Dense (S, A, S), or SciPy sparse (S * A, S).
-            R: (S, A), or shaped like `P`.
-            start: A state or a distribution.
-            legal: (S, A) flags. The rows of other pairs are ignored.
-            terminal: The states, or flags, that end the episode on entry. Their rows are ignored.
-        """
-        from tabgym.mdp.sources import from_arrays
-
-        return from_arrays(P, R, start, legal, terminal)
-
-    @classmethod
-    def from_function(
-        cls, transitions: Callable[[Any, Any], Any], states: Any, actions: Any, start: Any = None
-    ) -> "MDP":
-        """Tabulate `transitions(state, action)`.
-
-        Args:
-            transitions: Returns or yields (probability, next_state, reward, terminated) tuples;
-                nothing where the action is not legal.
-            states: A count, a Gymnasium space, or a list of hashable labels.
-            actions: Likewise.
-            start: A state, or a dict from states to probabilities. By default the first state.
-        """
-        from tabgym.mdp.sources import from_function
-
-        return from_function(transitions, states, actions, start)
-
-    def to_env(self, max_episode_steps: int | None = None) -> "MDPEnv | gym.Env[Any, Any]":
-        """Return a Gymnasium environment that follows this model."""
-        from tabgym.mdp.env import MDPEnv
-
-        if max_episode_steps is None:
-            return MDPEnv(self)
-        limit = checks.integer("max_episode_steps", max_episode_steps, 1)
-        return gym.wrappers.TimeLimit(MDPEnv(self), limit)
-
-    def restricted(self, allowed: Bools) -> "MDP":
+    def restricted(self, allowed: Bools) -> Self:
         """Return the model in which only the `allowed` (S, A) pairs are legal."""
         kept = self.outcomes.select(allowed.ravel()[self.outcomes.pair])
-        mdp = MDP(self.n_states, self.n_actions, kept, self.start)
+        mdp = type(self)(self.n_states, self.n_actions, kept, self.start)
         mdp.state_labels = self.state_labels
         return mdp
 
@@ -197,6 +136,7 @@ class MDP:
 
     @cached_property
     def extremes(self) -> Extremes:
+        """The ranges that error bounds depend on."""
         going_on = (self.continuing @ np.ones(self.n_states))[self.legal.ravel()]
         size = self._per_pair(self.outcomes.probability * np.abs(self.outcomes.reward)).max()
         return Extremes(going_on.min(), going_on.max(), int(np.diff(self.first).max()), size)

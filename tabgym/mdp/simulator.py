@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from tabgym.compiler import Compilable, unchecked
-from tabgym.mdp.model import MDP
+from tabgym.mdp.model import Model
 from tabgym.support.arrays import Array, Bools, Floats, Ints
 from tabgym.support.rng import pick
 
 
 @unchecked
 class Simulator(Compilable):
-    """The dynamics of an `MDPEnv`, and of the compiled engine, in terms of indices.
+    """The `Dynamics` of a model, which both `MDPEnv` and the compiled engine step.
 
     Args:
         phases: One model, or two for a world that changes after `switch_at` steps.
@@ -23,7 +23,7 @@ class Simulator(Compilable):
     fixed = ("n_actions",)
 
     def __init__(
-        self, phases: Sequence[MDP], switch_at: int = 0, masks: Bools | None = None
+        self, phases: Sequence[Model], switch_at: int = 0, masks: Bools | None = None
     ) -> None:
         mdp = phases[0]
         self.n_actions = mdp.n_actions
@@ -50,10 +50,12 @@ class Simulator(Compilable):
         self.rng = np.random.default_rng()
 
     def start_from(self, distribution: Floats) -> None:
+        """Draw the first states of later episodes from this distribution."""
         self.starts = np.flatnonzero(distribution)
         self.start_sums = distribution[self.starts].cumsum()
 
     def reset(self) -> None:
+        """Begin an episode."""
         chosen = pick(self.start_sums, 0, len(self.starts) - 1, self.rng.random())
         self.state = int(self.starts[chosen])
 
@@ -71,9 +73,11 @@ class Simulator(Compilable):
         return reward, self.terminated[outcome]
 
     def observation(self) -> int:
+        """Return the index of what the agent sees now."""
         return int(self.observed[self.state]) if self.hides_states else self.state
 
     def allows(self, action: int) -> bool:
+        """Whether the present mask allows an action."""
         return bool(self.masks[self.state, action])
 
     def gaussian(self) -> float:
@@ -82,7 +86,12 @@ class Simulator(Compilable):
         return radius * math.cos(math.tau * self.rng.random())
 
 
-def acting_pairs(mdp: MDP) -> Ints:
+def mask_of(simulator: Simulator) -> Array | None:
+    """The present action mask in Gymnasium's form, if the world has masks."""
+    return simulator.masks[simulator.state].astype(np.int8) if simulator.has_masks else None
+
+
+def acting_pairs(mdp: Model) -> Ints:
     """For each pair, the pair that happens: an illegal action acts as the nearest legal one.
 
     An agent that ignores masks thus faces a problem with the same optimum.
@@ -95,7 +104,7 @@ def acting_pairs(mdp: MDP) -> Ints:
     return np.ravel(nearest + mdp.n_actions * np.arange(mdp.n_states)[:, None])
 
 
-def _spans(mdp: MDP) -> Array:
+def _spans(mdp: Model) -> Array:
     """The first and last outcome of each pair."""
     spans = np.stack([mdp.first[:-1], mdp.first[1:] - 1], axis=1)
     return spans if mdp.legal[mdp.live].all() else spans[acting_pairs(mdp)]

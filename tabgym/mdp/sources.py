@@ -7,12 +7,13 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym.mdp.model import MDP, Outcomes, require_size
+from tabgym.mdp.model import Model, Outcomes, require_size
 from tabgym.spaces import MAX_PAIRS, index_of
 from tabgym.support import checks
 
 
-def from_dict(table: Any, start: ArrayLike) -> MDP:
+def from_dict(table: Any, start: ArrayLike) -> Model:
+    """Read a table in Gymnasium's toy-text form. See `MDP.from_dict`."""
     rows = {
         (checks.integer("a state of P", state), checks.integer("an action of P", action)): row
         for state, by_action in _items(table)
@@ -21,12 +22,13 @@ def from_dict(table: Any, start: ArrayLike) -> MDP:
     n_states = 1 + max((int(state) for state, _ in _items(table)), default=-1)
     n_actions = 1 + max((action for _, action in rows), default=-1)
     require_size(n_states, n_actions)
-    return MDP(n_states, n_actions, _tabulate(sorted(rows.items()), n_actions, float), start)
+    return Model(n_states, n_actions, _tabulate(sorted(rows.items()), n_actions, float), start)
 
 
 def from_function(
     transitions: Callable[[Any, Any], Any], states: Any, actions: Any, start: Any
-) -> MDP:
+) -> Model:
+    """Tabulate a transition function. See `MDP.from_function`."""
     state_names, action_names = _Names("states", states), _Names("actions", actions)
     n_states, n_actions = require_size(state_names.size, action_names.size)
     state_labels, action_labels = state_names.labels(), action_names.labels()
@@ -41,7 +43,7 @@ def from_function(
         weights[[state_names.index(state) for state in start]] = list(start.values())
     else:
         weights[0 if start is None else state_names.index(start)] = 1
-    mdp = MDP(
+    mdp = Model(
         n_states,
         n_actions,
         outcomes,
@@ -55,7 +57,8 @@ def from_function(
 
 def from_arrays(
     p: Any, r: Any, start: ArrayLike, legal: ArrayLike | None, terminal: Iterable[int]
-) -> MDP:
+) -> Model:
+    """Read dense or sparse arrays. See `MDP.from_arrays`."""
     from scipy import sparse
 
     p = p if sparse.issparse(p) else np.asarray(p, float)
@@ -87,7 +90,7 @@ def from_arrays(
     else:
         raise ValueError(f"R must have shape {allowed.shape} or {p.shape}, not {r.shape}")
     outcomes = Outcomes(pair, matrix.data, matrix.indices, reward, ends[matrix.indices])
-    return MDP(n_states, n_actions, outcomes.select(allowed.ravel()[pair]), start)
+    return Model(n_states, n_actions, outcomes.select(allowed.ravel()[pair]), start)
 
 
 def _shape(p: Any, is_sparse: bool) -> tuple[int, int]:

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from tabgym.spaces.continuous import continuous_advice
+from tabgym.spaces.keys import describe_key, rebuild_key
 from tabgym.support.arrays import Array
 
 MAX_DEPTH = 32
@@ -28,10 +30,7 @@ def leaves(space: Any, depth: int = 0) -> list[spaces.Space[Any]]:
         children = space.values() if isinstance(space, spaces.Dict) else space.spaces
         return [leaf for child in children for leaf in leaves(child, depth + 1)]
     if isinstance(space, spaces.Box) and np.issubdtype(space.dtype, np.floating):
-        raise ValueError(
-            f"a {space.dtype} Box of shape {space.shape} is continuous: wrap the environment in "
-            "gymnasium.wrappers.DiscretizeObservation (or DiscretizeAction)"
-        )
+        raise ValueError(continuous_advice(space, is_part=depth > 0))
     if not (isinstance(space, (spaces.Discrete, *ARRAY_SPACES)) or is_text(space)):
         raise TypeError(
             f"a {type(space).__name__} space has no table: convert it to a discrete one with "
@@ -56,7 +55,10 @@ def describe(space: Any) -> dict[str, Any]:
     if isinstance(space, spaces.Tuple):
         return {"type": "Tuple", "spaces": [describe(child) for child in space.spaces]}
     if isinstance(space, spaces.Dict):
-        return {"type": "Dict", "items": [[key, describe(child)] for key, child in space.items()]}
+        return {
+            "type": "Dict",
+            "items": [[describe_key(key), describe(child)] for key, child in space.items()],
+        }
     if is_text(space):
         return {"type": "Text"}
     low, high = bounds(space)
@@ -72,7 +74,9 @@ def rebuild(description: dict[str, Any]) -> spaces.Space[Any]:
         case "Tuple":
             return spaces.Tuple([rebuild(child) for child in description["spaces"]])
         case "Dict":
-            return spaces.Dict([(key, rebuild(child)) for key, child in description["items"]])
+            return spaces.Dict(
+                [(rebuild_key(key), rebuild(child)) for key, child in description["items"]]
+            )
         case "Text":
             return spaces.Text(2**16)
     low, high = (np.array(description[end], description["dtype"]) for end in ("low", "high"))

@@ -59,6 +59,7 @@ class GrowingIndex(Index):
         self.size = 0
 
     def encode(self, element: Any) -> int:
+        """Return the index of `element`, giving it the next one if it is new."""
         key = self._key(element)
         if key not in self.seen:
             if self.size == self.limit:
@@ -75,6 +76,7 @@ class GrowingIndex(Index):
         return self.seen.get(self._key(element), self.size)
 
     def decode(self, index: int) -> Any:
+        """Raise TypeError, as the observations themselves are not kept."""
         raise TypeError("a growing table keeps only a hash of each observation")
 
     def _key(self, element: Any) -> bytes:

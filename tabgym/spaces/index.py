@@ -4,7 +4,7 @@ import math
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -34,11 +34,21 @@ class Index(ABC):
         """Return the element with this index, in the form that `env.step` takes."""
 
     def flatten_mask(self, mask: Any) -> Bools:
-        """Return an action mask as one boolean for each index."""
+        """Return one flag for each index, from such flags or a mask that `space.sample` takes."""
+        parts = self.component_masks(mask)
+        if len(parts) > 1 and any(part.any() for part in parts):
+            # Gymnasium gives a component that has no choice left its first value.
+            parts = [part if part.any() else np.arange(len(part)) == 0 for part in parts]
+        return reduce(np.logical_and.outer, parts).ravel()
+
+    def component_masks(self, mask: Any) -> list[Bools]:
+        """Return flags for each component that the mask treats on its own."""
+        if mask is None:
+            return [np.ones(self.size, bool)]
         flags = np.asarray(mask)
         if flags.shape != (self.size,) or not set(flags.tolist()) <= {0, 1}:
             raise ValueError(f"a mask needs a 0 or 1 for each of {self.size} actions, not {mask!r}")
-        return flags.astype(bool)
+        return [flags.astype(bool)]
 
 
 def index_of(space: spaces.Space[Any]) -> Index:
@@ -91,6 +101,7 @@ class Range(Index):
         self.own_indices = 0 if self.start else self.size
 
     def encode(self, element: Any) -> int:
+        """Return the element less the space's start."""
         try:
             index = operator.index(element) - self.start
         except TypeError:
@@ -100,6 +111,7 @@ class Range(Index):
         raise outside(element, self.space)
 
     def decode(self, index: int) -> int:
+        """Return the index plus the space's start."""
         return int(index) + self.start
 
 
@@ -125,10 +137,24 @@ class _Digits(Index):
         digits = list(map(operator.add, _split(index, self.sizes), self.starts))
         return np.array(digits, self.space.dtype).reshape(self.low.shape)
 
-    def flatten_mask(self, mask: Any) -> Bools:
-        if isinstance(mask, tuple) and len(mask) == len(self.sizes) and np.ndim(mask[0]):
-            return _joint_mask([Range(spaces.Discrete(size)) for size in self.sizes], mask)
-        return super().flatten_mask(mask)
+    def component_masks(self, mask: Any) -> list[Bools]:
+        if isinstance(self.space, spaces.MultiBinary) and np.shape(mask) == self.low.shape:
+            bits = np.ravel(mask).tolist()
+            if not set(bits) <= {0, 1, 2}:
+                raise ValueError(f"a MultiBinary mask holds 0, 1, or 2 for either, not {mask!r}")
+            return [np.array([bit != 1, bit != 0]) for bit in bits]
+        if not _is_nested(mask):
+            return super().component_masks(mask)
+        masks = [mask]
+        for length in self.low.shape:
+            if not all(isinstance(part, tuple) and len(part) == length for part in masks):
+                raise ValueError(f"{self.space} needs a mask for each component, not {mask!r}")
+            masks = [inner for part in masks for inner in part]
+        return _component_masks(self._digits, masks)
+
+    @cached_property
+    def _digits(self) -> list[Index]:
+        return [Range(spaces.Discrete(size)) for size in self.sizes]
 
 
 class _Product(Index):
@@ -153,10 +179,10 @@ class _Product(Index):
         values = [part.decode(digit) for part, digit in zip(self.parts, digits, strict=True)]
         return tuple(values) if self.keys is None else dict(zip(self.keys, values, strict=True))
 
-    def flatten_mask(self, mask: Any) -> Bools:
-        if isinstance(mask, Mapping) or (isinstance(mask, tuple) and not np.isscalar(mask[0])):
-            return _joint_mask(self.parts, components(mask, self.space))
-        return super().flatten_mask(mask)
+    def component_masks(self, mask: Any) -> list[Bools]:
+        if isinstance(mask, Mapping) or _is_nested(mask):
+            return _component_masks(self.parts, components(mask, self.space))
+        return super().component_masks(mask)
 
 
 def _build(space: spaces.Space[Any]) -> Index:
@@ -182,7 +208,10 @@ def _split(index: int, sizes: list[int]) -> list[int]:
     return digits[::-1]
 
 
-def _joint_mask(parts: Sequence[Index], masks: Sequence[Any]) -> Bools:
-    """Combine Gymnasium's one mask for each component."""
-    flat = [part.flatten_mask(mask) for part, mask in zip(parts, masks, strict=True)]
-    return reduce(np.logical_and.outer, flat).ravel()
+def _is_nested(mask: Any) -> bool:
+    return isinstance(mask, tuple) and not all(map(np.isscalar, mask))
+
+
+def _component_masks(parts: Sequence[Index], masks: Sequence[Any]) -> list[Bools]:
+    pairs = zip(parts, masks, strict=True)
+    return [flags for part, mask in pairs for flags in part.component_masks(mask)]

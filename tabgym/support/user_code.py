@@ -3,8 +3,9 @@
 import functools
 import inspect
 import runpy
+import sys
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,15 @@ def name_of(factory: Callable[..., Any]) -> str:
     return getattr(factory, "__name__", type(factory).__name__)
 
 
+def parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    """A function's parameters, even if its annotations name what only a type checker imports."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.FORWARDREF).parameters
+    return inspect.signature(function).parameters
+
+
 def keywords_of(factory: Callable[..., Any], leading: int) -> list[str] | None:
     """The keywords after `leading` positional arguments; None if any keyword will do.
 
@@ -46,14 +56,16 @@ def keywords_of(factory: Callable[..., Any], leading: int) -> list[str] | None:
         leading += 1
     for function in functions:
         rest = None
-        for position, parameter in enumerate(inspect.signature(function).parameters.values()):
+        for position, parameter in enumerate(parameters_of(function).values()):
             if parameter.kind == parameter.VAR_KEYWORD:
                 rest = parameter
             elif position >= leading or parameter.kind == parameter.KEYWORD_ONLY:
                 names += [parameter.name] * (parameter.kind != parameter.VAR_POSITIONAL)
         if rest is not None and typing.get_origin(rest.annotation) is typing.Unpack:
-            names += typing.get_args(rest.annotation)[0].__annotations__
-            rest = None
+            (options,) = typing.get_args(rest.annotation)
+            if hasattr(options, "__optional_keys__"):
+                names += sorted(options.__required_keys__ | options.__optional_keys__)
+                rest = None
         if rest is None:
             return list(dict.fromkeys(names))
     return None if functions else []

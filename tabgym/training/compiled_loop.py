@@ -9,18 +9,15 @@ import numpy as np
 from tabgym.agents import Agent
 from tabgym.compiler import unchecked
 from tabgym.errors import NotCompilableError
-from tabgym.mdp.blackjack import CardTable
-from tabgym.mdp.simulator import Simulator
+from tabgym.mdp import Dynamics
 from tabgym.spaces import GrowingIndex, describe
 from tabgym.training.history import Tally
-
-World = Simulator | CardTable
 
 
 @unchecked
 def play(
     agent: Agent,
-    world: World,
+    world: Dynamics,
     tally: Tally,
     learning: bool,
     masked: bool,
@@ -54,7 +51,7 @@ def play(
 
 
 @unchecked
-def _remember_mask(agent: Agent, world: World, state: int) -> None:
+def _remember_mask(agent: Agent, world: Dynamics, state: int) -> None:
     for action in range(agent.n_actions):
         agent.legal[state, action] = world.allows(action)
 

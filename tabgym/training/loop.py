@@ -10,7 +10,7 @@ import numpy as np
 
 from tabgym.agents import Agent, Control
 from tabgym.errors import CutOffWarning
-from tabgym.mdp import MDPEnv
+from tabgym.mdp.adapters import env_set_aside
 from tabgym.mdp.log import read_log
 from tabgym.support import checks
 from tabgym.support.progress import progress_bar
@@ -170,17 +170,11 @@ def _reported(history: History, cap: int, given_cap: int | None) -> History:
 @contextmanager
 def set_aside(agent: Any, env: gym.Env[Any, Any], seed: int | None) -> Iterator[None]:
     """Swap out everything that a roll-out would change and later training would notice."""
-    core = env.unwrapped
-    swaps: list[tuple[Any, str, Any]] = [
-        (core, "_np_random", None),
-        (core, "_np_random_seed", None),
-    ]
-    if isinstance(core, MDPEnv):
-        swaps.append((core.simulator, "clock", core.simulator.clock))
+    swaps: list[tuple[Any, str, Any]] = []
     if isinstance(agent, Agent):
         swaps.append((agent, "legal", agent.legal.copy()))
         swaps.append((agent, "greedy_rng", stream(seed, Purpose.GREEDY)))
-    with ExitStack() as stack:
+    with env_set_aside(env), ExitStack() as stack:
         for owner, name, value in swaps:
             stack.callback(setattr, owner, name, getattr(owner, name))
             setattr(owner, name, value)

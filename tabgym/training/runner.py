@@ -13,7 +13,7 @@ from tabgym.agents.base import OVERFLOW
 from tabgym.compiler import TimeInPython
 from tabgym.errors import DivergenceError, NotCompilableError
 from tabgym.mdp import MDPEnv
-from tabgym.mdp.recognition import layers, time_limit
+from tabgym.mdp.adapters import layers, time_limit
 from tabgym.spaces import same_space
 from tabgym.support import checks
 from tabgym.support.rng import checked_seed

@@ -8,9 +8,9 @@ import numpy as np
 
 from tabgym.drawing import pygame, style
 from tabgym.drawing.style import arrow, write
-from tabgym.envs.grid import Cell
-from tabgym.envs.grid_picture import DETAILED, GridLayout
-from tabgym.envs.grid_world import GridWorld
+from tabgym.envs.grid.description import Cell
+from tabgym.envs.grid.picture import DETAILED, GridLayout
+from tabgym.envs.grid.world import GridWorld
 from tabgym.support.arrays import Array, Bools, Floats
 from tabgym.viewer.lane import Tables
 from tabgym.viewer.updates import compact

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tabgym.envs.grid import CLIFF, FLOOR, GOAL, HOLE, START, WALL, Cell, Grid
-from tabgym.envs.text_map import write_map
+from tabgym.envs.grid.description import CLIFF, FLOOR, GOAL, HOLE, START, WALL, Cell, Grid
+from tabgym.envs.grid.text_map import write_map
 
 
 def edited(grid: Grid, cell: Cell, tool: str, occupied: set[Cell]) -> Grid:

@@ -10,7 +10,7 @@ from tabgym.agents import Prediction
 from tabgym.errors import ConvergenceError, NoModelError, UnboundedError
 from tabgym.grading.grader import Grader
 from tabgym.mdp import MDPEnv
-from tabgym.mdp.recognition import require_known_dynamics
+from tabgym.mdp.adapters import adapter_for
 from tabgym.support.arrays import Floats
 
 MAX_POINTS = 2000
@@ -34,7 +34,7 @@ class GapMeter:
         self._measured: tuple[int, Grader] | None = None
         self._rest_until = 0.0
         try:
-            require_known_dynamics(env)
+            adapter_for(env)
             self._has_model = hasattr(agent, "gamma")
         except NoModelError:
             self._has_model = False

@@ -7,10 +7,10 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from tabgym.envs.grid import Grid
-from tabgym.envs.grid_world import GridWorld
+from tabgym.envs.grid.description import Grid
+from tabgym.envs.grid.world import GridWorld
 from tabgym.envs.naming import keeps_actions
-from tabgym.mdp.recognition import layers
+from tabgym.mdp.adapters import layers
 from tabgym.support.arrays import Array, Bools, Floats
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from tabgym.drawing import pygame
-from tabgym.envs.grid import Cell
+from tabgym.envs.grid.description import Cell
 from tabgym.errors import DivergenceError
 from tabgym.support import checks
 from tabgym.viewer.agent_lane import AgentLane

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from tabgym.envs.grid import Grid
+from tabgym.envs.grid.description import Grid
 from tabgym.errors import ConvergenceError, UnboundedError
 from tabgym.planning import PolicyEvaluation, PolicyIteration, Sweeper
 from tabgym.planning.bellman import one_hot

@@ -1,5 +1,7 @@
+import enum
 import tracemalloc
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import spaces
@@ -7,6 +9,7 @@ from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Tu
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tabgym
 from tabgym.agents import QLearning
 from tabgym.spaces import describe, index_of, rebuild, same_space
 
@@ -129,3 +132,77 @@ def test_nesting_has_a_limit():
     assert index_of(space).size == 2
     with pytest.raises(ValueError, match="nested more than 32"):
         index_of(Tuple([space]))
+
+
+def flags(*values):
+    return np.array(values, np.int8)
+
+
+@pytest.mark.parametrize(
+    ("space", "mask"),
+    [
+        (
+            MultiDiscrete([[2, 3], [2, 2]]),
+            ((flags(1, 0), flags(0, 1, 1)), (flags(1, 1), flags(0, 1))),
+        ),
+        (MultiDiscrete([[2], [3]]), ((flags(0, 1),), (flags(1, 0, 1),))),
+        (MultiDiscrete([2, 3], start=[4, -1]), (flags(0, 0), flags(0, 1, 1))),
+        (MultiBinary(1), flags(1)),
+        (MultiBinary(3), flags(0, 2, 1)),
+        (MultiBinary(2), flags(0, 0)),
+        (MultiBinary((2, 2)), flags([2, 0], [1, 2])),
+        (Tuple([Discrete(2), Discrete(3)]), (None, flags(0, 1, 1))),
+        (Tuple([Discrete(2), Box(0, 1, (1,), int)]), (None, None)),
+        (Tuple([Discrete(2), Discrete(3)]), (flags(1, 1), flags(0, 0, 0))),
+        (Dict(a=MultiBinary(2), b=Tuple([Discrete(2)])), {"b": (None,), "a": flags(2, 1)}),
+    ],
+)
+def test_a_mask_allows_what_gymnasium_samples_with_it(space, mask):
+    index, agent = index_of(space), QLearning(Discrete(1), space, seed=0)
+    space.seed(0)
+    sampled = {index.encode(space.sample(mask=mask)) for _ in range(100)}
+    assert set(np.flatnonzero(index.flatten_mask(mask))) == sampled
+    assert {index.encode(agent.act(0, mask=mask)) for _ in range(100)} == sampled
+
+
+@pytest.mark.parametrize(
+    ("space", "mask"),
+    [(MultiBinary(2), flags(0, 3)), (MultiDiscrete([2, 2]), (flags(1, 1),)), (Discrete(2), ())],
+)
+def test_a_mask_of_another_form_is_refused(space, mask):
+    with pytest.raises(ValueError, match="mask"):
+        index_of(space).flatten_mask(mask)
+
+
+Colour = enum.Enum("Colour", "RED")
+Level = enum.IntEnum("Level", "LOW")
+
+
+@pytest.mark.parametrize(
+    "key",
+    [(0, 1), ("a", (1, None)), 3, 0.5, np.int64(3), b"k", frozenset("ab"), Colour.RED, Level.LOW],
+)
+def test_a_dict_with_any_plain_key_is_saved_and_loaded(key, tmp_path):
+    space = Dict([(key, Discrete(2)), ("other", Discrete(3))])
+    agent = QLearning(space, space)
+    agent.q[5, 3] = 1
+    agent.save(tmp_path / "agent.npz")
+    loaded = tabgym.load(tmp_path / "agent.npz")
+    assert same_space(loaded.observation_space, space)
+    assert loaded.act({key: 1, "other": 2}, greedy=True) == {key: 1, "other": 0}
+
+
+def test_format_1_wrote_a_tuple_key_as_a_list():
+    saved = {"type": "Dict", "items": [[[0, 1], {"type": "Discrete", "n": 2, "start": 0}]]}
+    assert rebuild(saved) == Dict({(0, 1): Discrete(2)})
+
+
+@pytest.mark.parametrize("name", ["CartPole-v1", "MountainCar-v0", "Acrobot-v1"])
+def test_the_advice_for_a_continuous_space_runs(name):
+    env = gym.make(name)
+    with pytest.raises(ValueError, match="continuous") as refusal:
+        QLearning(env.observation_space, env.action_space)
+    env = eval(str(refusal.value).split("`")[1], {"gym": gym, "np": np, "env": env})
+    agent = QLearning(env.observation_space, env.action_space, seed=0)
+    assert tabgym.train(agent, env, steps=50, seed=0).steps == 50
+    assert agent.q.any()

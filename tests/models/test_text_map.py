@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tabgym
-from tabgym.envs.text_map import parse_map
+from tabgym.envs.grid.text_map import parse_map
 
 
 def from_file(data, **options):

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import gymnasium as gym
 import numpy as np
 
-from tabgym.envs.poisson import capped, poisson
 from tabgym.envs.world import World
+from tabgym.envs.worlds.poisson import capped, poisson
 from tabgym.mdp import MDP, Outcomes
 from tabgym.support import checks
 from tabgym.support.arrays import Floats
@@ -18,9 +18,21 @@ if TYPE_CHECKING:
 class JacksCarRental(World):
     """Move cars between two lots overnight, then rent them out.
 
-    The observation is the cars at each lot. The action is the number moved from the first lot to
-    the second, negative for the other way; only cars that are there can move. A step pays the mean
-    income of the days that end in its next state, which leaves every value exact.
+    Observation: A Tuple of the cars at each lot, from 0 to max_cars.
+    Actions: The cars moved from the first lot to the second, from -max_move to max_move. Only cars
+        that are there can move.
+    Rewards: The mean income of the days that end in the next state, which leaves every value exact,
+        less the cost of moving.
+    Episodes: They start with both lots half full and never end. The limit is 200 steps.
+
+    Args:
+        max_cars: The most that a lot can hold.
+        max_move: The most that can move in a night.
+        requests: The Poisson mean of requests at each lot.
+        returns: The Poisson mean of returns at each lot.
+        rent: Earned for each car rented.
+        move_cost: Paid for each car moved.
+        render_mode: "human", "rgb_array", "ansi" or None.
     """
 
     def __init__(
@@ -62,9 +74,11 @@ class JacksCarRental(World):
         super().__init__(mdp, render_mode)
 
     def text(self) -> str:
+        """Describe the cars at each lot."""
         return "lot 1: {} cars, lot 2: {} cars".format(*self.mdp.states.decode(self.s))
 
     def picture(self) -> "pygame.Surface":
+        """Draw the cars at each lot."""
         from tabgym.drawing.scenes import gauges
 
         first, second = self.mdp.states.decode(self.s)

@@ -4,20 +4,21 @@ import dataclasses
 import difflib
 import functools
 import importlib
-import inspect
 import os
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
-from gymnasium.envs.registration import load_env_creator
+from gymnasium.envs.registration import EnvSpec, get_env_id, load_env_creator
 
-from tabgym.envs.text_map import read_map
+from tabgym.envs.grid.text_map import read_map
 from tabgym.mdp import MDP
+from tabgym.mdp.adapters import with_time_limit
 from tabgym.support import checks
 from tabgym.support.files import FilePath
-from tabgym.support.user_code import keywords_of, load_object
+from tabgym.support.user_code import keywords_of, load_object, parameters_of
 
 EnvFactory = Callable[..., gym.Env[Any, Any]]
 
@@ -53,23 +54,28 @@ def env_factory(
     if (known := keywords_of(creator, leading=0)) is not None:
         for name in options:
             checks.choice(f"{spec.id} option", name, [*known, "max_episode_steps"])
-    for name, parameter in inspect.signature(creator).parameters.items():
+    for name, parameter in parameters_of(creator).items():
         # Most environments would take "no", or a list, for true.
         if isinstance(parameter.default, bool) and options.get(name, 0) not in (0, 1):
             checks.flag(name, options[name])
     return functools.partial(gym.make, dataclasses.replace(spec, entry_point=creator), **options)
 
 
+# The fingerprints in experiment folders hold this name, and those of the worlds' functions.
 def _from_function(function: Callable[..., Any], /, **options: Any) -> gym.Env[Any, Any]:
     limit = options.pop("max_episode_steps", None)
     made = function(**options)
     env = made.to_env() if isinstance(made, MDP) else made
     if not isinstance(env, (gym.Env, gym.vector.VectorEnv)):
         raise TypeError(f"expected the function to return an environment or an MDP, not {made!r}")
-    return env if limit is None else gym.wrappers.TimeLimit(env, limit)  # type: ignore[arg-type, return-value]
+    if limit is None:
+        return env  # type: ignore[return-value]
+    # As in `gym.make`, -1 means no limit.
+    limit = None if limit == -1 else checks.integer("max_episode_steps", limit, 1)
+    return with_time_limit(env, limit)  # type: ignore[arg-type]
 
 
-def _find_spec(name: str) -> gym.envs.registration.EnvSpec:
+def _find_spec(name: str) -> EnvSpec:
     module, _, name = name.rpartition(":")
     if module:
         try:
@@ -78,10 +84,16 @@ def _find_spec(name: str) -> gym.envs.registration.EnvSpec:
             raise ValueError(f"cannot import {module!r} for {name!r}: {error}") from None
     if name in gym.registry:
         return gym.registry[name]
-    stem = name.rsplit("-v", 1)[0].lower()
-    versions = [id for id in gym.registry if id.rsplit("-v", 1)[0].lower() == stem]
-    if versions and name == versions[-1].rsplit("-v", 1)[0]:
-        return gym.registry[versions[-1]]
-    nearest = versions[-1:] or difflib.get_close_matches(name, gym.registry, n=1)
+    stem = re.sub(r"-v\d+$", "", name).lower()
+    specs = sorted(gym.registry.values(), key=lambda spec: spec.version or 0, reverse=True)
+    versions = [spec for spec in specs if _unversioned(spec).lower() == stem]
+    for spec in versions:
+        if _unversioned(spec) == name:
+            return spec
+    nearest = [spec.id for spec in versions] or difflib.get_close_matches(name, gym.registry, n=1)
     hint = f"did you mean {nearest[0]!r}? " if nearest else ""
     raise ValueError(f"{name!r} is neither an environment nor a map file: {hint}see `tabgym list`")
+
+
+def _unversioned(spec: EnvSpec) -> str:
+    return get_env_id(spec.namespace, spec.name, None)

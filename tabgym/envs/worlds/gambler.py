@@ -14,10 +14,18 @@ if TYPE_CHECKING:
 
 
 class Gambler(World):
-    """Stake capital on a coin until it is all lost, or reaches the goal, which pays 1.
+    """Stake capital on a coin until it is all lost or reaches the goal.
 
-    The observation is the capital, which starts anywhere between. The action is the stake, from 1
-    up to what is held or needed. There is no stake of 0: it would tie with the best and never end.
+    Observation: Discrete(goal + 1), the capital.
+    Actions: The stake, from 1 up to what is held or needed. There is no stake of 0: it would tie
+        with the best and never end.
+    Rewards: 1 on reaching the goal, and otherwise 0.
+    Episodes: They start with any capital between 0 and the goal, and end at either.
+
+    Args:
+        heads: The chance of winning a stake.
+        goal: The capital to reach.
+        render_mode: "human", "rgb_array", "ansi" or None.
     """
 
     def __init__(self, heads: float = 0.4, goal: int = 100, render_mode: str | None = None) -> None:
@@ -36,9 +44,11 @@ class Gambler(World):
         )
 
     def text(self) -> str:
+        """Describe the capital."""
         return f"capital: {self.s} of {self.goal}"
 
     def picture(self) -> "pygame.Surface":
+        """Draw the capital."""
         from tabgym.drawing.scenes import gauges
 
         return gauges("The gambler", {"Capital": self.s}, self.goal)

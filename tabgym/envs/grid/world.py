@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tabgym.envs.grid import Grid
+from tabgym.envs.grid.description import Grid
 from tabgym.envs.world import World
 from tabgym.mdp import MDP
 from tabgym.support import checks
@@ -49,6 +49,7 @@ class GridWorld(World):
         return first.model(later.walkable), later.model(first.walkable)
 
     def text(self) -> str:
+        """Return the map, with @ for the agent and the wind below it."""
         row, column = divmod(self.s, self.grid.shape[1])
         lines = list(self.grid.rows)
         lines[row] = f"{lines[row][:column]}@{lines[row][column + 1 :]}"
@@ -57,6 +58,7 @@ class GridWorld(World):
         return "\n".join(lines)
 
     def picture(self) -> "pygame.Surface":
-        from tabgym.envs.grid_picture import grid_picture
+        """Draw the map and the agent."""
+        from tabgym.envs.grid.picture import grid_picture
 
         return grid_picture(self.grid, self.s)

@@ -29,6 +29,7 @@ class Jump(NamedTuple):
 
 
 def require_cells(height: int, width: int) -> None:
+    """Refuse a map past the limit, before anything is allocated."""
     if height * width > MAX_CELLS:
         raise ValueError(f"a {height:,} × {width:,} map is past the limit of {MAX_CELLS:,} cells")
 
@@ -77,10 +78,12 @@ class Grid:
 
     @property
     def shape(self) -> Cell:
+        """The height and the width."""
         return len(self.rows), len(self.rows[0])
 
     @cached_property
     def cells(self) -> Array:
+        """The characters as an array of that shape."""
         return np.array(self.rows).view("U1").reshape(self.shape)
 
     @cached_property
@@ -95,6 +98,7 @@ class Grid:
         return not (self.step_reward or self.bump_reward or self.jumps or hazards)
 
     def with_cells(self, changes: Mapping[Cell, str]) -> "Grid":
+        """Return a copy in which these cells have other characters."""
         cells = self.cells.copy()
         for cell, kind in changes.items():
             cells[cell] = kind

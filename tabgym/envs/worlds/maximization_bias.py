@@ -16,7 +16,19 @@ LEFT, RIGHT = range(2)
 
 
 class MaximizationBias(World):
-    """From A, right ends at once and left leads to B, where every action pays N(mean, sd²)."""
+    """From A, right ends at once and left leads to B, whose noisy arms look better than they are.
+
+    Observation: Discrete(3): A, B and the end.
+    Actions: Discrete(arms): left (0) or right (1) in A, and any arm in B.
+    Rewards: 0 from A, and a Gaussian reward from B.
+    Episodes: They start in A, and end after one step or two.
+
+    Args:
+        arms: The number of actions in B.
+        mean: The mean of each arm's reward.
+        sd: Its standard deviation.
+        render_mode: "human", "rgb_array", "ansi" or None.
+    """
 
     def __init__(
         self, arms: int = 10, mean: float = -0.1, sd: float = 1.0, render_mode: str | None = None
@@ -31,9 +43,11 @@ class MaximizationBias(World):
         super().__init__(MDP(3, arms, outcomes, A, reward_sd=noise), render_mode)
 
     def text(self) -> str:
+        """Describe where the agent is."""
         return ("end <- B <- [A] -> end", "end <- [B] <- A -> end", "[end]")[self.s]
 
     def picture(self) -> "pygame.Surface":
+        """Draw where the agent is."""
         from tabgym.drawing.scenes import chain
 
         labels = (f"N({self.mean:g}, {self.sd**2:g})", "left: 0", "right: 0")

@@ -1,11 +1,9 @@
-"""A world from a map that someone typed."""
+"""Read and write maps as text."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
-from tabgym.envs.grid import FLOOR, MAX_CELLS, START, Grid, require_cells
-from tabgym.envs.grid_world import GridWorld
+from tabgym.envs.grid.description import FLOOR, MAX_CELLS, START, Grid, require_cells
 from tabgym.support.files import FilePath, replacing
 
 MAX_FILE_BYTES = 16 * MAX_CELLS
@@ -14,39 +12,8 @@ _CELL = re.compile(r"\S")
 _UNKNOWN = re.compile(r"[^\sSGCHFsgchf#.]")
 
 
-def map_world(
-    map: FilePath | None = None,
-    rows: Sequence[str] | str | None = None,
-    step_reward: float = 0.0,
-    goal_reward: float = 1.0,
-    hole_reward: float = 0.0,
-    cliff_reward: float = -1.0,
-    slip: float = 0.0,
-    wind: Sequence[int] | None = None,
-    gusts: bool = False,
-    render_mode: str | None = None,
-) -> GridWorld:
-    """Your own map, from a file (`map`) or from strings (`rows`)."""
-    if map is not None and rows is None:
-        parsed = read_map(map)
-    elif rows is not None and map is None:
-        parsed = parse_map(rows if isinstance(rows, str) else "\n".join(_strings(rows)), "rows")
-    else:
-        raise ValueError("tabgym/Grid-v0 takes either map=PATH or rows=[...]")
-    grid = Grid(
-        parsed,
-        step_reward=step_reward,
-        goal_reward=goal_reward,
-        hole_reward=hole_reward,
-        cliff_reward=cliff_reward,
-        slip=slip,
-        wind=wind,
-        gusts=gusts,
-    )
-    return GridWorld(grid, render_mode)
-
-
 def read_map(path: FilePath) -> tuple[str, ...]:
+    """Return the rows of the map in a file."""
     with Path(path).open("rb") as file:
         data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
@@ -56,6 +23,7 @@ def read_map(path: FilePath) -> tuple[str, ...]:
 
 
 def write_map(path: FilePath, grid: Grid) -> None:
+    """Save a grid's cells in the form that `read_map` reads."""
     with replacing(path) as file:
         file.write("".join(f"{row}\n" for row in grid.rows).encode())
 
@@ -96,9 +64,3 @@ def _complaint(character: str) -> str:
     if character in "\ufffd\0":
         return "this is not UTF-8 text; save the map as UTF-8"
     return f"unknown character {character!r} ({KEY})"
-
-
-def _strings(rows: Sequence[str]) -> Sequence[str]:
-    if not all(isinstance(row, str) for row in rows):
-        raise TypeError('rows must be a list of strings, such as ["S..", ".#G"]')
-    return rows

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tabgym.envs.poisson import capped, poisson
 from tabgym.envs.world import World
+from tabgym.envs.worlds.poisson import capped, poisson
 from tabgym.mdp import MDP, Outcomes
 from tabgym.support import checks
 from tabgym.support.arrays import Floats
@@ -16,9 +16,12 @@ if TYPE_CHECKING:
 
 
 class Inventory(World):
-    """Each day, order stock that arrives at once, then sell what is demanded. It starts empty.
+    """Each day, order stock that arrives at once, then sell what is demanded.
 
-    The observation is the stock, and the action is the order, up to the room that is left.
+    Observation: Discrete(capacity + 1), the stock.
+    Actions: Discrete(capacity + 1), the order, up to the room that is left.
+    Rewards: The day's sales less its costs.
+    Episodes: They start with no stock and never end. The limit is 200 steps.
 
     Args:
         capacity: The most that can be held.
@@ -28,6 +31,7 @@ class Inventory(World):
         order_cost: Paid once for any order.
         holding_cost: Paid for each unit left at the end of the day.
         shortage_cost: Paid for each unit of unmet demand; a day that sells out pays its mean.
+        render_mode: "human", "rgb_array", "ansi" or None.
     """
 
     def __init__(
@@ -67,9 +71,11 @@ class Inventory(World):
         super().__init__(MDP(most + 1, most + 1, outcomes), render_mode)
 
     def text(self) -> str:
+        """Describe the stock."""
         return f"stock: {self.s} of {self.capacity}"
 
     def picture(self) -> "pygame.Surface":
+        """Draw the stock."""
         from tabgym.drawing.scenes import gauges
 
         return gauges("Inventory", {"Stock": self.s}, self.capacity)

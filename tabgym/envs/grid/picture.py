@@ -7,7 +7,7 @@ import numpy as np
 
 from tabgym.drawing import pygame, style
 from tabgym.drawing.style import write
-from tabgym.envs.grid import CLIFF, GOAL, HOLE, START, WALL, Cell, Grid
+from tabgym.envs.grid.description import CLIFF, GOAL, HOLE, START, WALL, Cell, Grid
 from tabgym.support.arrays import Array
 
 COLOURS = {WALL: style.WALL, CLIFF: style.CLIFF, HOLE: style.HOLE, GOAL: style.GOAL}
@@ -29,11 +29,13 @@ class GridLayout:
         self.rect.center = (area.centerx, area.centery - strip // 2)
 
     def box(self, state: SupportsInt) -> pygame.Rect:
+        """The rectangle of a state's cell."""
         row, column = divmod(int(state), self.grid.shape[1])
         left, top = self.rect.left + column * self.size, self.rect.top + row * self.size
         return pygame.Rect(left, top, max(1, self.size), max(1, self.size))
 
     def cell_at(self, point: tuple[int, int]) -> Cell | None:
+        """The (row, column) under a pixel, if there is one."""
         if not self.rect.collidepoint(point):
             return None
         x, y = point[0] - self.rect.left, point[1] - self.rect.top
@@ -48,6 +50,7 @@ class GridLayout:
         return colours
 
     def fill(self, surface: pygame.Surface, colours: Array) -> None:
+        """Paint each cell in its colour, from an array of shape (S, 3)."""
         cells = pygame.surfarray.make_surface(colours.reshape(*self.grid.shape, 3).swapaxes(0, 1))
         surface.blit(pygame.transform.scale(cells, self.rect.size), self.rect)
 
@@ -69,6 +72,7 @@ class GridLayout:
                 write(surface, label, min(17, self.size / 2), style.MUTED, center=centre)
 
     def agent(self, surface: pygame.Surface, state: int, share: float = 0.3) -> None:
+        """Draw the agent as a disc whose radius is `share` of a cell."""
         centre, radius = self.box(state).center, max(3, self.size * share)
         pygame.draw.aacircle(surface, style.PAPER, centre, radius + max(1, radius / 7))
         pygame.draw.aacircle(surface, style.AGENT, centre, radius)
@@ -90,6 +94,7 @@ class GridLayout:
 
 
 def grid_picture(grid: Grid, state: int) -> pygame.Surface:
+    """Return a picture of a grid with the agent in `state`."""
     height, width = grid.shape
     size = min(64, 960 / width, 720 / height)
     size, strip = math.floor(size) or size, 0 if grid.wind is None else WIND_STRIP

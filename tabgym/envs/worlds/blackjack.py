@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from tabgym.envs.world import World
+from tabgym.mdp import MDP
 from tabgym.mdp.blackjack import blackjack_model
 
 if TYPE_CHECKING:
@@ -10,19 +11,29 @@ if TYPE_CHECKING:
 
 
 class Blackjack(World):
-    """Stick (0) or hit (1), seeing (sum from 12 to 21, dealer's card, usable ace).
+    """Beat the dealer without passing 21. Cards are drawn for you below 12.
 
-    Cards are drawn for you below 12. A natural wins unless the dealer has one too.
+    Observation: A Tuple of your sum (12 to 21), the dealer's card (1 to 10) and whether you have a
+        usable ace (0 or 1).
+    Actions: Discrete(2): stick and hit.
+    Rewards: 1 for a win, 0 for a draw and -1 for a loss. A natural wins unless the dealer has one
+        too.
+    Episodes: They end when you stick or go bust.
+
+    Args:
+        render_mode: "human", "rgb_array", "ansi" or None.
     """
 
     def __init__(self, render_mode: str | None = None) -> None:
-        super().__init__(blackjack_model(book=True), render_mode)
+        super().__init__(MDP.from_model(blackjack_model(book=True)), render_mode)
 
     def text(self) -> str:
+        """Describe the hand and the dealer's card."""
         total, dealer, ace = self._shown()
         return f"player: {total}{' with a usable ace' * ace}, dealer shows {dealer}"
 
     def picture(self) -> "pygame.Surface":
+        """Draw the hand and the dealer's card."""
         from tabgym.drawing.scenes import card_table
 
         return card_table(*self._shown())

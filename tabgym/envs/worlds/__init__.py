@@ -1,0 +1,3 @@
+"""One world, or family of worlds, to a file. Each loads when `gym.make` first asks for it."""
+
+__all__: list[str] = []

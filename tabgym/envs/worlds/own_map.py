@@ -1,0 +1,67 @@
+"""A world from a map that someone typed."""
+
+from collections.abc import Sequence
+
+from tabgym.envs.grid.description import Grid
+from tabgym.envs.grid.text_map import parse_map, read_map
+from tabgym.envs.grid.world import GridWorld
+from tabgym.envs.world import entry_point
+from tabgym.support.files import FilePath
+
+
+@entry_point
+def map_world(
+    map: FilePath | None = None,
+    rows: Sequence[str] | str | None = None,
+    step_reward: float = 0.0,
+    goal_reward: float = 1.0,
+    hole_reward: float = 0.0,
+    cliff_reward: float = -1.0,
+    slip: float = 0.0,
+    wind: Sequence[int] | None = None,
+    gusts: bool = False,
+    render_mode: str | None = None,
+) -> GridWorld:
+    """Your own map: S is a start, G a goal, # a wall, C a cliff, H a hole, and . or F floor.
+
+    Observation: Discrete(height * width), the agent's row * width + column.
+    Actions: Discrete(4): up, right, down and left.
+    Rewards: That of the cell where a step lands.
+    Episodes: They begin at any start, and end at a goal or in a hole. A cliff leads back to the
+        first start.
+
+    Args:
+        map: The path of a text file.
+        rows: The map as strings, in place of a file.
+        step_reward: Paid for a step onto floor or a start.
+        goal_reward: Paid for reaching a goal.
+        hole_reward: Paid for falling into a hole.
+        cliff_reward: Paid for stepping off a cliff.
+        slip: The chance of moving at right angles instead, half to each side.
+        wind: How many cells upward each column blows whoever leaves it.
+        gusts: Whether a wind is one more or one less, a third of the time each.
+        render_mode: "human", "rgb_array", "ansi" or None.
+    """
+    if map is not None and rows is None:
+        parsed = read_map(map)
+    elif rows is not None and map is None:
+        parsed = parse_map(rows if isinstance(rows, str) else "\n".join(_strings(rows)), "rows")
+    else:
+        raise ValueError("tabgym/Grid-v0 takes either map=PATH or rows=[...]")
+    grid = Grid(
+        parsed,
+        step_reward=step_reward,
+        goal_reward=goal_reward,
+        hole_reward=hole_reward,
+        cliff_reward=cliff_reward,
+        slip=slip,
+        wind=wind,
+        gusts=gusts,
+    )
+    return GridWorld(grid, render_mode)
+
+
+def _strings(rows: Sequence[str]) -> Sequence[str]:
+    if not all(isinstance(row, str) for row in rows):
+        raise TypeError('rows must be a list of strings, such as ["S..", ".#G"]')
+    return rows

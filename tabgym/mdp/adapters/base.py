@@ -1,0 +1,35 @@
+"""What the rest of tabgym may ask about an environment."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from tabgym.mdp.dynamics import Dynamics
+from tabgym.mdp.model import Model
+from tabgym.support.arrays import Array
+
+
+class Adapter(ABC):
+    """Gives the model of one environment, wrappers included, and stands in for its steps."""
+
+    @abstractmethod
+    def model(self) -> Model:
+        """Return the exact model, or raise NoModelError."""
+
+    @abstractmethod
+    def require_compilable(self) -> None:
+        """Raise NotCompilableError if anything would be lost by not calling `env.step`."""
+
+    @abstractmethod
+    def take_over(self) -> Dynamics:
+        """Return dynamics that are in the environment's state and share its generator."""
+
+    @abstractmethod
+    def hand_back(self, episode_steps: int) -> tuple[Any, Array | None]:
+        """Put the environment in the state that those dynamics reached.
+
+        Args:
+            episode_steps: How long the present episode has lasted.
+
+        Returns:
+            The observation, and the action mask if the environment reports one.
+        """

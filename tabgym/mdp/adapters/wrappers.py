@@ -1,0 +1,57 @@
+"""What Gymnasium's wrappers do to an environment, and the time limits that they keep."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium as gym
+from gymnasium import wrappers
+
+INERT = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
+# These leave the dynamics alone, but need real steps.
+RECORDING = (
+    wrappers.RecordEpisodeStatistics,
+    wrappers.RecordVideo,
+    wrappers.RenderCollection,
+    wrappers.HumanRendering,
+)
+
+
+def layers(env: gym.Env[Any, Any]) -> Iterator[gym.Env[Any, Any]]:
+    """The wrappers from the outside in, then the environment."""
+    if isinstance(env, gym.vector.VectorEnv):
+        raise TypeError("a vector environment is several at once: use gym.make, not gym.make_vec")
+    if not isinstance(env, gym.Env):
+        raise TypeError(f"expected a Gymnasium environment from gym.make, not {env!r}")
+    while isinstance(env, gym.Wrapper):
+        yield env
+        env = env.env
+    yield env
+
+
+def time_limit(env: gym.Env[Any, Any]) -> int | None:
+    """The step at which episodes are truncated. `env.spec` reports only the outermost limit."""
+    limits = [w._max_episode_steps for w in layers(env) if isinstance(w, wrappers.TimeLimit)]
+    return min(limits, default=None)
+
+
+def with_time_limit(env: gym.Env[Any, Any], limit: int | None) -> gym.Env[Any, Any]:
+    """Return `env` with this limit, or none, in place of those that it has.
+
+    The new limit goes where the outermost one was, so that wrappers around it still see the end.
+    """
+    *wrapping, inner = layers(env)
+    outermost = next((w for w in wrapping if type(w) is wrappers.TimeLimit), None)
+    wrapper: Any
+    for wrapper in reversed(wrapping):
+        if type(wrapper) is not wrappers.TimeLimit:
+            wrapper.env, wrapper._cached_spec, inner = inner, None, wrapper
+        elif wrapper is outermost and limit is not None:
+            inner = wrappers.TimeLimit(inner, limit)
+    return inner if outermost is not None or limit is None else wrappers.TimeLimit(inner, limit)
+
+
+def set_elapsed_steps(env: gym.Env[Any, Any], steps: int) -> None:
+    """Tell every time limit how long the present episode has lasted."""
+    for layer in layers(env):
+        if isinstance(layer, wrappers.TimeLimit):
+            layer._elapsed_steps = steps  # type: ignore[assignment]

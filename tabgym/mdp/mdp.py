@@ -1,0 +1,86 @@
+"""The public model, with the ways to build it and to run it."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import gymnasium as gym
+from numpy.typing import ArrayLike
+
+import tabgym.mdp.sources as sources
+from tabgym.mdp.adapters import adapter_for
+from tabgym.mdp.env import MDPEnv
+from tabgym.mdp.model import Model
+from tabgym.support import checks
+
+
+class MDP(Model):
+    """A finite Markov decision process. Build one with a `from_` method.
+
+    `Model` describes its attributes.
+    """
+
+    @classmethod
+    def from_model(cls, model: Model) -> "MDP":
+        """Return a plain model as an MDP that shares its arrays."""
+        if isinstance(model, cls):
+            return model
+        mdp = cls.__new__(cls)
+        vars(mdp).update(vars(model))
+        return mdp
+
+    @classmethod
+    def from_env(cls, env: gym.Env[Any, Any]) -> "MDP":
+        """Return an environment's exact model, or raise NoModelError saying why there is none."""
+        return cls.from_model(adapter_for(env).model())
+
+    @classmethod
+    def from_dict(cls, P: Any, start: ArrayLike = 0) -> "MDP":
+        """Read `P[state][action] = [(probability, next_state, reward, terminated), ...]`.
+
+        An action that is missing, or has an empty list, is not legal. `start` is a state or a
+        distribution.
+        """
+        return cls.from_model(sources.from_dict(P, start))
+
+    @classmethod
+    def from_arrays(
+        cls,
+        P: Any,
+        R: Any,
+        start: ArrayLike = 0,
+        *,
+        legal: ArrayLike | None = None,
+        terminal: Iterable[int] = (),
+    ) -> "MDP":
+        """Read transition probabilities and rewards.
+
+        Args:
+            P: Dense (S, A, S), or SciPy sparse (S * A, S).
+            R: (S, A), or shaped like `P`.
+            start: A state or a distribution.
+            legal: (S, A) flags. The rows of other pairs are ignored.
+            terminal: The states, or flags, that end the episode on entry. Their rows are ignored.
+        """
+        return cls.from_model(sources.from_arrays(P, R, start, legal, terminal))
+
+    @classmethod
+    def from_function(
+        cls, transitions: Callable[[Any, Any], Any], states: Any, actions: Any, start: Any = None
+    ) -> "MDP":
+        """Tabulate `transitions(state, action)`.
+
+        Args:
+            transitions: Returns or yields (probability, next_state, reward, terminated) tuples;
+                nothing where the action is not legal.
+            states: A count, a Gymnasium space, or a list of hashable labels.
+            actions: Likewise.
+            start: A state, or a dict from states to probabilities. By default the first state.
+        """
+        return cls.from_model(sources.from_function(transitions, states, actions, start))
+
+    def to_env(self, max_episode_steps: int | None = None) -> gym.Env[Any, Any]:
+        """Return a Gymnasium environment that follows this model."""
+        if max_episode_steps is None:
+            return MDPEnv(self)
+        limit = checks.integer("max_episode_steps", max_episode_steps, 1)
+        return gym.wrappers.TimeLimit(MDPEnv(self), limit)
