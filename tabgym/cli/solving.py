@@ -23,6 +23,9 @@ def solve(
     horizon: Annotated[int | None, Option(help="Plan for this many steps.")] = None,
     method: Annotated[str, Option(help="auto, or a solver from `tabgym list`.")] = "auto",
     tol: Annotated[float, Option(help="The largest error allowed in any value.")] = 1e-8,
+    theta: Annotated[
+        float | None, Option(help="Stop --method once a sweep changes no value by this much.")
+    ] = None,
     env_option: o.EnvOptions = None,
     seed: Annotated[int, Option(help="Accepted like everywhere; no solution depends on it.")] = 0,
     as_json: o.Json = False,
@@ -30,7 +33,7 @@ def solve(
     """Print the optimal values and policy of an environment that has a model."""
     with closing(o.make_env(env, env_option)) as world:
         mdp = tabgym.MDP.from_env(world)
-    solution = tabgym.solve(mdp, gamma, horizon=horizon, method=method, tol=tol)
+    solution = tabgym.solve(mdp, gamma, horizon=horizon, method=method, tol=tol, theta=theta)
     if as_json:
         names = ("start_value", "error_bound", "iterations", "method", "v", "policy")
         print_json({"env": env} | {name: getattr(solution, name) for name in names})

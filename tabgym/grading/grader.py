@@ -16,8 +16,9 @@ from tabgym.mdp.adapters import advisory_masks, time_limit
 from tabgym.mdp.simulator import acting_pairs
 from tabgym.parts.policies import normalised
 from tabgym.planning import Solution, solve
-from tabgym.planning.backward_induction import MAX_HORIZON, final_values
+from tabgym.planning.criteria.finite import MAX_HORIZON
 from tabgym.planning.linear_system import Chain
+from tabgym.planning.methods.backward_induction import final_values
 from tabgym.planning.solution import start_value
 from tabgym.spaces import GrowingIndex, describe
 from tabgym.support import checks

@@ -1,7 +1,5 @@
 """Exact solvers for known models (Sutton & Barto, chapters 3, 4 and 8)."""
 
-from tabgym.planning.asynchronous_value_iteration import AsynchronousValueIteration
-from tabgym.planning.backward_induction import backward_induction
 from tabgym.planning.bellman import (
     advantage,
     bellman_expectation,
@@ -10,16 +8,22 @@ from tabgym.planning.bellman import (
     greedy_policy,
     q_from_v,
 )
-from tabgym.planning.front import METHODS, evaluate_policy, solve
-from tabgym.planning.gauss_seidel import GaussSeidelPolicyIteration
-from tabgym.planning.modified_policy_iteration import ModifiedPolicyIteration
-from tabgym.planning.policy_evaluation import PolicyEvaluation
-from tabgym.planning.policy_iteration import PolicyIteration
-from tabgym.planning.prioritized_value_iteration import PrioritizedValueIteration
-from tabgym.planning.real_time_dp import RealTimeDP
+from tabgym.planning.evaluating import evaluate_policy
+from tabgym.planning.methods import (
+    AsynchronousValueIteration,
+    PolicyEvaluation,
+    PolicyIteration,
+    PrioritizedValueIteration,
+    RealTimeDP,
+    TruncatedPolicyIteration,
+    ValueIteration,
+    backward_induction,
+)
 from tabgym.planning.solution import PolicyValue, Solution
-from tabgym.planning.solver import Solver, Sweeper
-from tabgym.planning.value_iteration import ValueIteration
+from tabgym.planning.solver import Solver
+from tabgym.planning.solving import METHODS, solve
+from tabgym.planning.sweeper import Sweeper
+from tabgym.planning.tuned import GaussSeidelPolicyIteration, ModifiedPolicyIteration
 
 __all__ = [
     "METHODS",
@@ -34,6 +38,7 @@ __all__ = [
     "Solution",
     "Solver",
     "Sweeper",
+    "TruncatedPolicyIteration",
     "ValueIteration",
     "advantage",
     "backward_induction",

@@ -7,6 +7,7 @@ import numpy as np
 
 from tabgym.compiler import Compilable, run_kernel, unchecked
 from tabgym.mdp import MDP
+from tabgym.planning.linear_system import Chain
 from tabgym.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
@@ -24,7 +25,13 @@ class Backups(Compilable):
 
     @classmethod
     def of(cls, mdp: MDP, gamma: float) -> Self:
+        """The updates that take the best action of a model."""
         return cls(mdp.continuing, np.where(mdp.legal, mdp.reward, -np.inf), gamma)
+
+    @classmethod
+    def of_chain(cls, chain: Chain, gamma: float) -> Self:
+        """The updates that evaluate a policy: those of a model with one action."""
+        return cls(chain.p, chain.r[:, None], gamma)
 
     def backup(self, v: Floats, state: int) -> float:
         """Return max q(state, ·), and note in `best_pair` which action gave it."""

@@ -54,16 +54,19 @@ def greedy_policy(mdp: MDP, v: ArrayLike, gamma: float) -> Ints:
 
 
 def best_values(mdp: MDP, q: Array) -> Array:
+    """max q(s, ·), and 0 where there is no action."""
     # NumPy reduces a short last axis far more slowly than it compares columns.
     top = reduce(np.maximum, q.T) if mdp.n_actions < 32 else q.max(axis=1)
     return np.where(mdp.live, top, 0)
 
 
 def expected_values(table: Floats, q: Floats) -> Floats:
+    """Σ π(a | s) q(s, a), in which an action never taken may be worth -inf."""
     return np.asarray((table * np.where(table > 0, q, 0)).sum(axis=1))
 
 
 def first_best(mdp: MDP, q: Array, tie: float = TIE) -> Ints:
+    """The first action within a relative `tie` of the best, and -1 where there is no action."""
     return np.where(mdp.live, _near(q, best_values(mdp, q), tie).argmax(axis=1), -1)
 
 

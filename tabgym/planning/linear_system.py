@@ -29,6 +29,7 @@ class Chain:
         return self._reaching(self.exits)
 
     def values(self, gamma: float) -> Floats:
+        """The exact values. At γ = 1 they are ±inf or NaN where rewards never cease."""
         if gamma < 1:
             return solve_linear(self.p * gamma, self.r)
         v, passing = self._long_run()

@@ -36,7 +36,7 @@ class Solution(PolicyValue):
             has a row for each time step, and `v` and `q` are those of the first.
         error_bound: A proven bound on max |v − V*|, rounding included. At γ = 1 with no horizon
             there is no such proof and it is inf; `v` is then the exact value of `policy`, which no
-            change of action improves.
+            change of action improves, unless `theta` stopped the sweeps.
         iterations: The number of sweeps or rounds of improvement.
         method: The method that produced it.
     """
@@ -48,6 +48,7 @@ class Solution(PolicyValue):
 
 
 def start_value(mdp: MDP, v: Floats) -> float:
+    """The mean of `v` over the start distribution."""
     starts = mdp.start > 0
     with np.errstate(invalid="ignore"):
         return float((mdp.start[starts] * v[starts]).sum())

@@ -8,17 +8,11 @@ import numpy as np
 
 from tabgym.envs.grid.description import Grid
 from tabgym.errors import ConvergenceError, UnboundedError
-from tabgym.planning import PolicyEvaluation, PolicyIteration, Sweeper
+from tabgym.planning import PolicyIteration, Sweeper
 from tabgym.planning.bellman import one_hot
 from tabgym.planning.solution import start_value
 from tabgym.viewer.lane import Curve, Lane, Tables
 from tabgym.viewer.updates import number
-
-OPTIONS = ("order", "relevant_only", "sweeps")
-RULES = {
-    PolicyEvaluation: "v(s) ← Σ π(a|s) Σ p(s′, r | s, a) [r + γ v(s′)]; arrows are greedy for v",
-    PolicyIteration: "v ← the exact value of the policy shown; next, π ← greedy(v)",
-}
 
 
 class SolverLane(Lane):
@@ -46,9 +40,11 @@ class SolverLane(Lane):
                 self._stuck, self.explanation = True, [str(error)]
                 return
             self._history.append((start_value(solver.mdp, solver.v), solver.change))
-            rule = RULES.get(type(solver), "v(s) ← max over a of Σ p(s′, r | s, a) [r + γ v(s′)]")
             done = "   Converged." * solver.converged
-            self.explanation = [rule, f"The largest change was {number(solver.change)}.{done}"]
+            self.explanation = [
+                solver.rule,
+                f"The largest change was {number(solver.change)}.{done}",
+            ]
 
     def tables(self) -> Tables:
         solver = self.solver
@@ -74,9 +70,7 @@ class SolverLane(Lane):
         super().redraw(grid)
         assert self.world is not None
         mdp, old = self.world.mdp, self.solver
-        options = ("policy", "in_place") if isinstance(old, PolicyEvaluation) else OPTIONS
-        kept = {name: getattr(old, name) for name in options if hasattr(old, name)}
-        self._restart(lambda: type(old)(mdp, gamma=old.gamma, tol=old.tol, **kept))
+        self._restart(lambda: type(old)(mdp, **old.settings()))
 
     def close(self) -> Sweeper:
         return self.solver

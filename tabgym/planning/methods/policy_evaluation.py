@@ -1,16 +1,17 @@
 """Iterative policy evaluation (Sutton & Barto, §4.1)."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym.errors import UnboundedError
 from tabgym.parts.policies import normalised
 from tabgym.planning.backups import Backups
 from tabgym.planning.bellman import policy_table
+from tabgym.planning.criteria import criterion_for
 from tabgym.planning.linear_system import Chain
-from tabgym.planning.solver import Problem, Stopping, Sweeper
+from tabgym.planning.problem import Problem
+from tabgym.planning.sweeper import Stopping, Sweeper
 from tabgym.support import checks
 from tabgym.support.arrays import Floats
 
@@ -24,6 +25,7 @@ class PolicyEvaluation(Sweeper):
     """
 
     name = "policy-evaluation"
+    rule = "v(s) ← Σ π(a|s) Σ p(s′, r | s, a) [r + γ v(s′)]; arrows are greedy for v"
 
     def __init__(
         self,
@@ -40,20 +42,20 @@ class PolicyEvaluation(Sweeper):
             normalised(self.mdp.legal) if policy is None else policy_table(self.mdp, policy)
         )
         self.chain = Chain(self.mdp, self.policy)
-        self.backups = Backups(self.chain.p, self.chain.r[:, None], self.gamma)
-        if self.gamma == 1 and (endless := ~np.isfinite(self.chain.values(1.0))).any():
-            raise UnboundedError(
-                f"at gamma=1 this policy's total reward from "
-                f"{self.mdp.describe_state(endless.argmax())} is unbounded, so sweeps would never "
-                "settle; use gamma < 1, or the direct method"
-            )
-        # The error is at most the last change times the expected number of steps left.
-        self.steps_left = 1 / (1 - self.gamma) if self.gamma < 1 else self.chain.longest_wait()
+        self.backups = Backups.of_chain(self.chain, self.gamma)
+        criterion = criterion_for(self.gamma)
+        self.error_per_change = criterion.error_per_change(self.mdp, self.chain, self.gamma)
 
     def sweep(self) -> Floats:
+        """Update every state once."""
         if self.in_place:
             return self.backups.swept(self.v, np.arange(len(self.v)))
         return np.asarray(self.chain.r + self.gamma * (self.chain.p @ self.v))
 
-    def has_converged(self) -> bool:
-        return bool(self.change * self.steps_left <= self.tol)
+    def is_within_tol(self) -> bool:
+        """Whether the last change proves the values to be within `tol` of the policy's."""
+        return bool(self.change * self.error_per_change <= self.tol)
+
+    def settings(self) -> dict[str, Any]:
+        """The shared settings, and `policy` and `in_place`."""
+        return super().settings() | {"policy": self.policy, "in_place": self.in_place}

@@ -8,7 +8,9 @@ from tabgym.compiler import run_kernel, unchecked
 from tabgym.mdp.graph import mix
 from tabgym.parts.queue import PriorityQueue
 from tabgym.planning.backups import Backups
-from tabgym.planning.solver import Problem, Solver, Stopping
+from tabgym.planning.problem import Problem
+from tabgym.planning.solver import Solver
+from tabgym.planning.sweeper import Stopping
 from tabgym.support.arrays import Floats, Ints
 
 
@@ -23,6 +25,7 @@ class PrioritizedValueIteration(Solver):
         self.incoming = mix(self.mdp.legal, self.mdp.continuing).tocsc()
 
     def sweep(self) -> Floats:
+        """Queue the states by error. Update the worst, and queue its predecessors again."""
         v, errors = self.v.copy(), np.abs(self.best - self.v)
         graph = self.incoming.indptr, self.incoming.indices
         work = self.incoming.nnz * self.mdp.n_actions * self.mdp.extremes.outcomes

@@ -15,7 +15,7 @@ from tabgym.planning.linear_system import Chain
 from tabgym.support.arrays import Bools, Floats, Ints
 
 
-class Undiscounted:
+class ShortestPath:
     """An MDP prepared for γ = 1.
 
     Attributes:
@@ -41,15 +41,6 @@ class Undiscounted:
                 "and rewards never cease; use gamma < 1 or a horizon"
             )
         self.mdp = mdp.restricted(safe) if self.doomed.any() else mdp
-
-    def lower_bound(self) -> Floats:
-        """Values from which sweeps rise to V*. From above they can stick at a wrong fixed point."""
-        if (self.mdp.reward >= 0).all():
-            return np.zeros(self.mdp.n_states)
-        return self.values(np.where(self.can_stop, -1, self.proper_policy()))
-
-    def values(self, policy: Ints) -> Floats:
-        return Chain(self.mdp, one_hot(self.mdp, policy)).values(1.0)
 
     def proper_policy(self, v: Floats | None = None) -> Ints:
         """A proper policy that is greedy for `v` where it can be, and ends rather than stops."""
@@ -91,9 +82,9 @@ class Undiscounted:
         seen = set()
         while (key := hash(policy.tobytes())) not in seen:  # Rounding could lead round in a circle.
             seen.add(key)
-            v, last = self.values(policy), policy
+            v, last = Chain(self.mdp, one_hot(self.mdp, policy)).values(1.0), policy
             policy = self.improved(policy, v, q_from_v(self.mdp, v, 1.0))
-        return v, self._without_stops(self._tidiest(last, v))
+        return v, self.without_stops(self._tidiest(last, v))
 
     def _tidiest(self, policy: Ints, v: Floats) -> Ints:
         """Prefer the first of tied actions, or else ending to stopping, if that earns as much."""
@@ -105,7 +96,7 @@ class Undiscounted:
                 return candidate
         return policy
 
-    def _without_stops(self, policy: Ints) -> Ints:
+    def without_stops(self, policy: Ints) -> Ints:
         """Replace each stop by a free loop, and keep to it in every state that it visits."""
         looping = np.where(self.can_stop, self.free.argmax(axis=1), -1)
         edges = mix(one_hot(self.mdp, looping), self.mdp.continuing)

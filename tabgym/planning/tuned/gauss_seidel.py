@@ -7,8 +7,9 @@ import numpy as np
 
 from tabgym.compiler import run_kernel, unchecked
 from tabgym.planning.backups import Backups
-from tabgym.planning.bellman import best_values
-from tabgym.planning.solver import Problem, Solver, Stopping
+from tabgym.planning.problem import Problem
+from tabgym.planning.solver import Solver
+from tabgym.planning.sweeper import Stopping
 from tabgym.support.arrays import Floats
 
 if TYPE_CHECKING:
@@ -27,21 +28,17 @@ class GaussSeidelPolicyIteration(Solver):
     """
 
     name = "gauss-seidel"
-    starts_from_below = True
 
     def __init__(self, mdp: Problem, gamma: float = 0.99, **stopping: Unpack[Stopping]) -> None:
         super().__init__(mdp, gamma, **stopping)
         self.model = _LoopFree.of(self.mdp, self.gamma)
-        if self.gamma < 1:
-            self.v = np.where(self.mdp.live, self._floor(), 0.0)
 
-    def _floor(self) -> float:
-        """The highest constant c with T c ≥ c."""
-        mdp = self.mdp
-        kept_up = mdp.reward / (1 - self.gamma * (1 - mdp.ending))
-        return float(best_values(mdp, np.where(mdp.legal, kept_up, -np.inf))[mdp.live].min())
+    def initial_values(self) -> Floats:
+        """Values that sweeps can only raise."""
+        return self.criterion.pessimistic_values()
 
     def sweep(self) -> Floats:
+        """Improve the policy in each direction, and evaluate it with many sweeps after each."""
         v, work = self.v.copy(), 100 * len(self.model.probability)
         if not self.iterations:
             run_kernel(_LoopFree.solve_out_loops, self.model, work=work)

@@ -1,17 +1,17 @@
 """Real-time dynamic programming (Sutton & Barto, §8.7)."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
 from tabgym.compiler import run_kernel, unchecked
-from tabgym.mdp.graph import distances, mix
 from tabgym.planning.backups import Backups
-from tabgym.planning.bellman import one_hot
-from tabgym.planning.solution import Solution
-from tabgym.planning.solver import Problem, Solver, Stopping
+from tabgym.planning.criteria import Criterion, DiscountedFromStart
+from tabgym.planning.problem import Problem
+from tabgym.planning.solver import Solver
+from tabgym.planning.sweeper import Stopping
 from tabgym.support import checks
-from tabgym.support.arrays import Bools, Floats, Ints
+from tabgym.support.arrays import Floats, Ints
 from tabgym.support.rng import Purpose, stream
 
 MAX_TRIAL_STEPS = 200
@@ -42,47 +42,35 @@ class RealTimeDP(Solver):
         seed: int | None = 0,
         **stopping: Unpack[Stopping],
     ) -> None:
+        self.relevant_only, self.seed = checks.flag("relevant_only", relevant_only), seed
         super().__init__(mdp, gamma, **stopping)
-        self.relevant_only = checks.flag("relevant_only", relevant_only)
-        if relevant_only and self.gamma == 1:
-            raise ValueError("relevant_only needs gamma < 1")
         self.trials = _Trials.of(self.mdp, self.gamma)
         self.trials.rng = stream(seed, Purpose.PLANNING)
         self.updates = np.zeros(self.mdp.n_states, np.int64)
-        if self.gamma < 1:
-            ceilings = self.mdp.reward / (1 - self.gamma * (1 - self.mdp.ending))
-            self.v = self.mdp.live * ceilings[self.mdp.legal].max()
 
-    def relevant(self) -> Bools:
+    def make_criterion(self) -> Criterion:
+        """With `relevant_only`, the criterion that asks only about the relevant states."""
         if not self.relevant_only:
-            return self.mdp.live
-        greedy = mix(one_hot(self.mdp, self.q.argmax(axis=1)), self.mdp.continuing)
-        return distances(greedy, self.mdp.start > 0) < np.inf
+            return super().make_criterion()
+        if self.gamma == 1:
+            raise ValueError("relevant_only needs gamma < 1")
+        return DiscountedFromStart(self.mdp, self.gamma, self.tol)
+
+    def initial_values(self) -> Floats:
+        """Optimism is what draws the trials to the states that they have not tried."""
+        return self.criterion.optimistic_values()
 
     def sweep(self) -> Floats:
-        v, roots = self.v.copy(), np.flatnonzero(self.relevant() & (self.best != self.v))
+        """Run trials, each of which updates a state, acts greedily and moves on."""
+        unsettled = self.criterion.relevant(self.estimate) & (self.best != self.v)
+        v, roots = self.v.copy(), np.flatnonzero(unsettled)
         work = 10 * len(self.trials.probability)
         run_kernel(_Trials.run, self.trials, v, roots, self.updates, self.updates.copy(), work=work)
         return v
 
-    def has_converged(self) -> bool:
-        if not self.relevant_only:
-            return super().has_converged()
-        return self.relevant_bound() <= self.tol
-
-    def relevant_bound(self) -> float:
-        """V* lies between the optimistic `v` and the value of its greedy policy."""
-        extremes, residual = self.mdp.extremes, np.abs(self.best - self.v)[self.relevant()].max()
-        rounding = np.spacing(np.abs(self.v).max() + extremes.reward) * (extremes.outcomes + 3)
-        return float((residual + rounding) / (1 - self.gamma))
-
-    def solve(self) -> Solution:
-        if not self.relevant_only:
-            return super().solve()
-        self.run()
-        known, policy = self.relevant(), np.where(self.mdp.live, self.q.argmax(axis=1), -1)
-        q = np.where(one_hot(self.mdp, policy) * known[:, None], self.q, np.nan)
-        return self.solution(np.where(known, self.v, np.nan), q, policy, self.relevant_bound())
+    def settings(self) -> dict[str, Any]:
+        """The shared settings, and `relevant_only` and `seed`."""
+        return super().settings() | {"relevant_only": self.relevant_only, "seed": self.seed}
 
 
 @unchecked

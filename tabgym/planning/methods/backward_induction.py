@@ -6,11 +6,10 @@ import numpy as np
 
 from tabgym.mdp import MDP
 from tabgym.planning.bellman import best_values, expected_values, first_best, q_from_v
+from tabgym.planning.criteria import FiniteHorizon
 from tabgym.planning.solution import Solution, start_value
-from tabgym.support import checks
 from tabgym.support.arrays import Floats
 
-MAX_HORIZON = 1_000_000
 MAX_POLICY_ENTRIES = 200_000_000
 
 
@@ -21,9 +20,8 @@ def backward_induction(
 
     They are optimal, or those of `policy`: an (S, A) table, or one for each time step.
     """
-    horizon = checks.integer("horizon", horizon, 1, MAX_HORIZON)
     v = np.zeros(mdp.n_states)
-    for time in reversed(range(horizon)):
+    for time in FiniteHorizon(mdp, gamma, horizon).times():
         q = q_from_v(mdp, v, gamma)
         if policy is None:
             v = best_values(mdp, q)
@@ -33,18 +31,19 @@ def backward_induction(
 
 
 def solve_finite(mdp: MDP, horizon: int, gamma: float) -> Solution:
-    horizon = checks.integer("horizon", horizon, 1, MAX_HORIZON)
+    """The optimal first values, and the optimal action for every time step and state."""
+    criterion = FiniteHorizon(mdp, gamma, horizon)
+    horizon = criterion.horizon
     if horizon * mdp.n_states > MAX_POLICY_ENTRIES:
         raise ValueError(
             f"a policy for {horizon:,} steps × {mdp.n_states:,} states is past the limit of "
             f"{MAX_POLICY_ENTRIES:,} entries; planning.backward_induction keeps none"
         )
-    policy, rounding = np.empty((horizon, mdp.n_states), np.int32), 0.0
+    policy, bound = np.empty((horizon, mdp.n_states), np.int32), 0.0
     for to_go, (v, q) in enumerate(backward_induction(mdp, horizon, gamma), 1):
         policy[-to_go] = first_best(mdp, q)
-        size = np.abs(v).max() + mdp.extremes.reward
-        rounding = gamma * rounding + float(np.spacing(size)) * (mdp.extremes.outcomes + 3)
-    return Solution(v, q, start_value(mdp, v), policy, rounding, horizon, "backward-induction")
+        bound = criterion.bound_after(v, bound)
+    return Solution(v, q, start_value(mdp, v), policy, bound, horizon, "backward-induction")
 
 
 def final_values(

@@ -1,16 +1,13 @@
-"""Modified, or truncated, policy iteration (Sutton & Barto, §4.4; Puterman & Shin, 1978)."""
-
-from typing import Unpack
+"""Modified policy iteration (Puterman & Shin, 1978), tuned for models that mix quickly."""
 
 import numpy as np
 
-from tabgym.planning.solver import Problem, Solver, Stopping
-from tabgym.support import checks
+from tabgym.planning.methods import TruncatedPolicyIteration
 from tabgym.support.arrays import Floats
 
 
-class ModifiedPolicyIteration(Solver):
-    """Make the policy greedy, then evaluate it with a few sweeps instead of exactly.
+class ModifiedPolicyIteration(TruncatedPolicyIteration):
+    """Truncated policy iteration that ends an evaluation early when more would be wasted.
 
     Once only a few other actions come close to the greedy ones, the sweeps consider those too,
     which saves the last rounds of looking at every action.
@@ -20,15 +17,9 @@ class ModifiedPolicyIteration(Solver):
     """
 
     name = "modified-policy-iteration"
-    starts_from_below = True
-
-    def __init__(
-        self, mdp: Problem, gamma: float = 0.99, *, sweeps: int = 20, **stopping: Unpack[Stopping]
-    ) -> None:
-        self.sweeps = checks.integer("sweeps", sweeps, 0, 100_000)
-        super().__init__(mdp, gamma, **stopping)
 
     def sweep(self) -> Floats:
+        """One greedy sweep, and then up to `sweeps` over the greedy actions and their rivals."""
         mdp, v, spread = self.mdp, self.best, np.ptp(self.best - self.v)
         pairs = np.arange(mdp.n_states) * mdp.n_actions + self.q.argmax(axis=1)
         close = (self.q > (v - spread)[:, None]).ravel()

@@ -10,4 +10,5 @@ class ValueIteration(Solver):
     name = "value-iteration"
 
     def sweep(self) -> Floats:
+        """Take the best action in every state, reading only the values of the last sweep."""
         return self.best

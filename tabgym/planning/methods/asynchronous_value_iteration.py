@@ -1,12 +1,14 @@
 """Asynchronous value iteration (Sutton & Barto, §4.5)."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tabgym.planning.backups import Backups
-from tabgym.planning.solver import Problem, Solver, Stopping
+from tabgym.planning.problem import Problem
+from tabgym.planning.solver import Solver
+from tabgym.planning.sweeper import Stopping
 from tabgym.support import checks
 from tabgym.support.arrays import Floats
 from tabgym.support.rng import Purpose, stream
@@ -34,6 +36,7 @@ class AsynchronousValueIteration(Solver):
     ) -> None:
         super().__init__(mdp, gamma, **stopping)
         self.backups = Backups.of(self.mdp, self.gamma)
+        self._given = {"order": order, "seed": seed}
         self.rng, states = None, np.arange(self.mdp.n_states)
         if isinstance(order, str):
             checks.choice("order", order, ("forward", "backward", "random"))
@@ -44,6 +47,11 @@ class AsynchronousValueIteration(Solver):
         self.order = np.array(order, np.int64).ravel()
 
     def sweep(self) -> Floats:
+        """Update the states in `order`, each seeing the updates before it."""
         if self.rng:
             self.rng.shuffle(self.order)
         return self.backups.swept(self.v, self.order)
+
+    def settings(self) -> dict[str, Any]:
+        """The shared settings, and `order` and `seed` as they were given."""
+        return super().settings() | self._given

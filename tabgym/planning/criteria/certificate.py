@@ -25,6 +25,7 @@ class Certificate(NamedTuple):
 
     @property
     def bound(self) -> float:
+        """The whole error."""
         return self.gap + self.rounding
 
 

@@ -1,0 +1,62 @@
+"""`evaluate_policy`, which hands a policy to a way of evaluating it."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tabgym.mdp import MDP
+from tabgym.planning.bellman import policy_table, q_from_v
+from tabgym.planning.linear_system import Chain
+from tabgym.planning.methods import PolicyEvaluation
+from tabgym.planning.methods.backward_induction import final_values
+from tabgym.planning.problem import Problem, as_mdp, discount
+from tabgym.planning.solution import PolicyValue, start_value
+from tabgym.support import checks
+from tabgym.support.arrays import Array, Floats
+
+
+def evaluate_policy(
+    mdp: Problem,
+    policy: ArrayLike,
+    gamma: float | None = None,
+    *,
+    horizon: int | None = None,
+    method: str = "direct",
+    tol: float = 1e-8,
+    theta: float | None = None,
+) -> PolicyValue:
+    """Return the exact values of a policy.
+
+    Args:
+        mdp: An MDP or an environment.
+        policy: Action indices, or an (S, A) table of probabilities. With a horizon, it may also
+            be (horizon, S) action indices, as `solve` returns.
+        gamma: The discount: by default 0.99, or 1 with a horizon.
+        horizon: Count only this many steps.
+        method: "direct", or sweeps: "two-array" or "in-place".
+        tol: The largest error allowed of sweeps.
+        theta: Stop the sweeps by the book's rule, Δ < θ, instead of by `tol`.
+    """
+    mdp, gamma = as_mdp(mdp), discount(gamma, horizon)
+    checks.choice("method", method, ("direct", "two-array", "in-place"))
+    if theta is not None and (method == "direct" or horizon is not None):
+        raise ValueError(
+            'theta stops sweeps: give method="in-place" or "two-array", and no horizon'
+        )
+    if horizon is not None:
+        v, q = final_values(mdp, horizon, gamma, _timed_table(mdp, np.asarray(policy), horizon))
+        return PolicyValue(v, q, start_value(mdp, v))
+    if method == "direct":
+        v = Chain(mdp, policy_table(mdp, policy)).values(gamma)
+    else:
+        in_place = method == "in-place"
+        sweeper = PolicyEvaluation(mdp, policy, gamma, in_place=in_place, tol=tol, theta=theta)
+        sweeper.run()
+        v = sweeper.v
+    with np.errstate(invalid="ignore"):
+        return PolicyValue(v, q_from_v(mdp, v, gamma), start_value(mdp, v))
+
+
+def _timed_table(mdp: MDP, policy: Array, horizon: int) -> Floats:
+    if policy.shape == (horizon, mdp.n_states) and policy.dtype.kind in "iu":
+        return np.stack([policy_table(mdp, row) for row in policy])
+    return policy_table(mdp, policy)

@@ -1,0 +1,7 @@
+"""Methods that depart from the book to be quick on large models, and the choice among them."""
+
+from tabgym.planning.tuned.auto import fastest_solver
+from tabgym.planning.tuned.gauss_seidel import GaussSeidelPolicyIteration
+from tabgym.planning.tuned.modified_policy_iteration import ModifiedPolicyIteration
+
+__all__ = ["GaussSeidelPolicyIteration", "ModifiedPolicyIteration", "fastest_solver"]

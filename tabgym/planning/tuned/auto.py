@@ -1,0 +1,71 @@
+"""`method="auto"`: the choice of a method, which may change on the way."""
+
+import numpy as np
+
+from tabgym.mdp import MDP
+from tabgym.planning.bellman import bellman_optimality
+from tabgym.planning.methods import PolicyIteration
+from tabgym.planning.solver import Solver
+from tabgym.planning.sweeper import Stopping
+from tabgym.planning.tuned.gauss_seidel import GaussSeidelPolicyIteration
+from tabgym.planning.tuned.modified_policy_iteration import ModifiedPolicyIteration
+from tabgym.support.arrays import Floats
+
+FEW_STATES = 2000
+
+
+def fastest_solver(mdp: MDP, gamma: float, stopping: Stopping) -> Solver:
+    """Try the methods that are quick on some large models, moving on where one proves slow."""
+    if mdp.n_states <= FEW_STATES:
+        return _with_look_ahead(PolicyIteration(mdp, gamma, **stopping), stopping)
+    solver: Solver
+    if gamma < 1 and mdp.extremes.least_going_on > 0.5 and _mixes_quickly(mdp):
+        solver = ModifiedPolicyIteration(mdp, gamma, **stopping)
+        if _converges_within(solver, 30):
+            return solver
+    solver = GaussSeidelPolicyIteration(mdp, gamma, **stopping)
+    if _converges_within(solver, 150):
+        return solver
+    return _with_look_ahead(_greedy_start(solver, solver.v, stopping), stopping)
+
+
+def _with_look_ahead(solver: Solver, stopping: Stopping) -> Solver:
+    """Policy iteration, which on a long chain mends one state a round unless sweeps look ahead."""
+    sweeps = 100
+    while not _converges_within(solver, solver.iterations + 15) and sweeps < solver.max_iterations:
+        v = solver.v
+        for _ in range(sweeps):
+            v = bellman_optimality(solver.mdp, v, solver.gamma)
+        solver, sweeps = _greedy_start(solver, v, stopping), 2 * sweeps
+    return solver
+
+
+def _greedy_start(before: Solver, v: Floats, stopping: Stopping) -> Solver:
+    """Policy iteration that takes over from another solver, with the policy greedy for `v`."""
+    mdp, policy = before.criterion.given_mdp, before.criterion.greedy_policy(v)
+    policy = np.where(policy < 0, mdp.legal.argmax(axis=1), policy)
+    solver = PolicyIteration(mdp, before.gamma, policy=policy, **stopping)
+    solver.iterations = before.iterations
+    return solver
+
+
+def _mixes_quickly(mdp: MDP) -> bool:
+    """Whether a few steps even out any difference between states, as they do in a random model.
+
+    The error of plain sweeps is then nearly a constant, which the bound can simply subtract.
+    """
+    p = mdp.continuing[
+        np.flatnonzero(mdp.live) * mdp.n_actions + mdp.legal.argmax(axis=1)[mdp.live]
+    ]
+    ramp = np.linspace(0, 1, mdp.n_states)
+    for _ in range(8):
+        ramp[mdp.live] = p @ ramp
+        if ramp[mdp.live].std() < 0.1:
+            return True
+    return False
+
+
+def _converges_within(solver: Solver, steps: int) -> bool:
+    while not solver.converged and solver.iterations < steps:
+        solver.step()
+    return solver.converged
