@@ -12,7 +12,7 @@ if "NUMBA_CACHE_DIR" not in os.environ:
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
-pytest.register_assert_rewrite("helpers")
+pytest.register_assert_rewrite("boxes", "helpers")
 
 
 @pytest.fixture(autouse=True)
