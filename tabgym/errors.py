@@ -27,3 +27,7 @@ class CutOffWarning(UserWarning):
 
 class FailedRunWarning(UserWarning):
     """Some runs of an experiment raised an error."""
+
+
+class CorrectedRuleWarning(UserWarning):
+    """An experiment's folder holds runs of a rule that has since been corrected."""

@@ -1,7 +1,7 @@
 """Matplotlib figures. Each function draws on the axes given, or on new ones, and returns them."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import gymnasium as gym
 import matplotlib.pyplot as plt
@@ -13,14 +13,16 @@ from numpy.typing import ArrayLike
 
 from tabgym.envs.grid.description import FLOOR, START, WALL
 from tabgym.envs.grid.world import GridWorld
-from tabgym.experiments.statistics import Moments
 from tabgym.mdp import MDP
 from tabgym.planning.bellman import policy_table
 from tabgym.support import checks
-from tabgym.support.arrays import Floats
+from tabgym.support.arrays import Floats, Ints
+from tabgym.support.statistics import Moments
 
 if TYPE_CHECKING:
-    from tabgym.experiments import Results
+    import pandas as pd
+
+__all__ = ["blackjack_policy", "learning_curves", "parameter_study", "value_map"]
 
 # Okabe and Ito's colours. Line styles repeat the distinction for those who see none of them.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888")
@@ -35,8 +37,26 @@ AXIS_LABELS = {
 }
 
 
+class _Results(Protocol):
+    """What the figures read from `tabgym.Results`, which imports this module to plot itself."""
+
+    env: str
+    unit: str
+    seeds: Ints
+    configurations: list[dict[str, Any]]
+    runs: dict[str, Floats]
+
+    @property
+    def labels(self) -> list[str]: ...
+    def label(self, configuration: dict[str, Any], omit: str | None = None) -> str: ...
+    def metric(self, name: str | None) -> str: ...
+    def values(self, metric: str) -> Floats: ...
+    def curve(self, configuration: int, metric: str) -> tuple[Ints, Floats, Floats, Floats]: ...
+    def summary(self, metric: str | None, last: int | None = None) -> "pd.DataFrame": ...
+
+
 def learning_curves(
-    results: "Results", metric: str | None = None, ax: Axes | None = None, smooth: int = 1
+    results: _Results, metric: str | None = None, ax: Axes | None = None, smooth: int = 1
 ) -> Axes:
     """The mean over seeds with its 95% band. Each run is first averaged over `smooth` points."""
     metric, smooth = results.metric(metric), checks.integer("smooth", smooth, 1)
@@ -61,7 +81,7 @@ def learning_curves(
 
 
 def parameter_study(
-    results: "Results",
+    results: _Results,
     parameter: str,
     metric: str | None = None,
     last: int | None = None,
@@ -179,7 +199,7 @@ def _banded(
     return ax.plot(x, mean, color=colour, linestyle=dashes, markersize=3, **style)[0]
 
 
-def _finish(ax: Axes, results: "Results", lines: list[Any], names: list[str]) -> Axes:
+def _finish(ax: Axes, results: _Results, lines: list[Any], names: list[str]) -> Axes:
     title = f"{results.env}: mean and 95% interval, {len(results.seeds):,} seeds"
     ax.set_title(title, parse_math=False, size="medium")
     ax.grid(alpha=0.25)

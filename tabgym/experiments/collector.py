@@ -6,9 +6,9 @@ import numpy as np
 
 from tabgym.experiments.experiment import Experiment
 from tabgym.experiments.results import PER_EPISODE, Failure, Results, score_of
-from tabgym.experiments.statistics import Moments
 from tabgym.experiments.worker import Batch, Task
 from tabgym.support.arrays import Floats
+from tabgym.support.statistics import Moments
 
 MAX_KEPT_POINTS = 250_000_000
 
@@ -37,6 +37,7 @@ class Collector:
             self._require_room(2 * (experiment.episodes or 0) + points)
 
     def add(self, task: Task, batch: Batch) -> None:
+        """Take in the next batch of its configuration."""
         results, where = self.results, slice(task.first, task.first + len(task.seeds))
         for name, rows in batch.series.items():
             results.whole_scores[name][task.configuration, where] = score_of(name, rows)
@@ -52,6 +53,7 @@ class Collector:
         results.cut_off += batch.cut_off
 
     def finish(self) -> Results:
+        """The results, trimmed to the longest run."""
         runs = self.results.runs
         runs |= {name: rows[..., : self.widths[name]] for name, rows in runs.items()}
         return self.results

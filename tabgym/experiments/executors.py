@@ -10,6 +10,7 @@ WORKER_WAIT_SECONDS = 60
 
 
 def on_cores(jobs: Iterable[Callable[[], T]], cores: int) -> Generator[T, None, None]:
+    """Use so many processes, or this one if `cores` is 1."""
     if cores == 1:
         yield from (job() for job in jobs)
         return

@@ -82,6 +82,7 @@ def configurations_of(agents: Agents, params: Mapping[str, Any]) -> tuple[Config
 
 
 def seeds_of(seeds: int | Iterable[int], n_configurations: int) -> Sequence[int]:
+    """Check a count or a list of seeds, and return the seeds."""
     listed: Sequence[int]
     if not isinstance(seeds, Iterable):
         listed = range(checks.integer("seeds", seeds, 1))
@@ -95,6 +96,7 @@ def seeds_of(seeds: int | Iterable[int], n_configurations: int) -> Sequence[int]
 
 
 def checkpoints_of(count: int, budget: int) -> tuple[int, ...]:
+    """At most `count` evenly spaced points, of which the last is `budget`."""
     count = min(checks.integer("checkpoints", count, 1, 1_000_000), budget)
     return tuple(budget * k // count for k in range(1, count + 1))
 

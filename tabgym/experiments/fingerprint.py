@@ -7,58 +7,128 @@ import os
 import re
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from tabgym.experiments.experiment import Experiment
+from tabgym.mdp import MDP
+from tabgym.planning import PolicyValue
+from tabgym.schedules import Schedule
 
 _PACKAGE = str(Path(__file__).parent.parent) + os.sep
 _INSTALLED = (_PACKAGE, *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
+# Neither the engine nor the name of the environment can change a result.
+_SETTINGS = (
+    "episodes",
+    "steps",
+    "metrics",
+    "checkpoints",
+    "use_mask",
+    "reset_options",
+    "max_episode_steps",
+)
 
 
-def fingerprint(value: Any) -> str:
-    """A digest of data, and of users' classes and functions. Installed ones count by name."""
-    return hashlib.sha256(repr(_facts(value, [])).encode()).hexdigest()
+class Fingerprinter:
+    """Digests data, and users' classes and functions. Installed ones count by name.
+
+    Nothing private to tabgym counts, so that moving its code about leaves saved folders valid.
+    """
+
+    def digest(self, value: Any) -> str:
+        """A hash that changes whenever the value, or the user's code in it, does."""
+        return hashlib.sha256(repr(self.facts(value, [])).encode()).hexdigest()
+
+    def identity(
+        self, experiment: Experiment, models: Sequence[MDP], seeds: Sequence[int]
+    ) -> dict[str, str]:
+        """A digest of each part of an experiment that can change its results."""
+        parts = {name: getattr(experiment, name) for name in _SETTINGS}
+        parts["configurations"] = [
+            {"agent": c.agent, "factory": c.factory, "options": c.options}
+            for c in experiment.configurations
+        ]
+        # The same code can build another world from a file that has changed.
+        parts["environment"] = self.recipe(experiment.make_env), models
+        parts["seeds"] = np.array(seeds)
+        return {name: self.digest(value) for name, value in parts.items()}
+
+    def recipe(self, make_env: Any) -> Any:
+        """The id or function, and the options, that `env_factory` bound."""
+        return make_env.args, make_env.keywords
+
+    def facts(self, value: Any, seen: list[Any]) -> Any:
+        """The value as plain data. `seen` holds the objects that contain it."""
+        if value is None or isinstance(value, (bool, int, float, str, bytes, range)):
+            return value
+        if isinstance(value, (np.ndarray, np.generic)):
+            return value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
+        if isinstance(value, (list, tuple)):
+            return [self.facts(item, seen) for item in value]
+        if isinstance(value, (dict, set, frozenset)):
+            items = value.items() if isinstance(value, dict) else value
+            return sorted(repr(self.facts(item, seen)) for item in items)
+        if any(value is earlier for earlier in seen):
+            return "again"
+        return self.object_facts(value, [*seen, value])
+
+    def object_facts(self, value: Any, seen: list[Any]) -> Any:
+        """The facts of anything but plain data."""
+        if isinstance(value, functools.partial):
+            return self.facts((value.func, value.args, value.keywords), seen)
+        if isinstance(value, FunctionType) and not _is_installed(value):
+            defaults = value.__defaults__, value.__kwdefaults__
+            return _code_fingerprint(value), self.facts((defaults, _values_read(value)), seen)
+        if isinstance(value, (staticmethod, classmethod, MethodType, property)):
+            parts = [getattr(value, name, None) for name in ("__func__", "__self__", "fget")]
+            return self.facts(parts, seen)
+        if isinstance(value, type):
+            bases = [vars(base) for base in value.__mro__ if _is_users(base)]
+            members = [{k: v for k, v in b.items() if k[:2] != "__" or callable(v)} for b in bases]
+            return self.ancestry(value), self.facts(members, seen)
+        if (contents := self.contents(value)) is not None:
+            return self.facts(contents, seen)
+        return self.text(value)
+
+    def ancestry(self, cls: type) -> list[Any]:
+        """The name of a class, and those of its bases as far as tabgym's."""
+        bases = () if is_ours(cls) else cls.__bases__
+        return [cls.__qualname__, *map(self.ancestry, bases)]
+
+    def contents(self, value: Any) -> Any:
+        """What an object holds, or None if it counts by its text."""
+        if isinstance(value, EnvSpec) and value.namespace == "tabgym":
+            return value.id, value.max_episode_steps, value.kwargs
+        if isinstance(value, MDP):
+            columns = [np.asarray(column, float) for column in value.outcomes]
+            return columns, value.start, value.reward_sd
+        if isinstance(value, PolicyValue):
+            return value.v, value.q, getattr(value, "policy", None)
+        return None if isinstance(value, Schedule) else self.attributes(value)
+
+    def attributes(self, value: Any) -> Any:
+        """The contents of a dataclass, a sparse matrix or an object of the user's own."""
+        if dataclasses.is_dataclass(value):
+            return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        if hasattr(value, "toarray"):
+            return value.nonzero(), value.tocsr().data
+        if hasattr(value, "__dict__") and _is_users(type(value)):
+            return type(value), vars(value)
+        return None
+
+    def text(self, value: Any) -> str:
+        """An object's repr, without its address, its file or the path to its class in tabgym."""
+        return re.sub(r" at 0x\w+| from '.*'|(?<=<)tabgym\.(\w+\.)+", "", repr(value))
 
 
-def _facts(value: Any, seen: list[Any]) -> Any:
-    if value is None or isinstance(value, (bool, int, float, str, bytes, range)):
-        return value
-    if isinstance(value, (np.ndarray, np.generic)):
-        return value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
-    if isinstance(value, (list, tuple)):
-        return [_facts(item, seen) for item in value]
-    if isinstance(value, (dict, set, frozenset)):
-        items = value.items() if isinstance(value, dict) else value
-        return sorted(repr(_facts(item, seen)) for item in items)
-    if any(value is earlier for earlier in seen):
-        return "again"
-    return _object_facts(value, [*seen, value])
-
-
-def _object_facts(value: Any, seen: list[Any]) -> Any:
-    if isinstance(value, functools.partial):
-        return _facts((value.func, value.args, value.keywords), seen)
-    if isinstance(value, FunctionType) and not _is_installed(value):
-        defaults = value.__defaults__, value.__kwdefaults__
-        return _code_fingerprint(value), _facts((defaults, _values_read(value)), seen)
-    if isinstance(value, (staticmethod, classmethod, MethodType, property)):
-        return _facts([getattr(value, n, None) for n in ("__func__", "__self__", "fget")], seen)
-    if isinstance(value, type):
-        bases = [vars(base) for base in value.__mro__ if _is_users(base)]
-        members = [{k: v for k, v in b.items() if k[:2] != "__" or callable(v)} for b in bases]
-        return [base.__qualname__ for base in value.__mro__], _facts(members, seen)
-    if dataclasses.is_dataclass(value):
-        return _facts({f.name: getattr(value, f.name) for f in dataclasses.fields(value)}, seen)
-    if hasattr(value, "toarray"):
-        return _facts((value.nonzero(), value.tocsr().data), seen)
-    if hasattr(value, "outcomes"):
-        return _facts((value.outcomes, value.start), seen)
-    if hasattr(value, "__dict__") and _is_users(type(value)):
-        return _facts((type(value), vars(value)), seen)
-    return re.sub(r" at 0x\w+| from '.*'", "", repr(value))
+def is_ours(thing: Any) -> bool:
+    """Whether tabgym defines this class or function."""
+    return str(getattr(thing, "__module__", "")).startswith("tabgym.")
 
 
 def _values_read(function: FunctionType) -> dict[str, Any]:

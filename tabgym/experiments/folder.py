@@ -1,18 +1,17 @@
 """Keep finished runs on disk, so that a killed experiment can resume."""
 
-import dataclasses
 import json
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
+from tabgym.errors import CorrectedRuleWarning
 from tabgym.experiments.experiment import Experiment
-from tabgym.experiments.fingerprint import fingerprint
-from tabgym.experiments.worker import Batch, Task
+from tabgym.experiments.fingerprint import Fingerprinter
+from tabgym.experiments.format_1 import Format1Fingerprinter, has_corrected_rule
+from tabgym.experiments.worker import Batch, Task, tasks_of
 from tabgym.mdp import MDP
 from tabgym.support.files import (
-    FORMAT_VERSION,
     FilePath,
     read_archive,
     refusing_damage,
@@ -21,12 +20,15 @@ from tabgym.support.files import (
     write_archive,
 )
 
+FOLDER_VERSION = 2
+
 
 class Folder:
     """A manifest that says which experiment this is, and a file for each finished batch.
 
     Attributes:
         batch_size: That of the first attempt, so that later ones cut the seeds up alike.
+        redone: The configurations whose runs from tabgym 0.1 are passed over.
     """
 
     def __init__(
@@ -34,36 +36,39 @@ class Folder:
         path: FilePath,
         experiment: Experiment,
         models: Sequence[MDP],
+        classes: Sequence[type],
         seeds: Sequence[int],
         batch_size: int,
     ) -> None:
         self.path = Path(path)
         self.path.mkdir(parents=True, exist_ok=True)
-        # Neither the engine nor the name of the environment can change a result.
-        parts = {f.name: getattr(experiment, f.name) for f in dataclasses.fields(experiment)}
-        parts = {k: v for k, v in parts.items() if k not in ("engine", "env_name", "make_env")}
-        # The same code can build another world from a file that has changed.
-        parts |= {"environment": (experiment.make_env, models), "seeds": np.array(seeds)}
-        self.identity = {name: fingerprint(value) for name, value in parts.items()}
         manifest = self.path / "experiment.json"
         require_writable(manifest)
         if not manifest.exists():
-            content = {"version": FORMAT_VERSION, "batch_size": batch_size, "parts": self.identity}
+            parts = Fingerprinter().identity(experiment, models, seeds)
+            content = {"version": FOLDER_VERSION, "batch_size": batch_size, "parts": parts}
             with replacing(manifest) as file:
                 file.write(json.dumps(content, indent=1).encode())
         with refusing_damage(manifest):
             saved = json.loads(manifest.read_bytes())
-            self.batch_size, newer = int(saved["batch_size"]), saved["version"] > FORMAT_VERSION
-            changed = [k for k, digest in self.identity.items() if saved["parts"].get(k) != digest]
-        if newer:
+            self.batch_size, version = int(saved["batch_size"]), int(saved["version"])
+            parts = dict(saved["parts"])
+        if version > FOLDER_VERSION:
             raise ValueError(f"{path} was written by a newer tabgym: upgrade tabgym")
+        fingerprinter = Format1Fingerprinter() if version == 1 else Fingerprinter()
+        self.identity = fingerprinter.identity(experiment, models, seeds)
+        changed = [name for name, digest in self.identity.items() if parts.get(name) != digest]
         if changed:
             raise ValueError(
                 f"{path} holds a different experiment (other {', '.join(changed)}): "
                 "choose another folder, or delete this one"
             )
+        self.redone: set[int] = set()
+        if version == 1:
+            self._keep_rules_apart(experiment, classes, seeds)
 
     def has(self, task: Task) -> bool:
+        """Whether there is a file for this batch, sound or not."""
         return self._file(task).exists()
 
     def read(self, task: Task) -> Batch | None:
@@ -79,6 +84,7 @@ class Folder:
         )
 
     def write(self, task: Task, batch: Batch) -> None:
+        """Save a batch, unless one of its runs failed in a way that may pass."""
         if batch.is_repeatable:
             content = {
                 "stamp": self._stamp(task),
@@ -87,8 +93,30 @@ class Folder:
             }
             write_archive(self._file(task), "runs", content, batch.series)
 
+    def _keep_rules_apart(
+        self, experiment: Experiment, classes: Sequence[type], seeds: Sequence[int]
+    ) -> None:
+        """Use all of the old runs of corrected rules or none, so that no result mixes the two."""
+        configurations = experiment.configurations
+        corrected = [i for i, c in enumerate(configurations) if has_corrected_rule(c, classes[i])]
+        is_saved = [
+            self.has(task) and self.read(task) is not None
+            for task in tasks_of(corrected, seeds, self.batch_size)
+        ]
+        if all(is_saved):
+            outcome = "these results are the old rule's, and a new folder gives the new rule's"
+        else:
+            self.redone = set(corrected)
+            outcome = "they are unfinished, so the results use new runs, saved beside the old"
+        if any(is_saved):
+            names = ", ".join(dict.fromkeys(configurations[i].agent for i in corrected))
+            message = f"{self.path} holds runs of {names} from before a correction: {outcome}"
+            warnings.warn(message, CorrectedRuleWarning, stacklevel=5)
+
     def _file(self, task: Task) -> Path:
-        return self.path / f"runs-{task.configuration}-{task.first}.npz"
+        suffix = "-corrected" if task.configuration in self.redone else ""
+        return self.path / f"runs-{task.configuration}-{task.first}{suffix}.npz"
 
     def _stamp(self, task: Task) -> str:
-        return fingerprint((self.identity, task.configuration, task.first, len(task.seeds)))
+        place = task.configuration, task.first, len(task.seeds)
+        return Fingerprinter().digest((self.identity, *place))

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tabgym.experiments.statistics import Moments, row_means
 from tabgym.support import checks
 from tabgym.support.arrays import Array, Floats, Ints
 from tabgym.support.files import FilePath, read_archive, refusing_damage, replacing, write_archive
+from tabgym.support.statistics import Moments, row_means
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +20,8 @@ HIGHER_IS_BETTER = ("return", "reward")
 
 
 class Failure(NamedTuple):
+    """A run that raised: the index of its configuration, its seed and the error's text."""
+
     configuration: int
     seed: int
     error: str
@@ -81,6 +83,7 @@ class Results:
         return [self.label(configuration) for configuration in self.configurations]
 
     def label(self, configuration: dict[str, Any], omit: str | None = None) -> str:
+        """A configuration's agent, with the keywords that vary other than `omit`."""
         names = [name for name in self._varying() if name in configuration and name != omit]
         settings = ", ".join(f"{name}={_brief(configuration[name])}" for name in names)
         return configuration["agent"] + f" ({settings})" * bool(settings)  # type: ignore[no-any-return]
@@ -190,6 +193,7 @@ class Results:
 
     @classmethod
     def load(cls, path: FilePath) -> "Results":
+        """Read a file that `save` wrote."""
         content, arrays = read_archive(path, "results")
         with refusing_damage(path):
             metrics, indices = content.pop("metrics"), range(len(content["configurations"]))

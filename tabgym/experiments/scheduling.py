@@ -14,7 +14,7 @@ from tabgym.experiments.executors import on_cluster, on_cores
 from tabgym.experiments.experiment import EXACT_METRICS, Configuration, Experiment
 from tabgym.experiments.folder import Folder
 from tabgym.experiments.results import Results
-from tabgym.experiments.worker import Batch, Task, run_batch
+from tabgym.experiments.worker import Batch, Task, run_batch, tasks_of
 from tabgym.grading.grader import Grader, gamma_of
 from tabgym.mdp import MDP, MDPEnv
 from tabgym.support import checks
@@ -36,21 +36,18 @@ def run_experiment(
     keep_runs: bool,
     progress: bool | None,
 ) -> Results:
+    """Carry out every run that the folder `out` does not already hold."""
     collector = Collector(experiment, seeds, checks.flag("keep_runs", keep_runs))
-    speed, models = _rehearse(experiment, seeds[0])
+    speed, models, classes = _rehearse(experiment, seeds[0])
     n_runs = len(experiment.configurations) * len(seeds)
     runs_per_batch = BATCH_STEPS[speed] / experiment.rough_steps
     cores = jobs or (1 if n_runs < 2 * runs_per_batch else _count_cores())
     # Each batch builds its environment, so one process gets as few as progress and resuming allow.
     shares = 8 * cores if cores > 1 or client else 1
     size = math.ceil(max(1, min(runs_per_batch, n_runs / shares, 1000)))
-    folder = None if out is None else Folder(out, experiment, models, seeds, size)
+    folder = None if out is None else Folder(out, experiment, models, classes, seeds, size)
     size = folder.batch_size if folder else size
-    tasks = [
-        Task(configuration, first, seeds[first : first + size])
-        for configuration in range(len(experiment.configurations))
-        for first in range(0, len(seeds), size)
-    ]
+    tasks = tasks_of(range(len(experiment.configurations)), seeds, size)
     # A worker is sent one configuration, not the whole grid.
     lean = dataclasses.replace(experiment, configurations=())
     steps_ahead = len(seeds) * experiment.rough_steps
@@ -101,24 +98,26 @@ def _carry_out(
     return task, run_batch(experiment, configuration, task.seeds, ahead)
 
 
-def _rehearse(experiment: Experiment, seed: int) -> tuple[str, Sequence[MDP]]:
+def _rehearse(experiment: Experiment, seed: int) -> tuple[str, Sequence[MDP], list[type]]:
     """Raise now whatever would fail every run.
 
-    Return the speed, "compiled", "python" or "unknown", and the models of one of our own worlds.
+    Return the speed, "compiled", "python" or "unknown"; the models of one of our own worlds; and
+    the class of each configuration's agent.
     """
     with closing(experiment.make_env()) as env:
         runner = Runner(env, experiment.engine, experiment.use_mask, experiment.reset_options)
         episode_cap(runner, experiment.max_episode_steps, None)
-        compiled = experiment.engine != "python"
+        compiled, classes = experiment.engine != "python", []
         for configuration in experiment.configurations:
             agent = agent_builder(configuration.factory, configuration.options)(env, seed)
+            classes.append(type(agent))
             runner.start(agent, seed)
             compiled = compiled and not runner.why_python
             if set(experiment.metrics) & set(EXACT_METRICS):
                 Grader.of(env, gamma_of(agent))
     is_known = isinstance(agent, Agent) and not runner.env_refusal
     models = env.unwrapped.phases if isinstance(env.unwrapped, MDPEnv) else ()
-    return "compiled" if compiled else "python" if is_known else "unknown", models
+    return "compiled" if compiled else "python" if is_known else "unknown", models, classes
 
 
 def _count_cores() -> int:

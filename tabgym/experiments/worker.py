@@ -1,6 +1,6 @@
 """Carry out a batch of runs of one configuration."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -23,6 +23,15 @@ class Task(NamedTuple):
     configuration: int
     first: int
     seeds: Sequence[int]
+
+
+def tasks_of(configurations: Iterable[int], seeds: Sequence[int], size: int) -> list[Task]:
+    """Cut each configuration's seeds into batches of this size."""
+    return [
+        Task(configuration, first, seeds[first : first + size])
+        for configuration in configurations
+        for first in range(0, len(seeds), size)
+    ]
 
 
 class Batch(NamedTuple):

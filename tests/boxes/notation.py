@@ -46,7 +46,7 @@ def next_action(Q, episode, t, epsilon):
     """Choose A′ ε-greedily at step t. If the episode went on, the agent must have taken it."""
     s, rng = episode[t].S2, episode[t].rng
     chosen = one_of(actions(s), rng) if rng.random() < epsilon else greedy_action(Q, s, rng)
-    assert t + 1 == len(episode) or episode[t + 1].A == chosen
+    assert t + 1 == len(episode) or chosen == episode[t + 1].A
     return chosen
 
 

@@ -96,7 +96,8 @@ def prioritized_sweeping(
                 if not queue:
                     break
                 s, a = max(queue, key=queue.get)
-                del queue[s, a]
+                P = queue.pop((s, a))
+                assert P - max(queue.values(), default=0) > 1e-13, "the order of ties is open"
                 Q[s, a] += alpha * (target(Q, gamma, model[s, a]) - Q[s, a])
                 for pair in predecessors.get(s, ()):
                     consider(pair)

@@ -41,9 +41,9 @@ OPTIONS = {
         {"planning_steps": 3, "model": "latest"},
         {"planning_steps": 2, "model": "latest", "kappa": 0.1, "alpha": 0.5},
     ],
-    # At α = 1 priorities tie, and the book leaves the order of those open.
+    # A small α keeps priorities from tying, since the book leaves the order of ties open.
     "prioritized-sweeping": [
-        {"alpha": 0.7, "model": model} | more
+        {"alpha": 0.1, "model": model} | more
         for model in MODELS
         for more in ({}, {"theta": 0.2, "planning_steps": 3})
     ],

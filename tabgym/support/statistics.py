@@ -17,11 +17,13 @@ class Moments:
 
     @classmethod
     def of(cls, rows: Floats) -> "Moments":
+        """The moments of these rows alone."""
         moments = cls()
         moments.add(rows)
         return moments
 
     def add(self, rows: Floats) -> None:
+        """Take in more runs, a row for each."""
         width = rows.shape[1]
         if width > self.sums.shape[1]:
             self.sums = np.pad(self.sums, ((0, 0), (0, width - self.sums.shape[1])))
