@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tabgym import planning as planning
     from tabgym import plots as plots
     from tabgym import schedules as schedules
-    from tabgym.agents.saving import load as load
+    from tabgym.agents.loading import load as load
     from tabgym.experiments import Results as Results
     from tabgym.experiments import compare as compare
     from tabgym.grading.conformance import check_agent as check_agent
@@ -43,7 +43,7 @@ _HOMES = {
     "evaluate": "training.loop",
     "evaluate_policy": "planning",
     "grade": "grading.grader",
-    "load": "agents.saving",
+    "load": "agents.loading",
     "play": "viewer",
     "solve": "planning",
     "teach": "training.loop",

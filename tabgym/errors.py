@@ -31,3 +31,6 @@ class FailedRunWarning(UserWarning):
 
 class CorrectedRuleWarning(UserWarning):
     """An experiment's folder holds runs of a rule that has since been corrected."""
+
+
+COMPILER_FAULT = "tabgym's compiler has a fault, which is worth reporting"

@@ -19,7 +19,7 @@ def updates_needed(method: type, env: gym.Env, longest: int, seed: int) -> int:
     options |= {"planning_steps": 5, "alpha": 0.5, "gamma": 0.95, "model": "latest", "seed": seed}
     agent = method(env.observation_space, env.action_space, **options)
     env.reset(seed=seed)
-    while not arrives(agent.policy, env, longest):
+    while not arrives(agent.q.argmax(axis=1), env, longest):
         tabgym.train(agent, env, 1)
     return agent.updates if method is PrioritizedSweeping else 6 * agent.steps
 

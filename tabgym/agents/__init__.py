@@ -1,55 +1,29 @@
-"""The learning methods, one to a file."""
+"""The learning methods, one to a file, in a folder for each family."""
 
 from tabgym.agents.base import Agent
 from tabgym.agents.control import Control
-from tabgym.agents.double_q_learning import DoubleQLearning
-from tabgym.agents.dyna_q import DynaQ
-from tabgym.agents.dyna_q_plus import DynaQPlus
-from tabgym.agents.expected_sarsa import ExpectedSarsa
-from tabgym.agents.lambda_return import LambdaReturn
-from tabgym.agents.linear_td import LinearTD
-from tabgym.agents.monte_carlo_control import MonteCarloControl
-from tabgym.agents.monte_carlo_prediction import MonteCarloPrediction
-from tabgym.agents.n_step_sarsa import NStepSarsa
-from tabgym.agents.n_step_td import NStepTD
-from tabgym.agents.off_policy_monte_carlo_control import OffPolicyMonteCarloControl
+from tabgym.agents.dyna.dyna_q import DynaQ
+from tabgym.agents.dyna.dyna_q_plus import DynaQPlus
+from tabgym.agents.dyna.prioritized_sweeping import PrioritizedSweeping
+from tabgym.agents.linear.linear_td import LinearTD
+from tabgym.agents.monte_carlo.monte_carlo_control import MonteCarloControl
+from tabgym.agents.monte_carlo.monte_carlo_prediction import MonteCarloPrediction
+from tabgym.agents.monte_carlo.off_policy_monte_carlo_control import OffPolicyMonteCarloControl
+from tabgym.agents.n_step.n_step_sarsa import NStepSarsa
+from tabgym.agents.n_step.n_step_td import NStepTD
+from tabgym.agents.n_step.tree_backup import TreeBackup
 from tabgym.agents.prediction import Prediction
-from tabgym.agents.prioritized_sweeping import PrioritizedSweeping
-from tabgym.agents.q_learning import QLearning
-from tabgym.agents.replay_q_learning import ReplayQLearning
-from tabgym.agents.sarsa import Sarsa
-from tabgym.agents.sarsa_lambda import SarsaLambda
-from tabgym.agents.td0 import TD0
-from tabgym.agents.td_lambda import TDLambda
-from tabgym.agents.tree_backup import TreeBackup
-from tabgym.agents.watkins_q_lambda import WatkinsQLambda
-from tabgym.compiler import unchecked
-
-# By the names that `--agent` and saved files use.
-AGENTS: dict[str, type[Agent]] = {
-    "q-learning": QLearning,
-    "sarsa": Sarsa,
-    "expected-sarsa": ExpectedSarsa,
-    "double-q-learning": DoubleQLearning,
-    "n-step-sarsa": NStepSarsa,
-    "tree-backup": TreeBackup,
-    "sarsa-lambda": SarsaLambda,
-    "watkins-q-lambda": WatkinsQLambda,
-    "monte-carlo-control": MonteCarloControl,
-    "off-policy-monte-carlo-control": OffPolicyMonteCarloControl,
-    "dyna-q": DynaQ,
-    "dyna-q-plus": DynaQPlus,
-    "prioritized-sweeping": PrioritizedSweeping,
-    "replay-q-learning": ReplayQLearning,
-    "monte-carlo-prediction": MonteCarloPrediction,
-    "td0": TD0,
-    "n-step-td": NStepTD,
-    "lambda-return": LambdaReturn,
-    "td-lambda": TDLambda,
-    "linear-td": LinearTD,
-}
-for built_in in AGENTS.values():
-    unchecked(built_in)
+from tabgym.agents.registry import AGENTS
+from tabgym.agents.td.double_q_learning import DoubleQLearning
+from tabgym.agents.td.expected_sarsa import ExpectedSarsa
+from tabgym.agents.td.q_learning import QLearning
+from tabgym.agents.td.replay_q_learning import ReplayQLearning
+from tabgym.agents.td.sarsa import Sarsa
+from tabgym.agents.td.td0 import TD0
+from tabgym.agents.traces.lambda_return import LambdaReturn
+from tabgym.agents.traces.sarsa_lambda import SarsaLambda
+from tabgym.agents.traces.td_lambda import TDLambda
+from tabgym.agents.traces.watkins_q_lambda import WatkinsQLambda
 
 __all__ = [
     "AGENTS",

@@ -1,17 +1,22 @@
 """What every agent shares: the act/update interface and the rules of an episode."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import Any, ClassVar, TypedDict
 
 import gymnasium as gym
 import numpy as np
 
-from tabgym.compiler import Buffer, Compilable, is_unchecked
+from tabgym.agents import saving
+from tabgym.agents.arguments import require_distinct, require_order
+from tabgym.agents.protocol import Dial, Formula, Learned, Learner, Outsider
+from tabgym.agents.settings import Configured
 from tabgym.errors import DivergenceError
-from tabgym.schedules import Schedule, as_schedule, by_visits
-from tabgym.spaces import GrowingIndex, index_of, state_index
+from tabgym.parts.growth import grow_tables
+from tabgym.parts.masks import Masks
+from tabgym.parts.notes import Notes, Update
+from tabgym.parts.ways_out import ENDING, FIRST_STATE, arriving_policy
+from tabgym.spaces import GrowingIndex, Index, index_of, state_index
 from tabgym.support import checks
 from tabgym.support.arrays import Bools, Floats, Ints
 from tabgym.support.files import FilePath
@@ -19,8 +24,6 @@ from tabgym.support.rng import Purpose, checked_seed, stream
 
 Space = gym.Space[Any]
 ALL = slice(None)
-_BOOLEANS = (bool, np.bool_)
-_MUTABLE = (np.ndarray, dict, list)
 OVERFLOW = (
     "the agent's values overflowed, so learning has diverged: lower alpha (or lam; accumulating "
     "traces can diverge where replacing ones do not), or scale down the rewards"
@@ -30,60 +33,64 @@ OVERFLOW = (
 class AgentOptions(TypedDict, total=False):
     """The keywords of `Agent`."""
 
-    alpha: float | Schedule | None
-    gamma: float
-    initial_value: float
     seed: int | None
     max_states: int | None
 
 
-class Agent(Compilable):
-    """A tabular learner. An algorithm subclasses `Control` or `Prediction` and writes `learn`.
+class Agent(Configured):
+    """Turns Gymnasium's observations and actions into indices, and keeps track of episodes.
 
-    `act` and `update` check their arguments and turn them into indices. Everything they then call
-    is the code that the compiled engine runs.
+    An algorithm supplies `learn`, `finish`, `pick_action`, `pick_greedy_action` and
+    `greedy_probabilities`, and owns whatever parts it needs. `Control` and `Prediction` supply all
+    but `learn`. Everything that `act` and `update` call is the code that the compiled engine runs.
+    It is a `Learner`, which is how the rest of tabgym sees it.
 
     Args:
-        alpha: The step size: a number or a schedule. Most agents default to 1 / visits**0.6.
-        gamma: The discount.
-        initial_value: What the values start at. A high one makes a control agent explore.
         seed: Seeds the agent's own random streams.
         max_states: Number the observations as they occur, up to this many.
+
+    Attributes:
+        visits: How often each action has been taken in each state.
+        steps, episodes: How many it has learned from.
     """
 
-    per_state: ClassVar[tuple[str, ...]] = ("legal", "visits")
-    fixed = ("n_actions", "all_legal")
-    default_alpha: ClassVar[float | Schedule] = by_visits()
-    # How the window writes this agent's target.
-    target_formula: ClassVar[str] = "target"
+    saved_settings: ClassVar[tuple[str, ...]] = ("seed", "max_states")
+    saved_state: ClassVar[tuple[str, ...]] = (
+        *("n_states", "masking", "visits", "_led_to", "rng", "greedy_rng"),
+        *("steps", "episodes", "_episode_began", "last_state", "next_action"),
+    )
+    per_state: ClassVar[tuple[str, ...]] = ("visits", "_led_to")
+    fixed: ClassVar[tuple[str, ...]] = ("n_actions",)
+    # The attributes that hold random streams, with what each is for.
+    streams: ClassVar[dict[str, Purpose]] = {"rng": Purpose.ACTING, "greedy_rng": Purpose.GREEDY}
+    rng: np.random.Generator
+    greedy_rng: np.random.Generator
+
+    gamma: float | None = None
+    exploring_starts = False
+    evaluates_policy: ClassVar[bool] = False
+    off_policy: ClassVar[bool] = False
+    update_formula: ClassVar[Formula] = Formula()
 
     def __init__(
         self,
         observation_space: Space,
         action_space: Space,
         *,
-        alpha: float | Schedule | None = None,
-        gamma: float = 0.99,
-        initial_value: float = 0.0,
         seed: int | None = None,
         max_states: int | None = None,
     ) -> None:
-        self.alpha = self.default_alpha if alpha is None else alpha
-        self.gamma = checks.number("gamma", gamma, 0, 1)
-        self.initial_value = checks.number("initial_value", initial_value)
-        self.seed = checked_seed(seed)
         self.actions = index_of(action_space)
-        self.states = state_index(observation_space, self.actions.size, max_states)
         self.n_actions = self.actions.size
+        self.states = self.index_states(observation_space, max_states)
         # The number of rows. A growing table keeps spare ones, which stand for unseen states.
         self.n_states = 64 if isinstance(self.states, GrowingIndex) else self.states.size
-        self.legal: Bools = np.ones((self.n_states, self.n_actions), bool)
-        # A shortcut, which the engines turn on only while it is sure to hold.
-        self.all_legal = False
+        self.masking = Masks(self.n_states, self.n_actions)
         self.visits: Ints = np.zeros((self.n_states, self.n_actions), np.int64)
-        self.rng = stream(seed, Purpose.ACTING)
-        self.greedy_rng = stream(seed, Purpose.GREEDY)
-        self.steps = self.episodes = 0
+        self._led_to = np.zeros((self.n_states, self.n_actions), np.int32)
+        self._notes = Notes()
+        self.reseed(seed)
+        self.steps = self.episodes = self._episode_began = 0
         # Where the open episode stands, and the action already drawn for that state; or -1.
         self.last_state = self.next_action = -1
         self.from_file = False
@@ -95,14 +102,14 @@ class Agent(Compilable):
         if not greedy:
             state = self.state_of(obs)
             if mask is not None:
-                self.legal[state] = self._checked_mask(state, mask)
-            return self.actions.decode(self.choose(state))
-        state = self.state_of(obs, add=False)
+                self._take_mask(state, mask)
+            return self.actions.decode(self.action_in(state))
+        state = self.row_of(obs)
         remembered = self.legal[state].copy()
         try:
             if mask is not None:
-                self.legal[state] = self._checked_mask(state, mask)
-            return self.actions.decode(self.exploit(state))
+                self._take_mask(state, mask)
+            return self.actions.decode(self.pick_greedy_action(state))
         finally:
             self.legal[state] = remembered
 
@@ -118,57 +125,68 @@ class Agent(Compilable):
     ) -> None:
         """Learn from one step. If `obs` is not the last `next_obs`, that episode was abandoned."""
         if type(terminated) is not bool or type(truncated) is not bool or type(next_obs) is not int:
-            self._check_argument_order(next_obs, terminated, truncated)
+            require_order(self.observation_space, next_obs, terminated, truncated)
         reward, index = checks.reward(reward), self.actions.encode(action)
         state, next_state = self.state_of(obs), self.state_of(next_obs)
-        if obs is next_obs and self.last_state not in (-1, state) and isinstance(obs, _MUTABLE):
-            raise ValueError(
-                "obs and next_obs are one object, which the environment overwrote: copy each "
-                "observation, or use tabgym.train, which does"
-            )
+        if obs is next_obs and self.last_state not in (-1, state):
+            require_distinct(obs)
         # After an ending there is nothing to choose, and the mask may well be empty.
         if next_mask is not None and not terminated:
-            self.legal[next_state] = self._checked_mask(next_state, next_mask)
-        if self.is_full():
-            self.grow_buffers()
+            self._take_mask(next_state, next_mask)
         self.observe(state, index, reward, next_state, bool(terminated), bool(truncated))
 
     def end_episode(self) -> None:
         """Abandon the open episode, if there is one, as if it had been truncated."""
         if self.last_state >= 0:
-            self.close_episode(False)
+            self._close_episode(False)
 
     def save(self, path: FilePath) -> None:
         """Write everything that training depends on to one file, for `tabgym.load`."""
-        from tabgym.agents.saving import save
+        saving.save(self, path)
 
-        save(self, path)
+    def reseed(self, seed: int | None) -> None:
+        """Start the agent's random streams afresh, as `seed=` does."""
+        self._seed = checked_seed(seed)
+        for name, purpose in self.streams.items():
+            setattr(self, name, stream(seed, purpose))
 
     @property
-    def alpha(self) -> float | Schedule:
-        """The step size, which may be changed at any time."""
-        return self.alpha_schedule.setting()
+    def policy(self) -> Ints:
+        """The index of the likeliest greedy action in each state.
 
-    @alpha.setter
-    def alpha(self, setting: float | Schedule) -> None:
-        self.alpha_schedule = as_schedule("alpha", setting)
+        Of several that tie it is the first, unless only another has been seen to lead to an ending.
+        """
+        chances = self.greedy_probabilities(self.legal)
+        return arriving_policy(chances == chances.max(axis=1, keepdims=True), self._led_to)
+
+    @property
+    def legal(self) -> Bools:
+        """Which actions each state's last mask allowed."""
+        return self.masking.legal
+
+    @legal.setter
+    def legal(self, table: Bools) -> None:
+        self.masking.legal = table
+
+    @property
+    def seed(self) -> int | None:
+        """The seed of its random streams. `reseed` changes it."""
+        return self._seed
+
+    @property
+    def max_states(self) -> int | None:
+        """The most states that a growing table may have; None if the table does not grow."""
+        return self.states.limit if isinstance(self.states, GrowingIndex) else None
 
     @property
     def observation_space(self) -> Space:
+        """The space that it was built for."""
         return self.states.space
 
     @property
     def action_space(self) -> Space:
+        """The space that it was built for."""
         return self.actions.space
-
-    @property
-    def policy(self) -> Ints:
-        """The index of the greedy action in each state; the first, where several tie."""
-        return np.asarray(self.greedy_probabilities(self.legal).argmax(axis=1))
-
-    def greedy_probabilities(self, legal: Bools, rows: Ints | slice = ALL) -> Floats:
-        """The policy that `act(greedy=True)` follows in these rows, under these masks."""
-        raise NotImplementedError
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.steps:,} steps, {self.episodes:,} episodes>"
@@ -184,29 +202,46 @@ class Agent(Compilable):
     def finish(self, last_state: int, terminated: bool) -> None:
         """Flush or clear whatever the rule keeps about an episode, however that ended."""
 
-    def behave(self, state: int) -> int:
+    def pick_action(self, state: int) -> int:
         """Draw an action to learn from."""
         raise NotImplementedError
 
-    def exploit(self, state: int) -> int:
+    def pick_greedy_action(self, state: int) -> int:
         """Draw an action from the learned policy, using only `greedy_rng`."""
         raise NotImplementedError
 
-    def estimate(self, state: int, action: int) -> float:
-        """The value that a step from this pair updates."""
+    def greedy_probabilities(self, legal: Bools, rows: Ints | slice = ALL) -> Floats:
+        """The policy that `act(greedy=True)` follows in these rows, under these masks."""
         raise NotImplementedError
 
-    def is_full(self) -> bool:
-        """Whether a `Buffer` must grow before the next step."""
-        return False
+    def estimate(self, state: int, action: int) -> float:
+        """A number that a step from this pair updates. If it is not finite, learning diverged."""
+        return 0.0
+
+    def index_states(self, space: Space, max_states: int | None) -> Index:
+        """How observations become rows of its tables."""
+        return state_index(space, self.n_actions, max_states)
+
+    def learned_values(self) -> Learned:
+        """Its values and policy at this moment."""
+        return Learned(greedy=self.greedy_probabilities(self.legal), visits=self.visits)
+
+    def tuning_dials(self, state: int) -> dict[str, Dial]:
+        """The settings that the window can change, as they stand in this state."""
+        return {}
+
+    def noting_updates(self) -> AbstractContextManager[list[Update]]:
+        """Give a list that collects the updates made meanwhile."""
+        return self._notes.listening()
 
     # The rules of an episode.
 
-    def choose(self, state: int) -> int:
+    def action_in(self, state: int) -> int:
+        """The action that was drawn for this state during the last update, or else a new one."""
         drawn = self.next_action
-        if drawn >= 0 and state == self.last_state and self.legal[state, drawn]:
+        if drawn >= 0 and state == self.last_state and self.masking.legal[state, drawn]:
             return drawn
-        return self.behave(state)
+        return self.pick_action(state)
 
     def observe(
         self,
@@ -217,91 +252,49 @@ class Agent(Compilable):
         terminated: bool,
         truncated: bool,
     ) -> None:
+        """`update`, in terms of indices."""
         if self.last_state >= 0 and state != self.last_state:
-            self.close_episode(False)
+            self._close_episode(False)
         self.steps += 1
         self.visits[state, action] += 1
+        self._led_to[state, action] = ENDING if terminated else FIRST_STATE + next_state
         self.next_action = -1
         self.learn(state, action, reward, next_state, terminated)
         self.last_state = next_state
         if terminated or truncated:
-            self.close_episode(terminated)
+            self._close_episode(terminated)
         if not math.isfinite(self.estimate(state, action)):
             raise DivergenceError(OVERFLOW)
 
-    def close_episode(self, terminated: bool) -> None:
+    def _close_episode(self, terminated: bool) -> None:
         self.finish(self.last_state, terminated)
         self.episodes += 1
+        self._episode_began = self.steps
         self.last_state = self.next_action = -1
 
-    def alpha_at(self, visits: int) -> float:
-        """The step size now, for a value on its `visits`-th visit."""
-        return self.alpha_schedule.at(self.steps - 1 if self.steps else 0, self.episodes, visits)
+    # From Gymnasium to indices.
 
-    def state_visits(self, state: int) -> int:
-        total = 0
-        for action in range(self.n_actions):
-            total += self.visits[state, action]
-        return total
-
-    # Tables and their growth, which happens only in Python.
-
-    def new_values(self, *shape: int) -> Floats:
-        """A table of initial values with a row for each state."""
-        shape = (self.n_states, *shape)
-        # Zeros cost no memory until they are written to.
-        return np.full(shape, self.initial_value) if self.initial_value else np.zeros(shape)
-
-    def state_of(self, obs: Any, add: bool = True) -> int:
-        """The index of an observation in this agent's tables."""
+    def state_of(self, obs: Any) -> int:
+        """The row of its tables for an observation. A growing table adds one if need be."""
         if type(obs) is int and 0 <= obs < self.states.own_indices:
             return obs
-        if not add and isinstance(self.states, GrowingIndex):
-            return self.states.find(obs)
         state = self.states.encode(obs)
         if state + 1 >= self.n_states and isinstance(self.states, GrowingIndex):
-            self.grow_tables()
+            self.n_states = grow_tables(self, self.n_states, self.states.size)
         return state
 
-    def grow_tables(self) -> None:
-        """Keep an unused row at the end, whose copies start off the new rows."""
-        while isinstance(self.states, GrowingIndex) and self.states.size >= self.n_states:
-            for part in self.parts():
-                for name, table in part.per_state_arrays().items():
-                    setattr(part, name, np.concatenate([table, table[-1:].repeat(len(table), 0)]))
-            self.n_states *= 2
+    def row_of(self, obs: Any) -> int:
+        """The same without adding one. All unseen observations share a spare row."""
+        if isinstance(self.states, GrowingIndex):
+            return self.states.find(obs)
+        return self.state_of(obs)
 
-    def grow_buffers(self) -> None:
-        for part in self.parts():
-            if isinstance(part, Buffer) and part.is_full():
-                part.grow()
-
-    @contextmanager
-    def skipping_masks(self, unless: bool = False) -> Iterator[None]:
-        """Turn on `all_legal` if it is true, and no rule of a user's own could make it false."""
-        self.all_legal = is_unchecked(type(self)) and not unless and bool(self.legal.all())
-        try:
-            yield
-        finally:
-            self.all_legal = False
-
-    def _checked_mask(self, state: int, mask: Any) -> Bools:
-        known: Bools = self.legal[state]
-        if type(mask) is np.ndarray and mask.itemsize == 1 and mask.tobytes() == known.tobytes():
-            return known
-        flags, self.all_legal = self.actions.flatten_mask(mask), False
-        if not flags.any():
-            raise ValueError(f"the mask of state {state} allows no action, yet the episode goes on")
-        return flags
-
-    def _check_argument_order(self, next_obs: Any, terminated: Any, truncated: Any) -> None:
-        boolean_obs = isinstance(next_obs, _BOOLEANS) and self.observation_space.dtype != bool
-        if boolean_obs or not (_is_flag(terminated) and _is_flag(truncated)):
-            raise TypeError(
-                "the order is update(obs, action, reward, next_obs, terminated, truncated), but "
-                f"next_obs={next_obs!r}, terminated={terminated!r} and truncated={truncated!r}"
-            )
+    def _take_mask(self, state: int, mask: Any) -> None:
+        is_plain = type(mask) is np.ndarray and mask.itemsize == 1
+        if not (is_plain and mask.tobytes() == self.masking.legal[state].tobytes()):
+            self.masking.remember(state, self.actions.flatten_mask(mask))
 
 
-def _is_flag(value: Any) -> bool:
-    return isinstance(value, (int, np.integer, np.bool_)) and value in (0, 1)
+def as_learner(agent: Any, env: gym.Env[Any, Any]) -> Learner:
+    """The view of any object with `act` and `update` that the rest of tabgym uses."""
+    return agent if isinstance(agent, Agent) else Outsider(agent, env)

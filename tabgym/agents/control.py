@@ -1,20 +1,19 @@
 """The base of agents that learn action values, and the vocabulary that their rules use."""
 
-import math
 from typing import ClassVar, Unpack
 
 import numpy as np
 
-from tabgym.agents.base import ALL, Agent, AgentOptions, Space
-from tabgym.agents.exploration import EpsilonGreedy, make_explorer
-from tabgym.compiler import row_of
+from tabgym.agents.base import ALL, Space
+from tabgym.agents.protocol import Dial, Learned
+from tabgym.agents.value_learner import ValueLearner, ValueOptions
+from tabgym.parts.explorers import make_explorer
 from tabgym.parts.policies import epsilon_greedy
 from tabgym.schedules import Schedule
 from tabgym.support.arrays import Bools, Floats, Ints
-from tabgym.support.rng import below
 
 
-class ControlOptions(AgentOptions, total=False):
+class ControlOptions(ValueOptions, total=False):
     """The keywords of `Control`."""
 
     epsilon: float | Schedule | None
@@ -22,8 +21,22 @@ class ControlOptions(AgentOptions, total=False):
     ucb: float | Schedule | None
 
 
-class Control(Agent):
-    """An agent that learns `q` and acts on it. It also takes the keywords of `Agent`.
+def _exploration(keyword: str, doc: str) -> property:
+    """A setting that selects the agent's explorer. It is None while another one is in use."""
+
+    def get(agent: "Control") -> float | Schedule | None:
+        return agent.explorer.schedule.setting() if agent.explorer.keyword == keyword else None
+
+    def select(agent: "Control", setting: float | Schedule) -> None:
+        agent.explorer = make_explorer(agent.n_actions, **{keyword: setting})
+
+    return property(get, select, doc=doc)
+
+
+class Control(ValueLearner):
+    """An agent that learns `q` and acts on it. A rule of your own subclasses it and writes `learn`.
+
+    It also takes `alpha`, `gamma`, `initial_value`, `seed` and `max_states`.
 
     Args:
         epsilon: Explore ε-greedily. This is the default, with ε = 0.1.
@@ -31,9 +44,13 @@ class Control(Agent):
         ucb: Explore by upper confidence bounds instead, with this c.
     """
 
+    saved_settings: ClassVar[tuple[str, ...]] = ("epsilon", "temperature", "ucb")
+    saved_state: ClassVar[tuple[str, ...]] = ("_q", "explorer")
     per_state: ClassVar[tuple[str, ...]] = ("q",)
-    # Whether it learns rightly from actions that someone else chose.
-    off_policy: ClassVar[bool] = False
+
+    epsilon = _exploration("epsilon", "The exploration rate. Setting it makes the agent ε-greedy.")
+    temperature = _exploration("temperature", "Setting it makes the agent explore by softmax.")
+    ucb = _exploration("ucb", "Setting it makes the agent explore by upper confidence bounds.")
 
     def __init__(
         self,
@@ -43,37 +60,58 @@ class Control(Agent):
         epsilon: float | Schedule | None = None,
         temperature: float | Schedule | None = None,
         ucb: float | Schedule | None = None,
-        **options: Unpack[AgentOptions],
+        **options: Unpack[ValueOptions],
     ) -> None:
         super().__init__(observation_space, action_space, **options)
         self.explorer = make_explorer(self.n_actions, epsilon, temperature, ucb)
-        self.q = self.new_values(self.n_actions)
+        self._q = self.new_values(self.n_actions)
 
     @property
-    def epsilon(self) -> float | Schedule | None:
-        """The exploration rate. Setting it makes the agent ε-greedy."""
-        return self.explorer.schedule.setting() if type(self.explorer) is EpsilonGreedy else None
+    def q(self) -> Floats:
+        """The action values. Assign a table for a warm start, with -inf for an illegal action."""
+        return self._q
 
-    @epsilon.setter
-    def epsilon(self, setting: float | Schedule) -> None:
-        self.explorer = make_explorer(self.n_actions, setting)
+    @q.setter
+    def q(self, table: Floats) -> None:
+        if table is self._q:  # After `self.q -= x`.
+            return
+        self._q = self.own_copy("q", table)
+        if self._q.shape == self.legal.shape:
+            possible = np.asarray(table) != -np.inf
+            self.legal &= possible | ~(possible & self.legal).any(axis=1, keepdims=True)
+            self.start_from_q()
+
+    def start_from_q(self) -> None:
+        """Bring any other tables into line with a `q` that has just been assigned."""
 
     @property
     def v(self) -> Floats:
         """The value of the best legal action in each state."""
-        return np.asarray(np.where(self.legal, self.q, -np.inf).max(axis=1))
+        return np.asarray(np.where(self.legal, self._q, -np.inf).max(axis=1))
+
+    def pick_action(self, state: int) -> int:
+        return self.explorer.draw(self, self._q, state)
+
+    def pick_greedy_action(self, state: int) -> int:
+        return self.best_action(self._q, state, self.greedy_rng)
 
     def greedy_probabilities(self, legal: Bools, rows: Ints | slice = ALL) -> Floats:
-        return epsilon_greedy(self.q[rows], 0.0, legal)
-
-    def behave(self, state: int) -> int:
-        return self.explorer.draw(self, self.q, state)
-
-    def exploit(self, state: int) -> int:
-        return self.best_action(self.q, state, self.greedy_rng)
+        return epsilon_greedy(self._q[rows], 0.0, legal)
 
     def estimate(self, state: int, action: int) -> float:
-        return float(self.q[state, action])
+        return float(self._q[state, action])
+
+    def learned_values(self) -> Learned:
+        return super().learned_values()._replace(v=self.v, q=np.where(self.legal, self._q, np.nan))
+
+    def tuning_dials(self, state: int) -> dict[str, Dial]:
+        explorer = self.explorer
+
+        def fix_at(value: float) -> None:
+            self.explorer = type(explorer)(value, self.n_actions)
+
+        dial = Dial(explorer.symbol, explorer.parameter(self, state), explorer.highest, fix_at)
+        return super().tuning_dials(state) | {"exploration": dial}
 
     # The vocabulary of rules.
 
@@ -83,82 +121,42 @@ class Control(Agent):
 
     def move_toward(self, state: int, action: int, target: float) -> None:
         """Q(S, A) ← Q(S, A) + α [target − Q(S, A)]."""
-        self.move_in(self.q, state, action, target)
+        self.move_in(self._q, state, action, target)
 
     def move_in(self, values: Floats, state: int, action: int, target: float) -> None:
         """`move_toward` for an agent with more than one table."""
-        value = float(values[state, action])
-        values[state, action] = value + self.step_size(state, action) * (target - value)
+        old, alpha = float(values[state, action]), self.step_size(state, action)
+        values[state, action] = old + alpha * (target - old)
+        if self._notes.is_on:
+            self._notes.add(state, action, old, alpha, target, values[state, action])
 
     def max_value(self, state: int) -> float:
         """max Q(S, ·) over the legal actions."""
-        return self.largest(self.q, state)
+        return self.masking.largest(self._q, state)
 
     def expected_value(self, state: int) -> float:
         """Σ π(a | S) Q(S, a) under the policy that the agent behaves by."""
-        chances, total = self.explorer.distribution(self, self.q, state), 0.0
+        chances, total = self.explorer.distribution(self, self._q, state), 0.0
         for action in range(self.n_actions):
-            total += chances[action] * self.q[state, action]
+            total += chances[action] * self._q[state, action]
         return total
 
     def next_value(self, next_state: int) -> float:
         """Draw A′, which `act` will then return, and give Q(S′, A′)."""
-        self.next_action = self.behave(next_state)
-        return float(self.q[next_state, self.next_action])
+        self.next_action = self.pick_action(next_state)
+        return float(self._q[next_state, self.next_action])
 
     def greedy_chance(self, state: int, action: int) -> float:
         """The probability that the greedy policy takes this action."""
         top = self.max_value(state)
-        if self.q[state, action] != top or not self.legal[state, action]:
+        if self._q[state, action] != top or not self.masking.allows(state, action):
             return 0.0
-        return 1.0 / self.count_ties(self.q, state, top)
-
-    def largest(self, values: Floats, state: int) -> float:
-        row, legal, all_legal = row_of(values, state), self.legal, self.all_legal
-        top = row[0] if all_legal or legal[state, 0] else -math.inf
-        for action in range(1, self.n_actions):
-            value = row[action] if all_legal or legal[state, action] else -math.inf
-            top = value if value > top else top
-        return top
-
-    def count_ties(self, values: Floats, state: int, top: float) -> int:
-        row, ties = row_of(values, state), 0
-        for action in range(self.n_actions):
-            ties += 1 if row[action] == top and (self.all_legal or self.legal[state, action]) else 0
-        return max(ties, 1)
-
-    def count_legal(self, state: int) -> int:
-        if self.all_legal:
-            return self.n_actions
-        count = 0
-        for is_legal in row_of(self.legal, state):
-            count += is_legal
-        return count
+        return 1.0 / self.masking.count_ties(self._q, state, top)
 
     def best_action(self, values: Floats, state: int, rng: np.random.Generator) -> int:
         """A legal action of the highest value, drawn uniformly from those that tie."""
-        row, legal, all_legal = row_of(values, state), self.legal, self.all_legal
-        best, top, second = 0, row[0] if all_legal or legal[state, 0] else -math.inf, -math.inf
-        # Conditional expressions compile without branches, which the processor would mispredict.
-        for action in range(1, self.n_actions):
-            value = row[action] if all_legal or legal[state, action] else -math.inf
-            loser = value if value < top else top
-            second = loser if loser > second else second
-            best = action if value > top else best
-            top = value if value > top else top
-        if second == top > -math.inf:
-            skip = below(rng, self.count_ties(values, state, top))
-            while skip:
-                best += 1
-                skip -= 1 if row[best] == top and (all_legal or legal[state, best]) else 0
-        return best
+        return self.masking.best_action(values, state, rng)
 
     def random_action(self, state: int, rng: np.random.Generator) -> int:
         """A legal action, drawn uniformly."""
-        if self.all_legal:
-            return below(rng, self.n_actions)
-        skip, chosen = below(rng, self.count_legal(state)), 0
-        for is_legal in row_of(self.legal, state):
-            skip -= is_legal
-            chosen += skip >= 0
-        return min(chosen, self.n_actions - 1)
+        return self.masking.random_action(state, rng)

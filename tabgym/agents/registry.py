@@ -1,16 +1,62 @@
-"""Find an agent by name or path, and build it with the keywords that it takes."""
+"""The built-in agents by name, and how to find and build any agent."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium as gym
 
-from tabgym.agents import AGENTS, Agent
+from tabgym.agents.base import Agent
+from tabgym.agents.dyna.dyna_q import DynaQ
+from tabgym.agents.dyna.dyna_q_plus import DynaQPlus
+from tabgym.agents.dyna.prioritized_sweeping import PrioritizedSweeping
+from tabgym.agents.linear.linear_td import LinearTD
+from tabgym.agents.monte_carlo.monte_carlo_control import MonteCarloControl
+from tabgym.agents.monte_carlo.monte_carlo_prediction import MonteCarloPrediction
+from tabgym.agents.monte_carlo.off_policy_monte_carlo_control import OffPolicyMonteCarloControl
+from tabgym.agents.n_step.n_step_sarsa import NStepSarsa
+from tabgym.agents.n_step.n_step_td import NStepTD
+from tabgym.agents.n_step.tree_backup import TreeBackup
+from tabgym.agents.saving import registry_name
+from tabgym.agents.td.double_q_learning import DoubleQLearning
+from tabgym.agents.td.expected_sarsa import ExpectedSarsa
+from tabgym.agents.td.q_learning import QLearning
+from tabgym.agents.td.replay_q_learning import ReplayQLearning
+from tabgym.agents.td.sarsa import Sarsa
+from tabgym.agents.td.td0 import TD0
+from tabgym.agents.traces.lambda_return import LambdaReturn
+from tabgym.agents.traces.sarsa_lambda import SarsaLambda
+from tabgym.agents.traces.td_lambda import TDLambda
+from tabgym.agents.traces.watkins_q_lambda import WatkinsQLambda
 from tabgym.support import checks
-from tabgym.support.rng import Purpose, stream
+from tabgym.support.marks import unchecked
 from tabgym.support.user_code import keywords_of, load_object, name_of
 
 AgentFactory = Callable[..., Any]
+
+_BUILT_IN: tuple[type[Agent], ...] = (
+    QLearning,
+    Sarsa,
+    ExpectedSarsa,
+    DoubleQLearning,
+    NStepSarsa,
+    TreeBackup,
+    SarsaLambda,
+    WatkinsQLambda,
+    MonteCarloControl,
+    OffPolicyMonteCarloControl,
+    DynaQ,
+    DynaQPlus,
+    PrioritizedSweeping,
+    ReplayQLearning,
+    MonteCarloPrediction,
+    TD0,
+    NStepTD,
+    LambdaReturn,
+    TDLambda,
+    LinearTD,
+)
+# By the names that `--agent` and saved files use, such as "q-learning".
+AGENTS = {registry_name(cls): unchecked(cls) for cls in _BUILT_IN}
 
 
 def find_agent(agent: str | AgentFactory) -> AgentFactory:
@@ -26,6 +72,7 @@ def find_agent(agent: str | AgentFactory) -> AgentFactory:
 
 
 def takes(factory: AgentFactory, keyword: str) -> bool:
+    """Whether an agent can be built with this keyword."""
     keywords = keywords_of(factory, leading=2)
     return keywords is None or keyword in keywords
 
@@ -43,19 +90,7 @@ def agent_builder(
         keywords = {"seed": seed, **options} if seeded else options
         agent = factory(env.observation_space, env.action_space, **keywords)
         if isinstance(agent, Agent) and agent.seed is None and seed is not None:
-            _seed_late(agent, seed)
+            agent.reseed(seed)  # Its factory did not pass the seed on.
         return agent
 
     return build
-
-
-def _seed_late(agent: Agent, seed: int) -> None:
-    """Give an agent the streams that `seed=` would have, as its factory did not pass one on."""
-    agent.seed = seed
-    streams = {
-        "rng": Purpose.ACTING,
-        "greedy_rng": Purpose.GREEDY,
-        "planning_rng": Purpose.PLANNING,
-    }
-    for name in streams.keys() & vars(agent).keys():
-        setattr(agent, name, stream(seed, streams[name]))

@@ -1,105 +1,142 @@
-"""Save an agent's attributes, and restore them without running anything that the file names."""
+"""Write an agent as its settings, its declared state, and whatever a subclass has added."""
 
+import re
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
-from tabgym.agents import AGENTS, Agent
-from tabgym.compiler import Compilable
-from tabgym.spaces import GrowingIndex, Index, describe, index_of, rebuild
+from tabgym.agents.settings import Configured
+from tabgym.compiler import Compilable, declared
+from tabgym.spaces import GrowingIndex, Index, describe
 from tabgym.spaces.growing import KEY_BYTES
 from tabgym.support.arrays import Array
-from tabgym.support.files import FilePath, read_archive, refusing_damage, write_archive
+from tabgym.support.files import FilePath, write_archive
 
 
-def save(agent: Agent, path: FilePath) -> None:
+def save(agent: Configured, path: FilePath) -> None:
     """See `Agent.save`."""
-    arrays: dict[str, Array] = {}
-    name = next((name for name, cls in AGENTS.items() if cls is type(agent)), None)
-    content = {"built_in": name, "agent": _encode(agent, "agent", arrays)}
-    write_archive(path, "agent", content, arrays)
+    writer, cls = _Writer(), type(agent)
+    name = registry_name(cls) if cls is tabgym_base(cls) else None
+    content = {"built_in": name, "agent": writer.encoded(agent, "agent")}
+    write_archive(path, "agent", content, writer.arrays())
 
 
-def load(path: FilePath, agent_class: type[Agent] | None = None) -> Agent:
-    """Return the agent saved at `path`, which trains on exactly as the original would.
+def registry_name(cls: type) -> str:
+    """The name of a built-in agent on the command line and in files: NStepTD is n-step-td."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", cls.__name__).lower()
 
-    Args:
-        path: A file written by `agent.save`.
-        agent_class: The class of an agent of your own. A file is never trusted to import it.
-    """
-    content, arrays = read_archive(path, "agent")
-    with refusing_damage(path):
-        saved_name, built_in = content["agent"]["class"], AGENTS.get(content["built_in"])
-    cls = agent_class or built_in
-    if built_in and cls is not built_in:
-        raise ValueError(f"{path} holds tabgym's {saved_name}, and cannot load as another agent")
-    if cls is None or cls.__name__ != saved_name:
-        raise ValueError(
-            f"{path} holds an agent of class {saved_name!r}: pass that class as agent_class, or on "
-            "the command line as --agent path.py:Class"
-        )
-    own_modules = {base.__module__ for base in cls.__mro__}
-    classes = {
-        part.__name__: part
-        for part in _subclasses(Compilable)
-        if part.__module__ in own_modules or part.__module__.startswith("tabgym.")
-    }
-    with refusing_damage(path):
-        agent: Agent = _decode(content["agent"], arrays, classes | {saved_name: cls})
-        # The file supplied indices, so compiled code must check them.
-        agent.from_file = True
+
+def tabgym_base(cls: type) -> Any:
+    """The first of tabgym's classes that `cls` is or extends."""
+    return next(base for base in cls.__mro__ if base.__module__.startswith("tabgym."))
+
+
+def constructed(cls: type, spaces: Any, settings: dict[str, Any]) -> Any:
+    """An agent as tabgym's constructor leaves it. A subclass's own may need more than we know."""
+    agent: Any = object.__new__(cls)
+    tabgym_base(cls).__init__(agent, *spaces, **settings)
     return agent
 
 
-def _encode(value: Any, where: str, arrays: dict[str, Array]) -> Any:
-    if isinstance(value, np.generic):
-        value = value.item()
-    if value is None or isinstance(value, (bool, int, float, str)):
-        return value
-    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        arrays[where] = value
-        return {"array": where}
-    if isinstance(value, np.random.Generator) and type(value.bit_generator) is np.random.PCG64:
-        return {"generator": value.bit_generator.state}
-    if isinstance(value, GrowingIndex):
-        arrays[where] = np.frombuffer(b"".join(value.seen), np.uint8).reshape(-1, KEY_BYTES)
-        return {"space": describe(value.space), "limit": value.limit, "seen": where}
-    if isinstance(value, Index):
-        return {"space": describe(value.space)}
-    if isinstance(value, Compilable):
-        attributes = {k: _encode(v, f"{where}.{k}", arrays) for k, v in vars(value).items()}
-        return {"class": type(value).__name__, "attributes": attributes}
-    if type(value) in (list, tuple, dict):
-        items = value.items() if isinstance(value, dict) else value
-        encoded = [_encode(item, f"{where}.{i}", arrays) for i, item in enumerate(items)]
-        return {"collection": type(value).__name__, "items": encoded}
-    raise TypeError(f"cannot save {where}, a {type(value).__name__}: keep numbers and arrays")
+class _Writer:
+    """Turns values into JSON. What is shared between attributes is written once."""
+
+    def __init__(self) -> None:
+        # Holding each object keeps its id from being used again.
+        self._places: dict[int, tuple[str, Any]] = {}
+        self._views: defaultdict[int, list[tuple[Array, dict[str, Any]]]] = defaultdict(list)
+
+    def encoded(self, value: Any, place: str, blank: Any = None) -> Any:
+        """`blank` is what the constructor puts there, which need not be written again."""
+        if isinstance(value, (np.number, np.bool_)):
+            return {"number": value.item(), "dtype": value.dtype.name}
+        if value is None or isinstance(value, (bool, int, float, str)):
+            return value
+        if id(value) in self._places:
+            return {"same_as": self._places[id(value)][0]}
+        if type(value) is not tuple:
+            self._places[id(value)] = place, value
+        if isinstance(value, Configured):
+            return self._agent(value, place)
+        if isinstance(value, Compilable) and type(value) is type(blank):
+            return {"state": self._state(value, place, blank)}
+        return self._object(value, place)
+
+    def _agent(self, agent: Any, place: str) -> dict[str, Any]:
+        cls, attributes, settings = type(agent), vars(agent), {}
+        base = tabgym_base(cls)
+        for name in declared(cls, "saved_settings"):
+            if isinstance(member := getattr(base, name, None), property):
+                settings[name] = member.__get__(agent)
+            elif cls is base:  # A subclass may keep anything in a plain attribute.
+                settings[name] = getattr(agent, name)
+        spaces = agent.observation_space, agent.action_space
+        blank = constructed(cls, spaces, settings)
+        rebuilt = vars(blank).keys() - set(() if cls is base else declared(cls, "saved_settings"))
+        return {
+            "class": cls.__name__,
+            "spaces": [describe(space) for space in spaces],
+            "settings": self._each(settings, f"{place}.settings"),
+            "seen": self._seen(agent.states, f"{place}.seen"),
+            "state": self._state(agent, place, blank),
+            "own": self._each({k: v for k, v in attributes.items() if k not in rebuilt}, place),
+        }
+
+    def _state(self, part: Compilable, place: str, blank: Compilable) -> dict[str, Any]:
+        return {
+            (key := name.lstrip("_")): self.encoded(
+                getattr(part, name), f"{place}.{key}", getattr(blank, name, None)
+            )
+            for name in declared(type(part), "saved_state")
+        }
+
+    def _each(self, values: dict[str, Any], place: str) -> dict[str, Any]:
+        return {name: self.encoded(value, f"{place}[{name}]") for name, value in values.items()}
+
+    def _seen(self, index: Index, place: str) -> Any:
+        if not isinstance(index, GrowingIndex):
+            return None
+        keys = np.frombuffer(b"".join(index.seen), np.uint8).reshape(-1, KEY_BYTES)
+        return self.encoded(keys, place)
+
+    def _object(self, value: Any, place: str) -> Any:
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            entry = {"array": place}
+            self._views[id(_owner_of(value))].append((value, entry))
+            return entry
+        if isinstance(value, np.random.Generator) and type(value.bit_generator) is np.random.PCG64:
+            return {"generator": value.bit_generator.state}
+        if isinstance(value, Index):
+            limit = value.limit if isinstance(value, GrowingIndex) else None
+            return {
+                "space": describe(value.space),
+                "limit": limit,
+                "keys": self._seen(value, place),
+            }
+        if isinstance(value, Compilable):
+            return {"class": type(value).__name__, "attributes": self._each(vars(value), place)}
+        if type(value) in (list, tuple, dict):
+            items = enumerate(value.items() if isinstance(value, dict) else value)
+            encoded = [self.encoded(item, f"{place}.{i}") for i, item in items]
+            return {"collection": type(value).__name__, "items": encoded}
+        if type(value).__name__ == "csr_array":
+            parts = (value.data, value.indices, value.indptr), value.shape
+            return {"sparse": self.encoded(parts, f"{place}.csr")}
+        raise TypeError(f"cannot save {place}, a {type(value).__name__}: keep numbers and arrays")
+
+    def arrays(self) -> dict[str, Array]:
+        """The arrays to write. Views of one array become places in it, so they stay views."""
+        arrays = {}
+        for views in self._views.values():
+            first, name = views[0][0], views[0][1]["array"]
+            owner = _owner_of(first)
+            arrays[name] = first if len(views) == 1 else owner.ravel("K")
+            for view, entry in views if len(views) > 1 else ():
+                offset = view.ctypes.data - owner.ctypes.data
+                entry |= {"array": name, "view": [view.shape, view.dtype.str, offset, view.strides]}
+        return arrays
 
 
-def _decode(saved: Any, arrays: dict[str, Array], classes: dict[str, type]) -> Any:
-    match saved:
-        case {"array": name}:
-            return arrays[name]
-        case {"generator": state}:
-            generator = np.random.Generator(np.random.PCG64())
-            generator.bit_generator.state = state
-            return generator
-        case {"space": description, "limit": limit, "seen": name}:
-            index = GrowingIndex(rebuild(description), limit)
-            index.seen = {key.tobytes(): state for state, key in enumerate(arrays[name])}
-            index.size = len(index.seen)
-            return index
-        case {"space": description}:
-            return index_of(rebuild(description))
-        case {"class": name, "attributes": attributes}:
-            part: Any = object.__new__(classes[name])
-            vars(part).update({k: _decode(v, arrays, classes) for k, v in attributes.items()})
-            return part
-        case {"collection": name, "items": items}:
-            collection = {"list": list, "tuple": tuple, "dict": dict}[name]
-            return collection(_decode(item, arrays, classes) for item in items)
-    return saved
-
-
-def _subclasses(cls: type[Compilable]) -> list[type[Compilable]]:
-    return [found for child in cls.__subclasses__() for found in (child, *_subclasses(child))]
+def _owner_of(array: Array) -> Array:
+    return array.base if isinstance(array.base, np.ndarray) else array

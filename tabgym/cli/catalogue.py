@@ -8,7 +8,7 @@ from tabgym.cli.printing import print_json, print_table
 
 def list_all(as_json: o.Json = False) -> None:
     """List the environments, agents and solvers."""
-    from tabgym.agents import AGENTS, Control
+    from tabgym.agents import AGENTS
     from tabgym.planning import METHODS
 
     ours = [name for name, spec in gym.registry.items() if spec.namespace == "tabgym"]
@@ -20,8 +20,6 @@ def list_all(as_json: o.Json = False) -> None:
         return
     print("Environments (any other with discrete spaces works too)", *ours, *toy_text, sep="\n  ")
     print("\nAgents (--agent)")
-    kinds = {
-        name: "control" if issubclass(c, Control) else "prediction" for name, c in AGENTS.items()
-    }
+    kinds = {name: "prediction" if c.evaluates_policy else "control" for name, c in AGENTS.items()}
     print_table(("", name, cls.__name__, kinds[name]) for name, cls in AGENTS.items())
     print("\nSolvers (--method)", *METHODS, sep="\n  ")

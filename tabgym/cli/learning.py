@@ -174,10 +174,11 @@ def saving(agent: Any, path: Path | None) -> Iterator[None]:
 
 def _grade(agent: Any, env: gym.Env[Any, Any], how: dict[str, Any]) -> dict[str, float] | None:
     """A world that changes is graded on its present layout."""
+    from tabgym.agents.base import as_learner
     from tabgym.grading.grader import Grader
     from tabgym.mdp.adapters import adapter_for
 
-    if how["reset_options"] or not hasattr(agent, "gamma"):
+    if how["reset_options"] or as_learner(agent, env).gamma is None:
         return None
     try:
         adapter_for(env)

@@ -111,7 +111,7 @@ def make_agent(
         return agent_builder(find_agent(name or "q-learning"), options)(env, seed)
     if options:
         raise ValueError(f"a saved agent keeps its settings: leave out {', '.join(options)}")
-    from tabgym.agents.saving import load
+    from tabgym.agents.loading import load
 
     return load(file, find_agent(name) if name else None)  # type: ignore[arg-type]
 

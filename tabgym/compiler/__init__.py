@@ -1,6 +1,6 @@
 """Run plain Python as machine code that gives the same bits. LLVM loads on first use."""
 
-from tabgym.compiler.parts import Buffer, Compilable, row_of
+from tabgym.compiler.parts import Buffer, Compilable, any_is_full, declared, row_of
 from tabgym.compiler.program import Program, run_kernel
 from tabgym.compiler.stopping import Stopped
 from tabgym.compiler.time_in_python import TimeInPython
@@ -12,6 +12,8 @@ __all__ = [
     "Program",
     "Stopped",
     "TimeInPython",
+    "any_is_full",
+    "declared",
     "is_unchecked",
     "row_of",
     "run_kernel",

@@ -21,6 +21,7 @@ class Executable:
 
     def __init__(self, translation: Translation) -> None:
         self.translation = translation
+        self._arguments = [n for n, x in translation.inputs.sources.items() if x.owner == 0]
         self._function: Callable[..., int] | None = None
 
     def load(self) -> Callable[..., int]:
@@ -40,8 +41,7 @@ class Executable:
             binding.remember(translation.written)
 
         def call(*last: int) -> int:
-            # The function and its arguments are the first sources.
-            for source, number in enumerate(last, start=len(values[0]) - len(last) + 1):
+            for source, number in zip(self._arguments[::-1], last[::-1], strict=False):
                 binding.set_number(source, number)
             result = function(binding.block, start, end)
             if result >= 0:

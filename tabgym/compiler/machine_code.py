@@ -19,6 +19,7 @@ import platformdirs
 from llvmlite import binding as llvm
 
 from tabgym.compiler.codegen.code import ENTRY_NAME
+from tabgym.errors import COMPILER_FAULT, NotCompilableError
 from tabgym.support.files import replacing
 
 _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
@@ -64,9 +65,12 @@ def _checksum(key: str, compiled: bytes) -> bytes:
 
 
 def _compiled(source: str) -> bytes:
-    machine, module = _target_machine(), llvm.parse_assembly(source)
+    try:
+        machine, module = _target_machine(), llvm.parse_assembly(source)
+        module.verify()
+    except RuntimeError as error:
+        raise NotCompilableError(f"{COMPILER_FAULT}: {error!r}") from error
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
-    module.verify()
     options = llvm.create_pipeline_tuning_options(speed_level=_OPTIMISATION)
     builder = llvm.create_pass_builder(machine, options)
     builder.getModulePassManager().run(module, builder)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from tabgym.compiler.stopping import Stopped
 from tabgym.compiler.time_in_python import TimeInPython
-from tabgym.errors import NotCompilableError
+from tabgym.errors import COMPILER_FAULT, NotCompilableError
 
 if TYPE_CHECKING:
     from tabgym.compiler.executable import Executable
@@ -72,8 +72,11 @@ def _translated(call: tuple[Any, ...], checked: bool) -> "Executable":
     from tabgym.compiler.self_check import disagreements
     from tabgym.compiler.translation.translator import translate
 
-    translation = translate(call, checked)
-    reasons = translation.reasons + disagreements(translation.relied_on)
+    try:
+        translation = translate(call, checked)
+        reasons = translation.reasons + disagreements(translation.relied_on)
+    except Exception as error:  # Python can still run it.
+        raise NotCompilableError(f"{COMPILER_FAULT}: {error!r}") from error
     return Executable(translation._replace(reasons=reasons))
 
 

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
+from tabgym.agents.settings import OwnAttribute
 from tabgym.experiments.experiment import Experiment
 from tabgym.mdp import MDP
 from tabgym.planning import PolicyValue
@@ -89,7 +90,7 @@ class Fingerprinter:
             return self.facts(parts, seen)
         if isinstance(value, type):
             bases = [vars(base) for base in value.__mro__ if _is_users(base)]
-            members = [{k: v for k, v in b.items() if k[:2] != "__" or callable(v)} for b in bases]
+            members = [{k: v for k, v in b.items() if _was_written(k, v)} for b in bases]
             return self.ancestry(value), self.facts(members, seen)
         if (contents := self.contents(value)) is not None:
             return self.facts(contents, seen)
@@ -188,3 +189,8 @@ def _stable(constant: Any) -> Any:
     if isinstance(constant, frozenset):
         return sorted(map(repr, constant))
     return None if isinstance(constant, CodeType) else constant
+
+
+def _was_written(name: str, member: Any) -> bool:
+    """Whether a class has this member from its author, and not from Python or tabgym."""
+    return (name[:2] != "__" or callable(member)) and not isinstance(member, OwnAttribute)

@@ -122,7 +122,9 @@ class _Bench:
 
     def _measured_run(self, runner: Runner, agent: Any) -> dict[str, Floats]:
         experiment = self.experiment
-        self.grader = self.grader or Grader.of(runner.env, gamma_of(agent), experiment.use_mask)
+        self.grader = self.grader or Grader.of(
+            runner.env, gamma_of(agent, runner.env), experiment.use_mask
+        )
         meter = _Meter(self.grader, runner, agent)
         curves = {name: np.empty(len(experiment.checkpoints)) for name in self.exact}
         for index, checkpoint in enumerate(experiment.checkpoints):
@@ -140,6 +142,7 @@ class _Meter:
 
     def __init__(self, grader: Grader, runner: Runner, agent: Any) -> None:
         self.grader, self.agent, self.mdp = grader, agent, grader.mdp
+        self.learner = runner.learner
         self.counts = np.zeros((self.mdp.states.size, self.mdp.n_actions))
         self.is_counted = isinstance(agent, Agent) and not runner.why_python
         if self.is_counted:  # A factory may hand over an agent that has trained before.
@@ -151,7 +154,8 @@ class _Meter:
         return self.grader.gap(self.agent)
 
     def value_error(self) -> float:
-        v = self.agent.v if hasattr(self.agent, "v") else np.max(self.agent.q, axis=1)
+        if (v := self.learner.learned_values().v) is None:
+            raise TypeError(f"value_error needs values, and {type(self.agent).__name__} shows none")
         return self.grader.rms(
             v[self.grader.rows_of(self.agent)] - self.grader.true_values(self.agent)
         )

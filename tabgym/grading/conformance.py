@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from tabgym.agents import Prediction
+from tabgym.agents.base import as_learner
 from tabgym.agents.registry import AgentFactory, agent_builder, find_agent, takes
 from tabgym.mdp import MDP
 from tabgym.support.user_code import accepts, name_of
@@ -53,11 +53,12 @@ class _Subject:
             factory, defaults | dict(options) | ({"epsilon": 0.0} if "epsilon" in defaults else {})
         )
         sample = self.build(_one_choice([0, 0]), 0)
-        if isinstance(sample, Prediction):
+        learner = as_learner(sample, _one_choice([0, 0]))
+        if learner.evaluates_policy:
             raise TypeError(f"{self.name} predicts; check_agent is for control agents")
         if not accepts(sample.act, "greedy"):
             raise TypeError(f"{self.name}.act must take greedy=True, to show what it has learned")
-        if getattr(sample, "gamma", 1) < 0.7:
+        if learner.gamma is not None and learner.gamma < 0.7:
             raise ValueError("the checks need gamma >= 0.7, for the future to matter")
 
     def trained(self, env: Env, seed: int, steps: int = TRAINING_STEPS) -> Any:

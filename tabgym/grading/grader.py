@@ -9,7 +9,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from tabgym.agents import Agent, Prediction
+from tabgym.agents import Agent
+from tabgym.agents.base import as_learner
 from tabgym.errors import UnboundedError
 from tabgym.mdp import MDP
 from tabgym.mdp.adapters import advisory_masks, time_limit
@@ -59,13 +60,14 @@ def grade(
         use_mask: Whether the agent is shown the environment's action masks.
     """
     require_agent(agent, env)
-    return Grader.of(env, gamma_of(agent) if gamma is None else gamma, use_mask).grade(agent)
+    return Grader.of(env, gamma_of(agent, env) if gamma is None else gamma, use_mask).grade(agent)
 
 
-def gamma_of(agent: Any) -> float:
-    if not hasattr(agent, "gamma"):
+def gamma_of(agent: Any, env: gym.Env[Any, Any]) -> float:
+    """An agent's discount, which it must have."""
+    if (gamma := as_learner(agent, env).gamma) is None:
         raise TypeError(f"{type(agent).__name__} has no gamma attribute: pass gamma=")
-    return float(agent.gamma)
+    return float(gamma)
 
 
 class Grader:
@@ -129,7 +131,7 @@ class Grader:
 
     def true_values(self, agent: Any) -> Floats:
         """What the agent's `v` should come to: V^π if it predicts, V* if it controls."""
-        is_predicting = isinstance(agent, Prediction)
+        is_predicting = isinstance(agent, Agent) and agent.evaluates_policy
         return self.values_of(self.policy_of(agent)) if is_predicting else self.optimal.v
 
     def rms(self, errors: Floats) -> float:
@@ -146,7 +148,7 @@ class Grader:
             and describe(agent.observation_space) == describe(mdp.observation_space)
         ):
             return mdp.observed
-        return np.array([agent.state_of(mdp.states.decode(i), add=False) for i in mdp.observed])
+        return np.array([agent.row_of(mdp.states.decode(i)) for i in mdp.observed])
 
     def policy_of(self, agent: Any) -> Floats:
         """The greedy policy as an (S, A) table over the model's legal actions."""

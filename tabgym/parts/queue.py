@@ -10,6 +10,7 @@ class PriorityQueue(Compilable):
     """A binary max-heap of the keys range(size). A key pushed twice keeps its higher priority."""
 
     per_state = ("keys", "priorities", "places")
+    saved_state = (*per_state, "length")
 
     def __init__(self, size: int) -> None:
         self.length = 0
@@ -19,6 +20,7 @@ class PriorityQueue(Compilable):
         self.places = np.zeros(size + 1, np.int64)
 
     def push(self, key: int, priority: float) -> None:
+        """Queue a key, or raise its priority."""
         place = self.places[key]
         if place == 0:
             self.length += 1
@@ -26,9 +28,9 @@ class PriorityQueue(Compilable):
         elif priority <= self.priorities[place]:
             return
         while place > 1 and self.priorities[place >> 1] < priority:
-            self.put(place, self.keys[place >> 1], self.priorities[place >> 1])
+            self._put(place, self.keys[place >> 1], self.priorities[place >> 1])
             place >>= 1
-        self.put(place, key, priority)
+        self._put(place, key, priority)
 
     def pop(self) -> int:
         """Remove and return the key with the highest priority."""
@@ -42,13 +44,32 @@ class PriorityQueue(Compilable):
                 child += 1
             if self.priorities[child] <= priority:
                 break
-            self.put(place, self.keys[child], self.priorities[child])
+            self._put(place, self.keys[child], self.priorities[child])
             place = child
-        self.put(place, key, priority)
+        self._put(place, key, priority)
         self.places[top] = 0
         return int(top)
 
-    def put(self, place: int, key: int, priority: float) -> None:
+    def _put(self, place: int, key: int, priority: float) -> None:
         self.keys[place] = key
         self.priorities[place] = priority
         self.places[key] = place
+
+
+@unchecked
+class PairQueue(PriorityQueue):
+    """A priority queue of state-action pairs."""
+
+    fixed = ("n_actions",)
+
+    def __init__(self, n_states: int, n_actions: int) -> None:
+        super().__init__(n_states * n_actions)
+        self.n_actions = n_actions
+
+    def push_pair(self, state: int, action: int, priority: float) -> None:
+        """Queue a pair, or raise its priority."""
+        self.push(state * self.n_actions + action, priority)
+
+    def pop_pair(self) -> tuple[int, int]:
+        """Remove and return the pair with the highest priority."""
+        return divmod(self.pop(), self.n_actions)

@@ -15,7 +15,7 @@ import numpy as np
 from tabgym.support.arrays import Array
 
 FilePath = str | os.PathLike[str]
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def require_writable(path: FilePath) -> None:

@@ -21,9 +21,10 @@ def unchecked(marked: T) -> T:
         _marked[id(marked)] = marked
         members = [member for base in marked.__mro__ for member in vars(base).values()]
     for member in members:
-        function = member.fget if isinstance(member, property) else member
-        if isinstance(function := getattr(function, "__func__", function), FunctionType):
-            _marked[id(function.__code__)] = function.__code__
+        inner = (getattr(member, name, None) for name in ("fget", "fset", "__func__"))
+        for function in (member, *inner):
+            if isinstance(function, FunctionType):
+                _marked[id(function.__code__)] = function.__code__
     return marked
 
 

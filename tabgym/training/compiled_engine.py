@@ -8,11 +8,11 @@ from typing import Any
 import gymnasium as gym
 
 from tabgym.agents import Agent
-from tabgym.compiler import Program, Stopped
+from tabgym.compiler import Program, Stopped, is_unchecked
 from tabgym.errors import NoModelError, NotCompilableError
 from tabgym.mdp import Dynamics
 from tabgym.mdp.adapters import Adapter, adapter_for
-from tabgym.training.compiled_loop import play, require_shapes
+from tabgym.training.compiled_loop import buffers_of, play, require_shapes
 from tabgym.training.history import Tally
 from tabgym.training.python_engine import PythonEngine
 
@@ -73,10 +73,9 @@ class CompiledEngine:
         self, agent: Agent, world: Dynamics, tally: Tally, learning: bool
     ) -> Iterator[Program]:
         masked = self._python.use_mask and world.has_masks
-        with agent.skipping_masks(unless=masked):
-            yield Program(
-                play, agent, world, tally, learning, masked, 0, 0, checked=agent.from_file
-            )
+        with agent.masking.skipping_checks(is_unchecked(type(agent)) and not masked):
+            arguments = agent, world, tally, buffers_of(agent), learning, masked, 0, 0
+            yield Program(play, *arguments, checked=agent.from_file)
 
     def _hand_back(self, tally: Tally) -> None:
         python = self._python

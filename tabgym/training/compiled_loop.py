@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from tabgym.agents import Agent
-from tabgym.compiler import unchecked
+from tabgym.compiler import Buffer, any_is_full, declared, unchecked
 from tabgym.errors import NotCompilableError
 from tabgym.mdp import Dynamics
 from tabgym.spaces import GrowingIndex, describe
@@ -19,13 +19,14 @@ def play(
     agent: Agent,
     world: Dynamics,
     tally: Tally,
+    buffers: tuple[Buffer, ...],
     learning: bool,
     masked: bool,
     last_step: int,
     last_episode: int,
 ) -> int:
     """Play until the tally reaches either count or a buffer is full. Return its steps."""
-    while tally.steps < last_step and tally.length < last_episode and not agent.is_full():
+    while tally.steps < last_step and tally.length < last_episode and not any_is_full(buffers):
         if not tally.in_episode:
             if tally.is_full():
                 break
@@ -34,7 +35,9 @@ def play(
         state = world.observation()
         if masked:
             _remember_mask(agent, world, state)
-        action = operator.index(agent.choose(state) if learning else agent.exploit(state))
+        action = operator.index(
+            agent.action_in(state) if learning else agent.pick_greedy_action(state)
+        )
         if not 0 <= action < agent.n_actions:
             raise IndexError("the agent chose an action outside its space")
         reward, terminated = world.step(action)
@@ -53,7 +56,7 @@ def play(
 @unchecked
 def _remember_mask(agent: Agent, world: Dynamics, state: int) -> None:
     for action in range(agent.n_actions):
-        agent.legal[state, action] = world.allows(action)
+        agent.masking.legal[state, action] = world.allows(action)
 
 
 def require_compilable_agent(agent: Any, env: gym.Env[Any, Any]) -> None:
@@ -80,13 +83,22 @@ def require_compilable_agent(agent: Any, env: gym.Env[Any, Any]) -> None:
 _INTERFACE = {name: vars(Agent)[name] for name in ("act", "update", "state_of")}
 
 
+def buffers_of(agent: Agent) -> tuple[Buffer, ...]:
+    """An agent's buffers, each grown if it has no room for another step."""
+    buffers = tuple(part for part in agent.parts() if isinstance(part, Buffer))
+    for buffer in buffers:
+        if buffer.is_full():
+            buffer.grow()
+    return buffers
+
+
 def require_shapes(agent: Agent) -> None:
     """Unchecked code trusts the shapes, and users may assign tables of their own."""
     rows, columns = agent.states.size, agent.actions.size
     if (agent.n_states, agent.n_actions) != (rows, columns):
         raise ValueError("the agent's n_states and n_actions no longer match its spaces")
-    for name, table in agent.per_state_arrays().items():
-        if np.shape(table)[:2] not in ((rows,), (rows, columns)):
+    for name in ("legal", *declared(type(agent), "per_state")):
+        if np.shape(table := getattr(agent, name))[:2] not in ((rows,), (rows, columns)):
             raise ValueError(
                 f"agent.{name} has shape {np.shape(table)}, but there are {rows} states and "
                 f"{columns} actions"

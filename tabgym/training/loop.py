@@ -12,6 +12,8 @@ from tabgym.agents import Agent, Control
 from tabgym.errors import CutOffWarning
 from tabgym.mdp.adapters import env_set_aside
 from tabgym.mdp.log import read_log
+from tabgym.parts.growth import grow_tables
+from tabgym.spaces import GrowingIndex
 from tabgym.support import checks
 from tabgym.support.progress import progress_bar
 from tabgym.support.rng import Purpose, stream
@@ -116,12 +118,11 @@ def teach(agent: Control, log: Any, passes: int = 1) -> None:
     require_off_policy(agent)
     passes = checks.integer("passes", passes, 1)
     transitions = read_log(log, agent.states, agent.actions)
-    agent.grow_tables()
+    if isinstance(agent.states, GrowingIndex):
+        agent.n_states = grow_tables(agent, agent.n_states, agent.states.size)
     for _ in range(passes):
         agent.end_episode()
         for transition in transitions:
-            if agent.is_full():
-                agent.grow_buffers()
             agent.observe(*transition)
     agent.end_episode()
 

@@ -8,9 +8,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from tabgym.agents import Agent, Prediction
-from tabgym.agents.base import OVERFLOW
-from tabgym.compiler import TimeInPython
+from tabgym.agents import Agent, Control, Prediction
+from tabgym.agents.base import OVERFLOW, as_learner
+from tabgym.compiler import TimeInPython, is_unchecked
 from tabgym.errors import DivergenceError, NotCompilableError
 from tabgym.mdp import MDPEnv
 from tabgym.mdp.adapters import layers, time_limit
@@ -65,7 +65,7 @@ class Runner:
     ) -> None:
         """Reset the environment for a new run, whose episodes are cut off after `cap` steps."""
         require_agent(agent, self.env)
-        self.agent, self.learning = agent, learning
+        self.agent, self.learner, self.learning = agent, as_learner(agent, self.env), learning
         self.why_python = self.env_refusal or _refusal(require_compilable_agent, agent, self.env)
         if self.why_python and self.engine == "compiled":
             raise NotCompilableError(f"the compiled engine cannot run: {self.why_python}")
@@ -73,7 +73,7 @@ class Runner:
         # The steps that compiled code has left to Python, and why it first did.
         self._in_python = range(0)
         self._handover: str | None = None
-        kind_of_job = type(agent), type(self.env.unwrapped), getattr(agent, "n_actions", 0)
+        kind_of_job = type(agent), type(self.env.unwrapped)
         self.time_in_python = TimeInPython(*kind_of_job)
         self.cap = cap or NO_LIMIT
         # An unknown wrapper may take several inner steps at a time, or hide the time limit.
@@ -143,8 +143,6 @@ class Runner:
         tally, agent = self.tally, self.agent
         if tally.is_full():
             tally.grow()
-        if agent.is_full():
-            agent.grow_buffers()
         if tally.steps < self._in_python.start:
             last_step = min(last_step, self._in_python.start)
         began = time.perf_counter()
@@ -183,7 +181,8 @@ class Runner:
         goal = min(last_step, steps + self._burst_steps["python"])
         if steps in self._in_python:
             goal = min(goal, self._in_python.stop)
-        with self.agent.skipping_masks() if isinstance(self.agent, Agent) else nullcontext():
+        is_ours = is_unchecked(type(self.agent))
+        with self.agent.masking.skipping_checks(True) if is_ours else nullcontext():
             self.python.play(self.agent, self.tally, self.learning, goal, last_episode)
         seconds = time.perf_counter() - began
         self.time_in_python.add(seconds)
@@ -196,13 +195,13 @@ class Runner:
             self._burst_steps[engine] = max(1, min(fitting, 8 * self._burst_steps[engine]))
 
     def abandon_episode(self) -> None:
-        if self.tally.episode_steps and hasattr(self.agent, "end_episode"):
+        if self.tally.episode_steps:
             self.tally.episode_steps = 0
             with np.errstate(all="ignore"):
-                self.agent.end_episode()
+                self.learner.end_episode()
 
     def _options_for(self, agent: Any) -> dict[str, Any] | None:
-        if not getattr(agent, "exploring_starts", False) or self._reset_options is not None:
+        if not self.learner.exploring_starts or self._reset_options is not None:
             return self._reset_options
         core = self.env.unwrapped
         if isinstance(core, MDPEnv):
@@ -252,4 +251,7 @@ def _require_finite(agent: Any) -> None:
 
 
 def _learned_values(agent: Agent) -> Any:
-    return getattr(agent, "v" if isinstance(agent, Prediction) else "q", 0.0)
+    """The table that a user may have assigned, or that a rule may have overflowed."""
+    if isinstance(agent, Control):
+        return agent.q
+    return agent.v if isinstance(agent, Prediction) else 0.0

@@ -2,26 +2,28 @@
 
 import threading
 from contextlib import ExitStack, suppress
+from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from tabgym.agents import Agent, Control, Prediction
+from tabgym.agents import Agent
+from tabgym.agents.protocol import Dial
 from tabgym.envs.naming import action_names
 from tabgym.errors import NotCompilableError
-from tabgym.schedules import as_schedule
+from tabgym.parts.notes import Update
 from tabgym.spaces import GrowingIndex, index_of
 from tabgym.training.history import NO_LIMIT, History
 from tabgym.training.loop import EVALUATION_CAP, TRAINING_CAP, episode_cap, set_aside
 from tabgym.training.runner import Runner
 from tabgym.viewer.gap_meter import GapMeter
 from tabgym.viewer.lane import Curve, Lane, Tables, ties
-from tabgym.viewer.updates import Update, formula, listening, number
+from tabgym.viewer.updates import formula, number
 
 # A window left at top speed would otherwise fill the memory with returns.
 MAX_EPISODES = 50_000_000
-LEVELS = (0.0, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
+LEVELS = (0.0, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0, 2.0, 5.0, 10.0)
 
 
 class AgentLane(Lane):
@@ -42,7 +44,7 @@ class AgentLane(Lane):
         self.runner = Runner(env, "python", use_mask, reset_options)
         super().__init__(type(agent).__name__, env)
         self.agent, self.learn = agent, learn
-        self.has_board &= not isinstance(getattr(agent, "states", None), GrowingIndex)
+        self.has_board &= not (isinstance(agent, Agent) and agent.max_states)
         self.last_step = NO_LIMIT if steps is None else steps
         self.last_episode = MAX_EPISODES if episodes is None else episodes
         self._cleanup = ExitStack()
@@ -50,6 +52,7 @@ class AgentLane(Lane):
             self._cleanup.enter_context(set_aside(agent, env, seed))
         cap = episode_cap(self.runner, None, steps, TRAINING_CAP if learn else EVALUATION_CAP)
         self.runner.start(agent, seed, learn, cap)
+        self.learner = self.runner.learner
         self.tally, self.action_names = self.runner.tally, action_names(env)
         self.actions = index_of(env.action_space)
         self.meter = GapMeter(agent, env, use_mask)
@@ -102,36 +105,24 @@ class AgentLane(Lane):
 
     def nudge(self, name: str, direction: int) -> None:
         """Fix "alpha", or the parameter of exploration, at the next level up or down."""
-        if (now := self._settings().get(name)) is None:
-            return
-        levels = (
-            LEVELS if name == "alpha" or self.agent.epsilon is not None else (*LEVELS, 2, 5, 10)
-        )
-        beyond = [level for level in levels[::direction] if direction * (level - now) > 1e-9]
-        schedule = as_schedule(name, beyond[0] if beyond else now, np.inf)
-        if name == "alpha":
-            self.agent.alpha = schedule
-        else:
-            self.agent.explorer.schedule = schedule
+        if dial := self.dials().get(name):
+            levels = [level for level in LEVELS if level <= dial.highest][::direction]
+            beyond = (level for level in levels if direction * (level - dial.value) > 1e-9)
+            dial.set(next(beyond, dial.value))
 
     def refresh(self, wait: bool) -> None:
         self.meter.refresh(self.tally.steps, wait)
 
     def status(self) -> str:
         parts = [f"episode {self.tally.length:,}", f"step {self.tally.steps:,}"]
-        symbols = {"EpsilonGreedy": "ε", "Softmax": "temperature", "UpperConfidence": "c"}
-        for name, value in self._settings().items():
-            symbol = (
-                "α" if name == "alpha" else symbols.get(type(self.agent.explorer).__name__, name)
-            )
-            parts.append(f"{symbol} {number(value, 2)}")
+        parts += [f"{dial.symbol} {number(dial.value, 2)}" for dial in self.dials().values()]
         if self.meter.points and not np.isnan(gap := self.meter.points[-1][1]):
-            name = "error" if isinstance(self.agent, Prediction) else "gap"
+            name = "error" if self.learner.evaluates_policy else "gap"
             parts.append(f"{name} {number(gap, 3).replace('inf', '∞ (never ends)')}")
         return "   ".join(parts)
 
     def curves(self) -> dict[tuple[str, str], Curve]:
-        tally, is_predicting = self.tally, isinstance(self.agent, Prediction)
+        tally, is_predicting = self.tally, self.learner.evaluates_policy
         if self.world and self.world.grid.pays_only_at_the_goal and not is_predicting:
             curves = {
                 ("Steps per episode", "episode"): Curve(tally.lengths[: tally.length], None, True)
@@ -145,57 +136,38 @@ class AgentLane(Lane):
         return curves
 
     def tables(self) -> Tables:
-        agent, tables = self.agent, Tables(truth=self.meter.truth, state=self._state())
-        if isinstance(agent, Agent):
-            tables.v, tables.visits = agent.v, agent.visits.sum(axis=1)  # type: ignore[attr-defined]
-            tables.greedy = ties(agent.greedy_probabilities(agent.legal))
-            tables.q = (
-                np.where(agent.legal, agent.q, np.nan) if isinstance(agent, Control) else None
-            )
-            tables.traces = self._traces()
-            tables.planned = [(u.state, u.action) for u in self._planned if u.action is not None]
-        elif self._has_plain_table():
-            q = tables.q = agent.q
-            tables.v, tables.greedy = q.max(axis=1), q == q.max(axis=1, keepdims=True)
-        return tables
+        learned = self.learner.learned_values()
+        return Tables(
+            v=learned.v,
+            q=learned.q,
+            greedy=None if learned.greedy is None else ties(learned.greedy),
+            visits=None if learned.visits is None else learned.visits.sum(axis=1),
+            truth=self.meter.truth,
+            traces=learned.traces or {},
+            planned=[(u.state, u.action) for u in self._planned if u.action is not None],
+            state=self.learner.row_of(self.runner.python.obs),
+        )
 
     def close(self) -> History:
         with self._cleanup:
             return self.runner.finish()
 
-    def _has_plain_table(self) -> bool:
-        """Whether someone's own agent keeps a `q` laid out as ours are."""
-        q, space = getattr(self.agent, "q", None), self.env.observation_space
-        if not (isinstance(space, gym.spaces.Discrete) and isinstance(q, np.ndarray)):
-            return False
-        return bool(q.shape == (index_of(space).size, self.actions.size))
+    def dials(self) -> dict[str, Dial]:
+        """The settings that can be changed now."""
+        state = self.learner.row_of(self.runner.python.obs)
+        return self.learner.tuning_dials(state) if self.learn and state is not None else {}
 
-    def _state(self) -> int | None:
-        obs = self.runner.python.obs
-        if isinstance(self.agent, Agent):
-            return self.agent.state_of(obs, add=False)
-        space = self.env.observation_space
-        return index_of(space).encode(obs) if isinstance(space, gym.spaces.Discrete) else None
-
-    def _settings(self) -> dict[str, float]:
-        """The present values of α and of the parameter of exploration."""
-        agent, state = self.agent, self._state()
-        if not (isinstance(agent, Agent) and self.learn) or state is None:
-            return {}
-        settings = {"alpha": agent.alpha_at(int(agent.visits[state].max()) + 1)}
-        if isinstance(agent, Control):
-            settings["exploration"] = agent.explorer.parameter(agent, state)
-        return settings
-
-    def _traces(self) -> dict[int, float]:
-        traces = getattr(self.agent, "traces", None)
-        if not getattr(traces, "length", 0):
-            return {}
-        assert traces is not None
-        values, per_state = traces.values[: traces.length], self.actions.size
-        states = traces.keys[: traces.length] // (per_state if hasattr(self.agent, "q") else 1)
-        order = values.argsort()
-        return dict(zip(states[order].tolist(), values[order] / values.max(), strict=True))
+    @cached_property
+    def overlays(self) -> set[str]:
+        """Which of the overlays that not every agent has this one can show."""
+        learned = self.learner.learned_values()
+        needs = {
+            "visits": learned.visits,
+            "error": self.learner.gamma,
+            "traces": learned.traces,
+            "planning": self.learner.update_formula.real_updates,
+        }
+        return {name for name, need in needs.items() if need is not None}
 
     def hurry(self) -> None:
         """Start compiling, in a thread."""
@@ -214,7 +186,7 @@ class AgentLane(Lane):
         python, steps = self.runner.python, []
         python.on_step = lambda *step: steps.append(step)
         try:
-            with listening(self.agent) as updates:
+            with self.learner.noting_updates() as updates:
                 self.runner.advance(self.tally.steps + 1)
         finally:
             python.on_step = None
@@ -227,7 +199,7 @@ class AgentLane(Lane):
         ]
         self._planned = []
         if updates:
-            step = (self.agent.state_of(obs, add=False), index, reward, terminated)
+            step = (self.agent.row_of(obs), index, reward, terminated)
             state, states = updates[0].state, self.agent.states
             shown = "…" if isinstance(states, GrowingIndex) else _brief(states.decode(state))
             names = (
@@ -236,12 +208,10 @@ class AgentLane(Lane):
             )
             self.explanation += formula(self.agent, updates[0], step, names)
             self.explanation[0] += f"   (first of {len(updates):,} updates)" * (len(updates) > 1)
-            if hasattr(self.agent, "planning_rng"):
-                self._planned = updates[0 if hasattr(self.agent, "queue") else 1 :]
-        elif self.learn and (hasattr(self.agent, "episode") or hasattr(self.agent, "recent")):
-            self.explanation.append("The step is stored until its return is known.")
-        elif self.learn and hasattr(self.agent, "queue"):
-            self.explanation.append("The queue is empty: no value would change.")
+            if (real_updates := self.learner.update_formula.real_updates) is not None:
+                self._planned = updates[real_updates:]
+        elif self.learn and self.learner.update_formula.waiting:
+            self.explanation.append(self.learner.update_formula.waiting)
 
 
 def _brief(obs: Any) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import gymnasium as gym
 
-from tabgym.agents import Prediction
+from tabgym.agents.base import as_learner
 from tabgym.errors import ConvergenceError, NoModelError, UnboundedError
 from tabgym.grading.grader import Grader
 from tabgym.mdp import MDPEnv
@@ -26,6 +26,7 @@ class GapMeter:
 
     def __init__(self, agent: Any, env: gym.Env[Any, Any], use_mask: bool) -> None:
         self._agent, self._env, self._use_mask = agent, env, use_mask
+        self._learner = as_learner(agent, env)
         self.points: list[tuple[int, float]] = []
         self.truth: Floats | None = None
         self._pool = ThreadPoolExecutor(1)
@@ -35,7 +36,7 @@ class GapMeter:
         self._rest_until = 0.0
         try:
             adapter_for(env)
-            self._has_model = hasattr(agent, "gamma")
+            self._has_model = self._learner.gamma is not None
         except NoModelError:
             self._has_model = False
 
@@ -52,8 +53,8 @@ class GapMeter:
         if self._measured != (steps, grader):
             self._measured, began = (steps, grader), time.monotonic()
             table = grader.policy_of(self._agent)
-            is_predicting = isinstance(self._agent, Prediction)
-            v = self._agent.v[grader.rows_of(self._agent)] if is_predicting else None
+            v = self._learner.learned_values().v if self._learner.evaluates_policy else None
+            v = None if v is None else v[grader.rows_of(self._agent)]
             self._pending = self._pool.submit(self._measure, grader, table, v, steps, began)
             if wait:
                 self._pending.result()

@@ -139,8 +139,9 @@ class Session:
             ("Enter", "one episode" if agent else "to the end", False),
             ("− +", "speed", False),
         ]
-        if self.agents and self.agents[0].learn and hasattr(agent, "alpha_schedule"):
-            keys += [("[ ]", "ε", False)] * hasattr(agent, "explorer") + [(", .", "α", False)]
+        dials = self.agents[0].dials() if self.agents else {}
+        for name, key in (("exploration", "[ ]"), ("alpha", ", .")):
+            keys += [(key, dials[name].symbol, False)] if name in dials else []
         if any(lane.has_board for lane in self.lanes):
             keys += self._overlay_keys()
             keys += [("Click", "wall", False), ("Right-click", "hazard", False)]
@@ -148,12 +149,8 @@ class Session:
         return [*keys, ("Esc", "close", False)]
 
     def _overlay_keys(self) -> list[tuple[str, str, bool]]:
-        needs = {
-            "visits": "visits",
-            "error": "gamma",
-            "traces": "traces",
-            "planning": "planning_rng",
-        }
+        lacking = {"visits", "error", "traces", "planning"}
+        lacking = lacking.difference(*(lane.overlays for lane in self.agents))
         meanings = {"q": "action values", "path": "greedy path"}
         return [
             (
@@ -162,7 +159,7 @@ class Session:
                 getattr(self.overlays, name, self.overlays.shading == name),
             )
             for key, name in (SHADING_KEYS | TOGGLE_KEYS).items()
-            if name not in needs or any(hasattr(lane.agent, needs[name]) for lane in self.agents)
+            if name not in lacking
         ]
 
     def _toggle_pause(self) -> None:

@@ -119,7 +119,7 @@ def watkins_q_lambda(episodes, Q, gamma, epsilon, alpha, lam=0.8, trace="replaci
     for episode in episodes:
         z = np.zeros_like(Q)
         for t, (S, A, R, S2, terminal, *_) in enumerate(episode):
-            is_greedy = not terminal and next_action(Q, episode, t, epsilon) in argmax(Q, S2)
+            is_greedy = t + 1 < len(episode) and episode[t + 1].A in argmax(Q, S2)
             delta = R + gamma * (not terminal) * best(Q, S2) - Q[S, A]
             z[S, A] = z[S, A] + 1 if trace == "accumulating" else 1
             Q += alpha * delta * z

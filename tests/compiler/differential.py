@@ -15,7 +15,7 @@ from rule_grammar import ACTIONS, STATES, rule_source
 
 import tabgym
 from tabgym.agents import Control
-from tabgym.errors import NotCompilableError
+from tabgym.errors import COMPILER_FAULT, NotCompilableError
 from tabgym.training.history import History
 
 STEPS = 300
@@ -36,7 +36,8 @@ class Verdict:
     @property
     def refusal(self):
         error = self.compiled.error
-        return str(error) if isinstance(error, NotCompilableError) else None
+        is_refusal = isinstance(error, NotCompilableError) and COMPILER_FAULT not in str(error)
+        return str(error) if is_refusal else None
 
     @property
     def differences(self):

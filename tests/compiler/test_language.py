@@ -91,6 +91,7 @@ def both_runs(statements):
         "best = None\nfor a, v in enumerate(row):\n"
         "  if best is None or v > row[best]:\n    best = a\nx = abs(best)",
         "v = np.zeros(4)\nfor _ in range(n):\n  v = row + v / 2\nx = v",
+        "if n % 2:\n  x = WEIGHTS[0]\nx += WEIGHTS[1]",
         "self.q.flat[n % 24] += 1\nself.q *= 0.99",
     ],
 )
@@ -178,7 +179,7 @@ def test_auto_then_stays_in_python(monkeypatch):
 @pytest.mark.parametrize("action", [10**9, -1])
 def test_an_action_outside_the_space_is_pythons_error(action):
     class Outside(tabgym.agents.QLearning):
-        def behave(self, state):
+        def pick_action(self, state):
             return action if self.steps == 50 else 0
 
     python, compiled = (run(Outside, small_world(), engine) for engine in ("python", "compiled"))

@@ -62,18 +62,11 @@ OPTIONS = {
 TABLES = {"dyna-q-plus": ("q", "q_plus"), "linear-td": ("w",)}
 
 
-def awaits_correction(name, options):
-    if name in ("dyna-q", "dyna-q-plus", "prioritized-sweeping"):
-        return options.get("model") != "latest"
-    return name == "watkins-q-lambda" or (name == "tree-backup" and options.get("n") != 1)
-
-
 def cases():
     for name, settings in OPTIONS.items():
         for options in settings:
             label = "-".join([name, *(k if np.ndim(v) else f"{k}={v}" for k, v in options.items())])
-            wrong = pytest.mark.xfail(awaits_correction(name, options), reason="the old rule")
-            yield pytest.param(name, options, id=label, marks=wrong)
+            yield pytest.param(name, options, id=label)
 
 
 @pytest.mark.parametrize(("seed", "gamma", "initial_value"), [(0, 0.9, 0.0), (1, 0.5, 2.0)])

@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from helpers import CONTROL, ROOT, build, every_agent, everything, random_mdp, tiny, trained, values
+from own_agent import Coached
 
 import tabgym
 from tabgym.agents import AGENTS, DynaQ, QLearning
@@ -56,7 +57,18 @@ def test_format_1_still_opens(name):
     fresh.update(0, 0, 8, 1, True, False)
     for each in (agent, fresh):
         each.update(1, each.act(1), 2, 0, False, True)
-    assert everything(agent) == everything(fresh)
+    # Format 1 did not keep where each pair led, and `returns` is only working space.
+    differing = {k for k, v in everything(fresh).items() if everything(agent)[k] != v}
+    assert differing <= {f"{type(agent).__name__}._led_to", "Trajectory.returns"}
+
+
+def test_a_format_1_agent_of_ones_own_goes_on_in_mid_episode():
+    """It took one step, 0 → 1 paying 8, with α = λ = 0.5 and γ = 1, and halves its rewards."""
+    agent = tabgym.load(SAMPLES / "own.npz", Coached)
+    agent.update(1, 0, 4, 2, True, False)
+    assert agent.q.ravel().tolist() == [2 + 0.25 * 2, 0.5 * 2, 0]
+    assert (agent.queue, agent.totals.tolist()) == ([(0, 0), (1, 0)], [8, 4, 0])
+    assert (agent.coach.v.tolist(), agent.temperature, agent.epsilon) == ([8, 4, 0], 2, 0.1)
 
 
 def test_an_agent_of_ones_own_needs_its_class():
@@ -73,7 +85,7 @@ def test_loading_imports_nothing_that_the_file_names(monkeypatch):
     monkeypatch.syspath_prepend(".")
     tiny(QLearning).save("a.npz")
     content, arrays = files.read_archive("a.npz", "agent")
-    content["agent"]["attributes"]["explorer"]["class"] = "trap.Explorer"
+    content["agent"]["own"]["helper"] = {"class": "trap.Explorer", "attributes": {}}
     files.write_archive("a.npz", "agent", content, arrays)
     np.savez("pickled.npz", header=np.array([print], object))
     for name in ("a.npz", "pickled.npz"):

@@ -21,6 +21,7 @@ from tabgym.compiler.codegen.values import (
     FLOAT,
     INT,
     IR,
+    NONE,
     Items,
     Iterator,
     Number,
@@ -37,7 +38,7 @@ from tabgym.compiler.codegen.values import (
     number,
     real,
 )
-from tabgym.compiler.parts import row_of
+from tabgym.compiler.parts import Buffer, any_is_full, row_of
 
 _ZERO = integer(0)
 
@@ -189,6 +190,17 @@ def _row_of(code: Code, table: Value, index: Value) -> Value:
     return Items(row, numpy=False)
 
 
+def _any_is_full(code: Code, buffers: Tuple) -> Value:
+    full = (number(code.call(Static(Buffer.is_full), [buffer])) for buffer in buffers.items)
+    return boolean(reduce(code.either, (as_bit(code, x) for x in full), False))
+
+
+def _grow(code: Code, buffer: Value) -> Value:
+    """Not reached if `any_is_full` is asked before each step, and a step adds at most one row."""
+    code.insist(False)
+    return NONE
+
+
 def _to_whole(rounding: str) -> Callable[..., Value]:
     def rounded(code: Code, x: Value, /) -> Value:
         x = number(x)
@@ -250,6 +262,8 @@ _PRIMITIVES: dict[Any, Callable[..., Value]] = {
     zip: _zip,
     super: _super,
     row_of: _row_of,
+    any_is_full: _any_is_full,
+    Buffer.grow: _grow,
     round: _to_whole("roundeven"),
     math.floor: _to_whole("floor"),
     math.ceil: _to_whole("ceil"),

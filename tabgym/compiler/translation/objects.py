@@ -31,7 +31,7 @@ from tabgym.compiler.codegen.values import (
     constant,
 )
 from tabgym.compiler.inputs import FEW, KINDS, MISSING, Describe, Fetch, Inputs, Source
-from tabgym.compiler.parts import Compilable
+from tabgym.compiler.parts import Compilable, declared
 from tabgym.support.marks import is_unchecked
 
 LONGEST_TUPLE = 256
@@ -82,6 +82,8 @@ class Objects:
         found = self._inputs.sources[source]
         if found.accepted[0] in (bool, int, float):
             return self._number(source)
+        if type(self._reader.examples[source]) is tuple:  # Its numbers are loaded where it is read.
+            return self._value(source, name, found.describe)
         if source not in self._unchanging:
             self._unchanging[source] = self._value(source, name, found.describe)
         return self._unchanging[source]
@@ -91,7 +93,9 @@ class Objects:
         label = f"{part.cls.__name__}.{name}"
         if part.after:
             return self.read(part.source, inputs.member_after, (part.after, name), label)
-        describe = inputs.described_if_few if name in _fixed(part.cls) else inputs.described
+        describe = (
+            inputs.described_if_few if name in declared(part.cls, "fixed") else inputs.described
+        )
         return self.read(part.source, inputs.attribute_of, name, label, describe)
 
     def assign(self, part: Part, name: str, value: Value) -> None:
@@ -108,7 +112,7 @@ class Objects:
                 f"{label} is assigned {value.describe()}, but compiled code assigns only numbers "
                 "to numbers: start a number as one, and assign to an array's elements with [:]"
             )
-        if name in _fixed(part.cls):
+        if name in declared(part.cls, "fixed"):
             raise Refusal(f"{label} is fixed, but is assigned to")
         refuse_narrow(value)
         self._set_number(
@@ -214,7 +218,3 @@ class Objects:
             for bit, flag in ((NUMPY, x.numpy), (WHOLE, x.whole), (BOOLEAN, x.boolean)):
                 flags = code.b.or_(flags, code.chosen(flag, INT(bit), INT(0)))
             code.store(flags, self._word(source, 1), "inputs")
-
-
-def _fixed(cls: type) -> set[str]:
-    return {name for base in cls.__mro__ for name in vars(base).get("fixed", ())}

@@ -42,6 +42,7 @@ from tabgym.compiler.codegen.values import (
 from tabgym.compiler.translation.objects import Objects
 
 Inline = Callable[[Static, Sequence[Value], Mapping[str, Value]], Value]
+_NEW_TABLE = "compiled code cannot replace or compare tables: assign to the elements with [:]"
 _OPERATOR_NAMES = {"+": "add", "-": "sub", "*": "mul", "/": "truediv"}
 
 
@@ -118,8 +119,11 @@ class Operations:
         return left
 
     def is_same(self, left: Value, right: Value) -> Flag:
+        if left is right and isinstance(left, Array):
+            return True
         if NONE not in (left, right):
-            raise Refusal("`is` is compiled only beside None")
+            is_table = isinstance(left, Array)
+            raise Refusal(_NEW_TABLE if is_table else "`is` is compiled only beside None")
         other = left if right == NONE else right
         if isinstance(other, Maybe):
             return self.code.negated(other.present)
@@ -192,7 +196,11 @@ class Operations:
     def set_attribute(self, owner: Value, name: str, value: Value) -> None:
         if not isinstance(owner := self.usable(owner), Part):
             raise Refusal(f"assigning to {name} of {owner.describe()} is not compiled")
-        self.objects.assign(owner, name, self.usable(value))
+        match self.objects.attribute(owner, name):
+            case Static(property(), int(source)) if not owner.after:
+                self.call(self.objects.read(source, getattr, "fset", "a setter"), [owner, value])
+            case _:
+                self.objects.assign(owner, name, self.usable(value))
 
     def _bound(self, member: Value, part: Part) -> Value:
         owner = replace(part, after=None)

@@ -1,0 +1,1 @@
+"""Methods that plan with a model which they learn (Sutton & Barto, chapter 8)."""

@@ -1,0 +1,79 @@
+"""Dyna-Q+ (Sutton & Barto, §8.3)."""
+
+import math
+from typing import Unpack
+
+import numpy as np
+
+from tabgym.agents.base import Space
+from tabgym.agents.dyna.model_based import ModelBased, ModelOptions
+from tabgym.support import checks
+
+
+class DynaQPlus(ModelBased):
+    """Dyna-Q whose planning adds κ √τ to the reward of a pair last tried τ real steps ago.
+
+    It behaves by `q_plus`, the book's table. Bonuses are not rewards, so the greedy policy comes
+    from `q`, which gets the same updates without them.
+
+    Args:
+        kappa: κ. Bonuses add up over 1 / (1 − γ) steps and must not outweigh the rewards, so the
+            default is 0.02 (1 − γ), which suits rewards of about 1; at γ = 1 it is 0.001.
+            `planning_steps` defaults to 50, to keep up with the growing bonuses.
+    """
+
+    saved_settings = ("kappa",)
+    saved_state = per_state = ("q_plus", "last_tried")
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        *,
+        kappa: float | None = None,
+        **options: Unpack[ModelOptions],
+    ) -> None:
+        options.setdefault("planning_steps", 50)
+        super().__init__(observation_space, action_space, **options)
+        default = 0.02 * (1 - self.gamma) or 1e-3
+        self.kappa = checks.number("kappa", default if kappa is None else kappa, 0)
+        self.q_plus = self.new_values(self.n_actions)
+        self.last_tried = np.zeros(self.q.shape, np.int64)
+
+    def start_from_q(self) -> None:
+        self.q_plus = self.q.copy()
+
+    def pick_action(self, state: int) -> int:
+        return self.explorer.draw(self, self.q_plus, state)
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        target = reward if terminated else reward + self.gamma * self.max_value(next_state)
+        self.move_toward(state, action, target)
+        target = reward if terminated else reward + self.gamma * self.max_plus(next_state)
+        self.move_plus_toward(state, action, target)
+        self.learned_model.record(state, action, reward, next_state, terminated)
+        self.last_tried[state, action] = self.steps
+        for _ in range(self.planning_steps):
+            s = self.learned_model.random_state(self.planning_rng)
+            self.plan(s, self.random_action(s, self.planning_rng))
+
+    def plan(self, state: int, action: int) -> None:
+        """Make one planning update in each table."""
+        if self.learned_model.has_tried(state, action):
+            self.move_toward(state, action, self.model_target(state, action))
+            target = self.learned_model.target(state, action, self.gamma, self.max_plus)
+        else:  # The book models an untried action as staying put with no reward.
+            target = self.gamma * self.max_plus(state)
+        bonus = self.kappa * math.sqrt(self.steps - self.last_tried[state, action])
+        self.move_plus_toward(state, action, target + bonus)
+
+    def max_plus(self, state: int) -> float:
+        """`max_value` for `q_plus`."""
+        return self.masking.largest(self.q_plus, state)
+
+    def move_plus_toward(self, state: int, action: int, target: float) -> None:
+        """`move_toward` for `q_plus`."""
+        old = self.q_plus[state, action]
+        self.q_plus[state, action] = old + self.step_size(state, action) * (target - old)

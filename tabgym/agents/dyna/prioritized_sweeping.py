@@ -1,0 +1,64 @@
+"""Prioritized sweeping (Sutton & Barto, §8.4)."""
+
+from typing import Unpack
+
+from tabgym.agents.base import Space
+from tabgym.agents.dyna.model_based import ModelBased, ModelOptions
+from tabgym.agents.protocol import Formula
+from tabgym.parts.queue import PairQueue
+from tabgym.support import checks
+
+
+class PrioritizedSweeping(ModelBased):
+    """Plans on the pairs whose values would change most, working back through predecessors.
+
+    A real step only queues its pair. The model's targets have no noise, so α defaults to 1.
+    `updates` counts the planning updates made.
+
+    Args:
+        theta: The smallest change worth queueing.
+    """
+
+    saved_settings = ("theta",)
+    saved_state = ("queue", "updates")
+    default_alpha = 1.0
+    update_formula = Formula(
+        "model's R + γ max Q(S′, ·)",
+        waiting="The queue is empty: no value would change.",
+        real_updates=0,
+    )
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        *,
+        theta: float = 1e-6,
+        **options: Unpack[ModelOptions],
+    ) -> None:
+        self.theta = checks.number("theta", theta, 0)
+        super().__init__(observation_space, action_space, **options)
+        self.queue = PairQueue(self.n_states, self.n_actions)
+        self.updates = 0
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        if self.planning_steps == 0:  # Nothing would leave the queue: learn from the step itself.
+            target = reward if terminated else reward + self.gamma * self.max_value(next_state)
+            self.move_toward(state, action, target)
+        self.learned_model.record(state, action, reward, next_state, terminated)
+        self.consider(state, action)
+        for _ in range(self.planning_steps):
+            if self.queue.length == 0:
+                break
+            s, a = self.queue.pop_pair()
+            self.move_toward(s, a, self.model_target(s, a))
+            self.updates += 1
+            self.learned_model.for_each_predecessor(s, self.consider)
+
+    def consider(self, state: int, action: int) -> None:
+        """Queue a pair if an update would change its value by more than θ."""
+        priority = abs(self.model_target(state, action) - self.q[state, action])
+        if priority > self.theta:
+            self.queue.push_pair(state, action, priority)

@@ -1,0 +1,110 @@
+"""Monte Carlo prediction, on-policy and off-policy (Sutton & Barto, §5.1, §5.5 and §5.6)."""
+
+from typing import Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tabgym.agents.base import Space
+from tabgym.agents.prediction import Prediction, PredictionOptions
+from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.parts.trajectory import Samples, Trajectory
+from tabgym.schedules import by_visits
+from tabgym.support import checks
+from tabgym.support.arrays import Floats
+
+
+class MonteCarloPrediction(Prediction):
+    """V(S) ← V(S) + α [G − V(S)]. By default α = 1/N, which gives the sample average.
+
+    Args:
+        first_visit: Use only the first visit to a state in each episode.
+        behavior: Act by this policy instead, and correct each return by ρ = Π π/b.
+        sampling: "ordinary" averages ρ G. "weighted" averages G with weights ρ.
+    """
+
+    saved_settings = ("first_visit", "sampling")
+    saved_state = ("episode", "samples", "_behavior", "mean_ratio", "share")
+    per_state = ("mean_ratio",)
+    default_alpha = by_visits(power=1)
+    update_formula = Formula("G", waiting=AWAITING_RETURN)
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        *,
+        first_visit: bool = True,
+        behavior: ArrayLike | None = None,
+        sampling: str = "weighted",
+        **options: Unpack[PredictionOptions],
+    ) -> None:
+        self.first_visit = checks.flag("first_visit", first_visit)
+        self._sampling = checks.choice("sampling", sampling, ("weighted", "ordinary"))
+        super().__init__(observation_space, action_space, **options)
+        self._behavior = None if behavior is None else self._covering(behavior)
+        self.episode = Trajectory()
+        self.samples = Samples(self.n_states)
+        # Weighted sampling scales each step by `share`, which is ρ over the state's mean ρ.
+        self.mean_ratio, self.share = np.zeros(self.n_states), 1.0
+
+    @property
+    def behavior(self) -> Floats | None:
+        """The policy that it acts by, if that is not the one whose values it learns."""
+        return self._behavior
+
+    @property
+    def sampling(self) -> str:
+        """The kind of importance sampling."""
+        return self._sampling
+
+    def _covering(self, behavior: ArrayLike) -> Floats:
+        table = self.policy_table("behavior", behavior)
+        if (uncovered := (self.target_policy > 0) & (table == 0)).any():
+            state, action = np.argwhere(uncovered)[0]
+            raise ValueError(f"behavior never takes action {action} in state {state}; policy does")
+        return table
+
+    def pick_action(self, state: int) -> int:
+        policy = self.target_policy if self._behavior is None else self._behavior
+        return self.masking.sampled_action(policy, state, self.rng)
+
+    def ratio(self, state: int, action: int) -> float:
+        """π(A | S) / b(A | S)."""
+        if self._behavior is None:
+            return 1.0
+        pi = self.target_policy[state, action] / self.masking.legal_mass(self.target_policy, state)
+        b = self._behavior[state, action] / self.masking.legal_mass(self._behavior, state)
+        return float(pi / b) if pi != b else 1.0
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        self.episode.append(state, action, reward, self.ratio(state, action))
+        if self.episode.is_overlong() and not terminated:
+            self.finish(next_state, False)
+
+    def finish(self, last_state: int, terminated: bool) -> None:
+        episode = self.episode
+        episode.discount(self.gamma, 0.0 if terminated else self.v[last_state])
+        for t in range(episode.length - 2, -1, -1):
+            episode.weights[t] *= episode.weights[t + 1]
+        self.samples.begin_episode()
+        for t in range(episode.length):
+            state, g, rho = episode.states[t], episode.returns[t], episode.weights[t]
+            if self.first_visit and not self.samples.is_first_visit(state):
+                continue
+            self.samples.add(state)
+            if self._behavior is None or self._sampling == "ordinary":
+                self.move_toward(state, rho * g)
+                continue
+            # With α = 1/N this makes the step ρ / Σρ; any other α averages both sums alike.
+            alpha = self.alpha_at(self.samples.counts[state, 0])
+            self.mean_ratio[state] += alpha * (rho - self.mean_ratio[state])
+            if alpha * rho > 0:
+                self.share = rho / self.mean_ratio[state]
+                self.move_toward(state, g)
+        episode.clear()
+
+    def step_size(self, state: int) -> float:
+        return self.share * self.alpha_at(self.samples.counts[state, 0])

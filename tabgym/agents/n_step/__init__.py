@@ -1,0 +1,1 @@
+"""Methods that look n steps ahead (Sutton & Barto, chapter 7)."""

@@ -1,0 +1,52 @@
+"""n-step Sarsa (Sutton & Barto, §7.2)."""
+
+from typing import Unpack
+
+from tabgym.agents.base import Space
+from tabgym.agents.control import Control, ControlOptions
+from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.parts.trajectory import Trajectory
+from tabgym.support import checks
+
+
+class NStepSarsa(Control):
+    """Moves Q(Sₜ, Aₜ) toward Rₜ₊₁ + … + γⁿ⁻¹ Rₜ₊ₙ + γⁿ Q(Sₜ₊ₙ, Aₜ₊ₙ).
+
+    Args:
+        n: The number of rewards in a target.
+    """
+
+    saved_settings = ("n",)
+    saved_state = ("recent", "tail")
+    update_formula = Formula("R₁ + … + γⁿ Q(Sₙ, Aₙ)", waiting=AWAITING_RETURN)
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        *,
+        n: int = 4,
+        **options: Unpack[ControlOptions],
+    ) -> None:
+        self.n = checks.integer("n", n, 1)
+        super().__init__(observation_space, action_space, **options)
+        self.recent = Trajectory()
+        self.tail = 0.0  # The value of what follows the newest step.
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        recent = self.recent
+        recent.append(state, action, reward)
+        self.tail = 0.0 if terminated else self.next_value(next_state)
+        while recent.length >= max(self.n, 1) and not terminated:
+            recent.discount(self.gamma, self.tail)
+            self.move_toward(recent.states[0], recent.actions[0], recent.returns[0])
+            recent.drop_oldest()
+
+    def finish(self, last_state: int, terminated: bool) -> None:
+        recent = self.recent
+        recent.discount(self.gamma, self.tail)
+        for t in range(recent.length):
+            self.move_toward(recent.states[t], recent.actions[t], recent.returns[t])
+        recent.clear()

@@ -1,0 +1,50 @@
+"""n-step TD (Sutton & Barto, §7.1)."""
+
+from typing import Unpack
+
+from tabgym.agents.base import Space
+from tabgym.agents.prediction import Prediction, PredictionOptions
+from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.parts.trajectory import Trajectory
+from tabgym.support import checks
+
+
+class NStepTD(Prediction):
+    """V(Sₜ) ← V(Sₜ) + α [Rₜ₊₁ + … + γⁿ⁻¹ Rₜ₊ₙ + γⁿ V(Sₜ₊ₙ) − V(Sₜ)].
+
+    Args:
+        n: The number of rewards in a target.
+    """
+
+    saved_settings = ("n",)
+    saved_state = ("recent",)
+    update_formula = Formula("R₁ + … + γⁿ V(Sₙ)", waiting=AWAITING_RETURN)
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        *,
+        n: int = 4,
+        **options: Unpack[PredictionOptions],
+    ) -> None:
+        self.n = checks.integer("n", n, 1)
+        super().__init__(observation_space, action_space, **options)
+        self.recent = Trajectory()
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        recent = self.recent
+        recent.append(state, action, reward)
+        while recent.length >= max(self.n, 1) and not terminated:
+            recent.discount(self.gamma, self.v[next_state])
+            self.move_toward(recent.states[0], recent.returns[0])
+            recent.drop_oldest()
+
+    def finish(self, last_state: int, terminated: bool) -> None:
+        recent = self.recent
+        recent.discount(self.gamma, 0.0 if terminated else self.v[last_state])
+        for t in range(recent.length):
+            self.move_toward(recent.states[t], recent.returns[t])
+        recent.clear()

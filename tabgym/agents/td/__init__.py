@@ -1,0 +1,1 @@
+"""One-step temporal-difference methods (Sutton & Barto, chapter 6)."""

@@ -1,0 +1,17 @@
+"""Expected Sarsa (Sutton & Barto, §6.6)."""
+
+from tabgym.agents.control import Control
+from tabgym.agents.protocol import Formula
+
+
+class ExpectedSarsa(Control):
+    """Q(S, A) ← Q(S, A) + α [R + γ Σ π(a | S′) Q(S′, a) − Q(S, A)], π being its own behaviour."""
+
+    off_policy = True
+    update_formula = Formula("R + γ Σ π(a|S′) Q(S′, a)")
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        target = reward if terminated else reward + self.gamma * self.expected_value(next_state)
+        self.move_toward(state, action, target)

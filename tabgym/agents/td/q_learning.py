@@ -1,0 +1,17 @@
+"""Q-learning (Sutton & Barto, §6.5)."""
+
+from tabgym.agents.control import Control
+from tabgym.agents.protocol import Formula
+
+
+class QLearning(Control):
+    """Off-policy TD control: Q(S, A) ← Q(S, A) + α [R + γ max Q(S′, ·) − Q(S, A)]."""
+
+    off_policy = True
+    update_formula = Formula("R + γ max Q(S′, ·)")
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        target = reward if terminated else reward + self.gamma * self.max_value(next_state)
+        self.move_toward(state, action, target)

@@ -1,0 +1,16 @@
+"""TD(0) (Sutton & Barto, §6.1)."""
+
+from tabgym.agents.prediction import Prediction
+from tabgym.agents.protocol import Formula
+
+
+class TD0(Prediction):
+    """One-step TD prediction: V(S) ← V(S) + α [R + γ V(S′) − V(S)]."""
+
+    update_formula = Formula("R + γ V(S′)")
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        target = reward if terminated else reward + self.gamma * self.v[next_state]
+        self.move_toward(state, target)

@@ -1,0 +1,1 @@
+"""The λ-return and eligibility traces (Sutton & Barto, chapter 12)."""

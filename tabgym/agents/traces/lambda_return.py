@@ -1,0 +1,50 @@
+"""The offline λ-return algorithm (Sutton & Barto, §12.1)."""
+
+from typing import Unpack
+
+from tabgym.agents.base import Space
+from tabgym.agents.prediction import Prediction, PredictionOptions
+from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.parts.trajectory import Trajectory
+from tabgym.support import checks
+
+
+class LambdaReturn(Prediction):
+    """After the episode, moves each V(Sₜ) toward Gₜ = Rₜ₊₁ + γ [(1 − λ) V(Sₜ₊₁) + λ Gₜ₊₁].
+
+    Args:
+        lam: λ.
+    """
+
+    saved_settings = ("lam",)
+    saved_state = ("episode",)
+    update_formula = Formula("λ-return", waiting=AWAITING_RETURN)
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        *,
+        lam: float = 0.8,
+        **options: Unpack[PredictionOptions],
+    ) -> None:
+        self.lam = checks.number("lam", lam, 0, 1)
+        super().__init__(observation_space, action_space, **options)
+        self.episode = Trajectory()
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        self.episode.append(state, action, reward)
+        if self.episode.is_overlong() and not terminated:
+            self.finish(next_state, False)
+
+    def finish(self, last_state: int, terminated: bool) -> None:
+        episode = self.episode
+        following = 0.0 if terminated else self.v[last_state]
+        for t in range(episode.length - 1, -1, -1):
+            g = episode.returns[t] = episode.rewards[t] + self.gamma * following
+            following = (1 - self.lam) * self.v[episode.states[t]] + self.lam * g
+        for t in range(episode.length):
+            self.move_toward(episode.states[t], episode.returns[t])
+        episode.clear()

@@ -1,0 +1,70 @@
+"""Watkins's Q(λ) (Sutton & Barto, §12.10, and the box in §7.6 of the first edition)."""
+
+from typing import Unpack
+
+import numpy as np
+
+from tabgym.agents.base import Space
+from tabgym.agents.control import Control, ControlOptions
+from tabgym.agents.protocol import Formula
+from tabgym.parts.traces import KINDS, Traces
+from tabgym.support import checks
+
+_KINDS = ("accumulating", "replacing")
+
+
+class WatkinsQLambda(Control):
+    """Q ← Q + α δ z, where δ = R + γ max Q(S′, ·) − Q(S, A). A non-greedy A′ cuts z to 0.
+
+    Args:
+        lam: λ.
+        trace: "accumulating" or "replacing".
+    """
+
+    saved_settings = ("lam", "trace")
+    saved_state = ("z", "was_greedy")
+    off_policy = True
+    update_formula = Formula("R + γ max Q(S′, ·)", step="α z")
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        *,
+        lam: float = 0.8,
+        trace: str = "replacing",
+        **options: Unpack[ControlOptions],
+    ) -> None:
+        self.lam = checks.number("lam", lam, 0, 1)
+        super().__init__(observation_space, action_space, **options)
+        self.z = Traces(self.q, checks.choice("trace", trace, _KINDS), self._notes)
+        # The greedy actions in S′ before the last update. Someone else may choose A′, so the
+        # traces are cut only once it has been taken.
+        self.was_greedy = np.ones(self.n_actions, bool)
+
+    @property
+    def trace(self) -> str:
+        """The kind of trace, which may be changed at any time."""
+        return KINDS[self.z.kind]
+
+    @trace.setter
+    def trace(self, kind: str) -> None:
+        self.z.set_kind(checks.choice("trace", kind, _KINDS))
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        if not self.was_greedy[action]:
+            self.z.clear()
+        best = 0.0
+        if not terminated:
+            best = self.max_value(next_state)
+            for a in range(self.n_actions):
+                self.was_greedy[a] = self.q[next_state, a] >= best
+        delta = reward + self.gamma * best - self.q[state, action]
+        self.z.visit(state, action, alpha=self.step_size(state, action))
+        self.z.add_to(self.q, delta)
+        self.z.decay(self.gamma * self.lam)
+
+    def finish(self, last_state: int, terminated: bool) -> None:
+        self.z.clear()

@@ -1,0 +1,196 @@
+"""Assigning to an agent takes effect or raises, and a subclass's own names stay its own."""
+
+import copy
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from helpers import CONTROL, build, every_agent, random_mdp, tiny, trained, values
+
+import tabgym
+from tabgym.agents import (
+    TD0,
+    Agent,
+    Control,
+    DynaQ,
+    OffPolicyMonteCarloControl,
+    PrioritizedSweeping,
+    QLearning,
+    TreeBackup,
+)
+from tabgym.compiler import declared
+from tabgym.support.user_code import keywords_of
+from tabgym.viewer.agent_lane import AgentLane
+
+OTHER_VALUES = {
+    **{"alpha": 0.3, "gamma": 0.5, "initial_value": 1.0, "seed": 9, "max_states": 99},
+    **{"epsilon": 0.7, "temperature": 0.01, "ucb": 1.0, "lam": 0.2, "n": 2, "theta": 0.5},
+    **{"first_visit": False, "exploring_starts": True, "sampling": "ordinary", "kappa": 0.1},
+    **{"planning_steps": 2, "model": "latest", "replays": 1, "capacity": 3},
+    **{"trace": "accumulating", "policy": [0] * 6, "behavior": [0] * 6, "features": np.eye(6)},
+}
+
+
+@every_agent
+def test_assigning_a_setting_is_the_same_as_building_with_it_or_raises(cls):
+    env = random_mdp(1, masks=False).to_env(20)
+    for name in keywords_of(cls, leading=2):
+        kept = {"kappa": 0.01} if "kappa" in keywords_of(cls, leading=2) else {}
+        kept |= {"epsilon": 0.1} if name == "exploring_starts" else {}
+        assigned = build(cls, env, **kept)
+        try:
+            setattr(assigned, name, OTHER_VALUES[name])
+        except AttributeError as error:
+            assert name in str(error) or "no setter" in str(error)  # noqa: PT017
+            continue
+        built = build(cls, env, **kept | {name: OTHER_VALUES[name]})
+        for agent in (assigned, built):
+            tabgym.train(agent, env, steps=60, seed=0, engine="python")
+        assert np.array_equal(values(assigned), values(built)), name
+
+
+@every_agent
+def test_every_keyword_is_saved(cls):
+    # These two are tables, and are saved as state.
+    keywords = set(keywords_of(cls, leading=2)) - {"policy", "behavior"}
+    assert set(declared(cls, "saved_settings")) == keywords
+
+
+class Soft(QLearning):
+    """Keeps things of its own under names that tabgym uses too."""
+
+    def __init__(self, *spaces, temperature=3.0, **options):
+        super().__init__(*spaces, **options)
+        self.temperature, self.seed, self.traces, self.queue = temperature, "mine", {}, []
+        self.initial_value = self.initial_value + 1
+
+
+def test_a_subclass_keeps_the_names_that_it_sets():
+    agent = trained(Soft, "FrozenLake-v1", 300)
+    agent.save("a.npz")
+    for each in (agent, tabgym.load("a.npz", Soft)):
+        assert (each.temperature, each.epsilon, each.seed, each.initial_value) == (
+            3,
+            0.1,
+            "mine",
+            1,
+        )
+    assert np.array_equal(agent.q, trained(QLearning, "FrozenLake-v1", 300).q)
+
+
+# Weighted importance sampling gives the first return all the weight, whatever α is.
+@pytest.mark.parametrize("cls", [cls for cls in CONTROL if cls is not OffPolicyMonteCarloControl])
+def test_a_solution_is_a_warm_start(cls):
+    env = gym.make("tabgym/Gambler-v0", goal=16)
+    solution = tabgym.solve(env, 1)
+    original, agent = solution.q.copy(), build(cls, env, gamma=1, alpha=0.001)
+    agent.q = solution.q
+    tabgym.train(agent, env, steps=50, seed=0)
+    legal = np.isfinite(original)
+    assert agent.q[legal] == pytest.approx(original[legal], abs=0.1)
+    assert np.array_equal(solution.q, original)
+
+
+def test_state_values_are_a_warm_start_too():
+    agent, given = tiny(TD0, 2, alpha=0.5, gamma=1), np.array([2.0, np.nan])
+    agent.v = given
+    agent.update(0, 0, 1, 1, False, False)
+    assert (agent.v.tolist(), given[0]) == ([1.5, 0], 2)
+
+
+class Aliased(Control):
+    def __init__(self, *spaces, **options):
+        super().__init__(*spaces, **options)
+        self.table, self.by_action, self.dice = self.q, self.q.T, self.rng
+        self.kept = {"first row": self.q[0], "count": np.int64(3)}
+
+    def learn(self, state, action, reward, next_state, terminated):
+        self.table[state, action] += reward
+        self.by_action[action, next_state] += self.dice.random()
+        self.kept["first row"] *= 0.9
+
+
+def test_what_attributes_share_is_still_shared_after_loading():
+    agent, env = trained(Aliased, "FrozenLake-v1", 50), gym.make("FrozenLake-v1")
+    agent.save("a.npz")
+    loaded = tabgym.load("a.npz", Aliased)
+    for each in (agent, loaded):
+        tabgym.train(each, env, steps=50, seed=1)
+    assert np.array_equal(loaded.q, agent.q)
+    assert type(loaded.kept["count"]) is np.int64
+
+
+def test_a_copy_learns_apart_from_its_original():
+    agent = tiny(QLearning, alpha=1)
+    copy.deepcopy(agent).update(0, 0, 5, 1, True, False)
+    assert not agent.q.any()
+
+
+@pytest.mark.parametrize("cls", [DynaQ, PrioritizedSweeping])
+@pytest.mark.parametrize("rare", [1, 2, 4])
+def test_a_rare_outcome_is_not_a_changed_world(cls, rare):
+    agent = tiny(cls, 3, 2, alpha=0.5)
+    log = [(0, 0, 1, 1, True)] * (100 - rare) + [(0, 0, -10, 2, True)] * rare
+    tabgym.teach(agent, log + [(0, 1, 0.5, 1, True)] * 50)
+    expected = [1 - 0.11 * rare, 0.5]
+    assert agent.learned_model.target(0, 0, 1, float) == pytest.approx(expected[0])
+    assert agent.q[0] == pytest.approx(expected, abs=0.12)
+
+
+def test_a_long_run_of_a_new_outcome_is_a_changed_world_until_it_is_broken():
+    agent = tiny(DynaQ, 3, 1)
+    tabgym.teach(agent, [(0, 0, 1, 1, True)] * 94 + [(0, 0, -10, 2, True)] * 5)
+    assert agent.model_target(0, 0) == -10
+    tabgym.teach(agent, [(0, 0, 1, 1, True)])
+    assert agent.model_target(0, 0) == pytest.approx(0.95 - 0.5)
+
+
+def test_tree_backup_updates_the_tails_in_turn():
+    agent = tiny(TreeBackup, 2, 2, n=4, alpha=1, gamma=1)
+    agent.q[0] = 1, 0.5
+    tabgym.teach(agent, [(0, 0, -5, 1, False), (1, 0, 0, 0, False), (0, 1, 0, 0, True)])
+    assert agent.q[1, 0] == 0
+
+
+@pytest.mark.parametrize("alpha", [None, 0.5])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_policy_as_it_stands_is_as_good_as_the_one_that_is_graded(seed, alpha):
+    env = gym.make("FrozenLake-v1", is_slippery=False)
+    agent = trained(QLearning, env, 10**6, seed, gamma=1, alpha=alpha)
+    followed = tabgym.evaluate_policy(env, agent.policy, 1).start_value
+    assert followed == pytest.approx(tabgym.grade(agent, env).value) == 1
+
+
+def test_the_window_is_not_misled_by_a_subclasss_names():
+    env = gym.make("tabgym/CliffWalking-v0")
+    lane = AgentLane(build(Soft, env, alpha=0.5), env, seed=0)
+    lane.advance(1)
+    assert "+ α [R + γ max Q(S′, ·)" in lane.explanation[1]
+    assert (lane.overlays, lane.tables().traces) == ({"visits", "error"}, {})
+    lane.close()
+
+
+class Stubborn(Agent):
+    """Has no table, step size or discount: it repeats whatever last paid."""
+
+    def __init__(self, *spaces, **options):
+        super().__init__(*spaces, **options)
+        self.favourite = 0
+
+    def learn(self, state, action, reward, next_state, terminated):
+        self.favourite = action if reward > 0 else (action + 1) % self.n_actions
+
+    def pick_action(self, state):
+        return self.favourite
+
+    pick_greedy_action = pick_action
+
+    def greedy_probabilities(self, legal, rows=slice(None)):
+        return np.eye(self.n_actions)[np.full(len(legal), self.favourite)]
+
+
+def test_an_agent_with_no_values_compiles_saves_and_is_graded():
+    env = tabgym.MDP.from_dict([[[(1, 0, reward, True)] for reward in (0, 0, 3)]]).to_env()
+    trained(Stubborn, env, 9, engine="compiled").save("a.npz")
+    agent = tabgym.load("a.npz", Stubborn)
+    assert (agent.policy.tolist(), tabgym.grade(agent, env, gamma=1).value) == ([2], 3)
