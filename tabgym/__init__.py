@@ -50,6 +50,7 @@ _HOMES = {
     "train": "training.loop",
     "watch": "viewer",
 }
+__all__ = [*_MODULES, *_HOMES, "envs"]
 
 
 def __getattr__(name: str) -> Any:
@@ -61,4 +62,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted([*_MODULES, *_HOMES, "envs", "__version__"])
+    return sorted([*__all__, "__version__"])

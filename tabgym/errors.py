@@ -1,5 +1,16 @@
 """The exceptions and warnings that tabgym raises beyond ValueError and TypeError."""
 
+__all__ = [
+    "ConvergenceError",
+    "CorrectedRuleWarning",
+    "CutOffWarning",
+    "DivergenceError",
+    "FailedRunWarning",
+    "NoModelError",
+    "NotCompilableError",
+    "UnboundedError",
+]
+
 
 class NoModelError(ValueError):
     """The environment has no exact model, or its table is not the truth."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from tabgym.compiler import Compilable, unchecked
 from tabgym.support import checks
 
+__all__ = ["Schedule", "by_visits", "exponential", "linear"]
+
 CONSTANT, LINEAR, EXPONENTIAL, BY_VISITS = range(4)
 
 

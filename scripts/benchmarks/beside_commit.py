@@ -1,4 +1,4 @@
-"""Each agent's compiled speed in this checkout, beside its speed in another."""
+"""Each agent's speed in this checkout, beside its speed in another."""
 
 import argparse
 import os
@@ -20,10 +20,10 @@ from tabgym.agents import AGENTS
 
 HERE = Path(__file__).resolve().parent
 WORLDS = ("CliffWalking-v1", "Taxi-v4")
-TIMING_SECONDS, PROBE_STEPS = 0.1, 50_000
+TIMING_SECONDS, PROBE_STEPS = 0.1, 2000
 
 
-def serve() -> None:
+def serve(engine: str) -> None:
     """Answer each line of "agent world steps" with the processor time that it took."""
     print(Path(tabgym.__file__).resolve().parent.parent, flush=True)
     envs: dict[str, gym.Env] = {}
@@ -32,17 +32,17 @@ def serve() -> None:
         if world not in envs:
             envs[world] = gym.make(world)
         began = time.process_time()
-        train(AGENTS[name], envs[world], int(steps))
+        train(AGENTS[name], envs[world], int(steps), engine)
         print(time.process_time() - began, flush=True)
 
 
 @contextmanager
-def worker(python: str, checkout: Path) -> Iterator[subprocess.Popen]:
+def worker(python: str, checkout: Path, engine: str) -> Iterator[subprocess.Popen]:
     paths = os.pathsep.join(map(str, (checkout, HERE)))
     with (
         tempfile.TemporaryDirectory() as empty,
         subprocess.Popen(
-            [python, "-c", "import beside_commit; beside_commit.serve()"],
+            [python, "-c", f"import beside_commit; beside_commit.serve({engine!r})"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -72,10 +72,10 @@ def rates(workers: list[subprocess.Popen], name: str, world: str, repeats: int) 
     for process in workers:
         seconds(process, name, world, 1000)
     steps = PROBE_STEPS
-    # Twice, as the cost of starting a run inflates the first estimate.
-    for _ in range(2):
+    # Several times, as the cost of starting a run inflates the first estimate.
+    for _ in range(3):
         slowest = max(seconds(process, name, world, steps) for process in workers)
-        steps = max(1000, int(steps * TIMING_SECONDS / max(slowest, 1e-3)))
+        steps = max(100, int(steps * TIMING_SECONDS / max(slowest, 1e-3)))
     times: dict[subprocess.Popen, list[float]] = {process: [] for process in workers}
     for turn in range(repeats):
         for process in workers[:: -1 if turn % 2 else 1]:
@@ -88,6 +88,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("other", type=Path, help="the folder of the other checkout")
     parser.add_argument("--python", default=sys.executable, help="the other's interpreter")
     parser.add_argument("--only", nargs="+", action="extend", choices=AGENTS, metavar="NAME")
+    parser.add_argument("--engine", default="compiled", choices=("compiled", "python"))
     parser.add_argument("--repeats", type=int, default=9, help="timings to take the best of")
     return parser.parse_args()
 
@@ -103,8 +104,8 @@ def main() -> None:
     ratios = {}
     with (
         one_core(),
-        worker(sys.executable, HERE.parent.parent) as here,
-        worker(str(other_python), arguments.other.resolve()) as there,
+        worker(sys.executable, HERE.parent.parent, arguments.engine) as here,
+        worker(str(other_python), arguments.other.resolve(), arguments.engine) as there,
     ):
         print("| agent | world | here, million steps/s | there | here / there |")
         print("|---|---|---|---|---|")

@@ -86,9 +86,9 @@ def ours(env: gym.Env, steps: int, engine: str = "compiled", seed: int = 0) -> n
     return agent.q
 
 
-def train(cls: type, env: gym.Env, steps: int, **options: float) -> None:
+def train(cls: type, env: gym.Env, steps: int, engine: str = "compiled", **options: float) -> None:
     agent = cls(env.observation_space, env.action_space, seed=0, **options)
-    tabgym.train(agent, env, steps=steps, seed=0, engine="compiled", progress=False)
+    tabgym.train(agent, env, steps=steps, seed=0, engine=engine, progress=False)
 
 
 def require_same_rule(learner: Callable[[gym.Env, int], np.ndarray], name: str) -> None:

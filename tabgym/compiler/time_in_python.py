@@ -16,10 +16,13 @@ class TimeInPython:
         self._kind = kind
 
     def add(self, seconds: float) -> None:
+        """Count time that was spent in Python."""
         self._spent[self._kind] += seconds
 
     def should_compile(self, seconds_ahead: float = 0.0) -> bool:
+        """Whether the time spent, and that known to be ahead, would pay for compiling."""
         return self._spent[self._kind] + seconds_ahead >= self.PATIENCE_SECONDS
 
     def compile_from_now_on(self) -> None:
+        """Stop waiting."""
         self.add(math.inf)

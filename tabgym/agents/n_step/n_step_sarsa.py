@@ -39,7 +39,7 @@ class NStepSarsa(Control):
         recent = self.recent
         recent.append(state, action, reward)
         self.tail = 0.0 if terminated else self.next_value(next_state)
-        while recent.length >= max(self.n, 1) and not terminated:
+        if recent.length >= self.n and not terminated:
             recent.discount(self.gamma, self.tail)
             self.move_toward(recent.states[0], recent.actions[0], recent.returns[0])
             recent.drop_oldest()

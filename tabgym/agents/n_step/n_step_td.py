@@ -37,7 +37,7 @@ class NStepTD(Prediction):
     ) -> None:
         recent = self.recent
         recent.append(state, action, reward)
-        while recent.length >= max(self.n, 1) and not terminated:
+        if recent.length >= self.n and not terminated:
             recent.discount(self.gamma, self.v[next_state])
             self.move_toward(recent.states[0], recent.returns[0])
             recent.drop_oldest()

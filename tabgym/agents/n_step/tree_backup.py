@@ -39,7 +39,7 @@ class TreeBackup(Control):
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
         self.recent.append(state, action, reward)
-        while self.recent.length >= max(self.n, 1) and not terminated:
+        if self.recent.length >= self.n and not terminated:
             self.update_oldest(next_state, False)
 
     def finish(self, last_state: int, terminated: bool) -> None:
