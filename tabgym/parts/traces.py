@@ -65,8 +65,9 @@ class Traces(Compilable):
         cells = table.flat
         old = cells[self.key]
         drift = old - self.old_value if self.kind == TRUE_ONLINE and not self.is_first else 0.0
+        keys, traces, error = self.keys, self.values, delta + drift
         for position in range(self.length):
-            cells[self.keys[position]] += self.values[position] * (delta + drift)
+            cells[keys[position]] += traces[position] * error
         cells[self.key] -= self.alpha * drift
         if self.notes.is_on:
             state, action = divmod(self.key, self.width)
@@ -75,13 +76,15 @@ class Traces(Compilable):
 
     def decay(self, factor: float) -> None:
         """z ← factor × z."""
-        kept, least = 0, CUTOFF * self.alpha
+        keys, traces, kept, least = self.keys, self.values, 0, CUTOFF * self.alpha
         for position in range(self.length):
-            key, trace = self.keys[position], self.values[position] * factor
+            key, trace = keys[position], traces[position] * factor
             if trace > least:
-                self.keys[kept], self.values[kept] = key, trace
+                keys[kept], traces[kept] = key, trace
                 kept += 1
-            self.places[key] = kept if trace > least else 0
+                self.places[key] = kept
+            else:
+                self.places[key] = 0
         self.length = kept
 
     def clear(self) -> None:
