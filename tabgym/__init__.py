@@ -20,13 +20,13 @@ if TYPE_CHECKING:
     from tabgym.grading.conformance import check_agent as check_agent
     from tabgym.grading.grader import grade as grade
     from tabgym.mdp import MDP as MDP
-    from tabgym.mdp.log import estimate_mdp as estimate_mdp
     from tabgym.parts.policies import epsilon_greedy as epsilon_greedy
     from tabgym.planning import evaluate_policy as evaluate_policy
     from tabgym.planning import solve as solve
     from tabgym.training.loop import evaluate as evaluate
     from tabgym.training.loop import teach as teach
     from tabgym.training.loop import train as train
+    from tabgym.training.sampling import estimate_mdp as estimate_mdp
     from tabgym.viewer import play as play
     from tabgym.viewer import watch as watch
 
@@ -39,7 +39,7 @@ _HOMES = {
     "check_agent": "grading.conformance",
     "compare": "experiments",
     "epsilon_greedy": "parts.policies",
-    "estimate_mdp": "mdp.log",
+    "estimate_mdp": "training.sampling",
     "evaluate": "training.loop",
     "evaluate_policy": "planning",
     "grade": "grading.grader",

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
-import gymnasium as gym
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,10 +10,11 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
+from tabgym.envs.factory import Problem, opened
 from tabgym.envs.grid.description import FLOOR, START, WALL
 from tabgym.envs.grid.world import GridWorld
-from tabgym.mdp import MDP
 from tabgym.planning.bellman import policy_table
+from tabgym.planning.problem import as_mdp
 from tabgym.support import checks
 from tabgym.support.arrays import Floats, Ints
 from tabgym.support.statistics import Moments
@@ -112,10 +112,11 @@ def parameter_study(
 
 
 def value_map(
-    env: gym.Env[Any, Any], v: ArrayLike, policy: ArrayLike | None = None, ax: Axes | None = None
+    env: Problem, v: ArrayLike, policy: ArrayLike | None = None, ax: Axes | None = None
 ) -> Axes:
     """A grid's state values, with arrows for `policy`: indices, or probabilities to show ties."""
-    world = env.unwrapped
+    with opened(env) as env:
+        world = env.unwrapped
     if not isinstance(world, GridWorld):
         raise ValueError("value_map needs one of tabgym's grid worlds")
     grid, ax = world.grid, _axes(ax)
@@ -160,10 +161,10 @@ def value_map(
 
 
 def blackjack_policy(
-    env: gym.Env[Any, Any], policy: ArrayLike, axes: Sequence[Axes] | None = None
+    env: Problem, policy: ArrayLike, axes: Sequence[Axes] | None = None
 ) -> Sequence[Axes]:
     """Where to hit and where to stick, with and without a usable ace, in either blackjack."""
-    states, actions = MDP.from_env(env).states, np.asarray(policy)
+    states, actions = as_mdp(env).states, np.asarray(policy)
     if axes is None:
         axes = list(plt.subplots(1, 2, figsize=(8, 4), layout="constrained")[1])
     shades = (COLOURS[0], "#F0E442")

@@ -19,7 +19,10 @@ def count(text: str) -> int:
 
 
 Env = Annotated[
-    str, Argument(metavar="ENV", help="An id, module:id, a map file, or path.py:function.")
+    str,
+    Argument(
+        metavar="ENV", help="An id, module:id, a map file, path.py:Class or path.py:function."
+    ),
 ]
 AGENT_HELP = "A name from `tabgym list`, or path.py:Class. By default q-learning."
 # These are lists so that a repeated option is noticed, instead of the last one winning.

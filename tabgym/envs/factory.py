@@ -1,12 +1,14 @@
-"""Make an environment from whatever names one on a command line."""
+"""Make an environment from whatever stands for one: an id, a file, a class or a model."""
 
+import copy
 import dataclasses
 import difflib
 import functools
 import importlib
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,35 +17,60 @@ from gymnasium.envs.registration import EnvSpec, get_env_id, load_env_creator
 
 from tabgym.envs.grid.text_map import read_map
 from tabgym.mdp import MDP
-from tabgym.mdp.adapters import with_time_limit
+from tabgym.mdp.adapters import layers, with_time_limit
 from tabgym.support import checks
 from tabgym.support.files import FilePath
-from tabgym.support.user_code import keywords_of, load_object, parameters_of
+from tabgym.support.user_code import keywords_of, load_object, name_of, parameters_of
 
 EnvFactory = Callable[..., gym.Env[Any, Any]]
+Problem = gym.Env[Any, Any] | MDP | FilePath
+
+
+def is_problem(value: Any) -> bool:
+    """Whether a value is meant as an environment, the name of one, or a model."""
+    return isinstance(value, (gym.Env, gym.vector.VectorEnv, MDP, str, os.PathLike))
+
+
+@contextmanager
+def opened(problem: Problem) -> Iterator[gym.Env[Any, Any]]:
+    """Give a problem's environment, and close it afterwards if it was made here."""
+    if isinstance(problem, (MDP, str, os.PathLike)):
+        with closing(env_factory(problem)()) as env:
+            yield env
+    elif isinstance(problem, type):
+        raise TypeError(f"expected an environment, not its class: use {problem.__name__}()")
+    else:
+        next(layers(problem))  # Refuses what is not a single environment.
+        yield problem
 
 
 def env_factory(
-    reference: FilePath | Callable[..., Any], options: Mapping[str, Any] | None = None
+    reference: Problem | Callable[..., Any], options: Mapping[str, Any] | None = None
 ) -> EnvFactory:
     """Return a factory that works in any process, needing neither the registry nor a map file.
 
     Args:
-        reference: An id, "module:id", a map file, or a function (or "path.py:function") that
-            returns an environment or an MDP.
+        reference: An id, "module:id", a map file, an MDP, an environment to copy, or a class or
+            function (or "path.py:Name") that gives an environment or an MDP.
         options: The keywords of the environment or the function.
     """
     options = dict(options or {})
     if isinstance(reference, os.PathLike):
         reference = os.fspath(reference)
+    if isinstance(reference, (gym.Env, MDP)):
+        for name in options:
+            checks.choice("option of a problem that is already built", name, ["max_episode_steps"])
+        return functools.partial(_from_function, functools.partial(_copied, reference), **options)
     if callable(reference):
         return functools.partial(_from_function, reference, **options)
     if not isinstance(reference, str):
         raise TypeError(
-            f"expected an environment's id or a function that makes one, not {reference}"
+            f"expected an environment, its id, a function that makes one or an MDP, not {reference}"
         )
     if ".py:" in reference or reference.endswith(".py"):
-        return functools.partial(_from_function, load_object(reference), **options)
+        made_by = load_object(reference)
+        _check_options(name_of(made_by), made_by, options)
+        return functools.partial(_from_function, made_by, **options)
     if reference not in gym.registry and Path(reference).is_file():
         reference, options = "tabgym/Grid-v0", {"rows": read_map(reference), **options}
     spec = _find_spec(reference)
@@ -51,14 +78,23 @@ def env_factory(
         options["rows"] = read_map(options.pop("map"))
     creator: Any = spec.entry_point
     creator = load_env_creator(creator) if isinstance(creator, str) else creator
+    _check_options(spec.id, creator, options)
+    return functools.partial(gym.make, dataclasses.replace(spec, entry_point=creator), **options)
+
+
+def _check_options(owner: str, creator: Callable[..., Any], options: Mapping[str, Any]) -> None:
     if (known := keywords_of(creator, leading=0)) is not None:
         for name in options:
-            checks.choice(f"{spec.id} option", name, [*known, "max_episode_steps"])
+            checks.choice(f"{owner} option", name, [*known, "max_episode_steps"])
     for name, parameter in parameters_of(creator).items():
         # Most environments would take "no", or a list, for true.
         if isinstance(parameter.default, bool) and options.get(name, 0) not in (0, 1):
             checks.flag(name, options[name])
-    return functools.partial(gym.make, dataclasses.replace(spec, entry_point=creator), **options)
+
+
+def _copied(problem: gym.Env[Any, Any] | MDP) -> gym.Env[Any, Any] | MDP:
+    """A model cannot change, so it is shared."""
+    return problem if isinstance(problem, MDP) else copy.deepcopy(problem)
 
 
 # The fingerprints in experiment folders hold this name, and those of the worlds' functions.

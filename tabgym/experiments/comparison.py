@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from tabgym.envs.factory import env_factory
+import gymnasium as gym
+
+from tabgym.envs.factory import Problem, env_factory
 from tabgym.errors import CutOffWarning, FailedRunWarning
 from tabgym.experiments.experiment import (
     EXACT_METRICS,
@@ -24,7 +26,7 @@ from tabgym.support.user_code import name_of
 
 
 def compare(
-    env: FilePath | Callable[..., Any],
+    env: Problem | Callable[..., Any],
     agents: Agents,
     params: Mapping[str, Any] | None = None,
     *,
@@ -49,7 +51,8 @@ def compare(
     The run for seed k is `train(Agent(..., seed=k), env, seed=k)`, wherever it takes place.
 
     Args:
-        env: An id, a map file, or a function that returns an environment or an MDP.
+        env: An id, a map file, an MDP, an environment (each run gets a copy), or a class or
+            function that gives one of those two, which may be named as "path.py:Name".
         agents: Classes, names or factories; or a dict from labels to those.
         params: Keywords, each given to the agents that take it. A list is a set of settings to try.
         seeds: A count, or the seeds themselves.
@@ -70,7 +73,7 @@ def compare(
     names = [metrics] if isinstance(metrics, str) else dict.fromkeys(metrics)
     exact = [checks.choice("metric", name, EXACT_METRICS) for name in names]
     experiment = Experiment(
-        env_name=name_of(env) if callable(env) else str(env),
+        env_name=name_of(env) if callable(env) else _name(env),
         make_env=env_factory(env, env_options),
         configurations=configurations_of(agents, params or {}),
         episodes=None if steps else budget,
@@ -88,6 +91,12 @@ def compare(
     results.rerun = partial(_rerun, run, experiment)
     _warn(results, max_episode_steps)
     return results
+
+
+def _name(problem: Problem) -> str:
+    if not isinstance(problem, gym.Env):
+        return str(problem)
+    return problem.spec.id if problem.spec else type(problem.unwrapped).__name__
 
 
 def _rerun(

@@ -13,6 +13,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
+from gymnasium import Env
 from gymnasium.envs.registration import EnvSpec
 
 from tabgym.agents.settings import OwnAttribute
@@ -108,6 +109,8 @@ class Fingerprinter:
         if isinstance(value, MDP):
             columns = [np.asarray(column, float) for column in value.outcomes]
             return columns, value.start, value.reward_sd
+        if isinstance(value, Env):  # Its text would show none of its options.
+            return type(value), {k: v for k, v in vars(value).items() if k != "_cached_spec"}
         if isinstance(value, PolicyValue):
             return value.v, value.q, getattr(value, "policy", None)
         return None if isinstance(value, Schedule) else self.attributes(value)

@@ -11,9 +11,11 @@ import numpy as np
 
 from tabgym.agents import Agent
 from tabgym.agents.base import as_learner
+from tabgym.envs.factory import Problem, opened
 from tabgym.errors import UnboundedError
 from tabgym.mdp import MDP
 from tabgym.mdp.adapters import advisory_masks, time_limit
+from tabgym.mdp.caveats import Caveats, caveats_of
 from tabgym.mdp.simulator import acting_pairs
 from tabgym.parts.policies import normalised
 from tabgym.planning import Solution, solve
@@ -28,9 +30,9 @@ from tabgym.support.user_code import accepts
 from tabgym.training.runner import require_agent
 
 
-@dataclass(frozen=True)
-class Grade:
-    """How good the greedy policy is, from the start distribution.
+@dataclass(frozen=True, repr=False)
+class Grade(Caveats):
+    """How good the greedy policy is, from the start distribution, with the model's `Caveats`.
 
     Attributes:
         value: Its exact value at the agent's γ, with no time limit.
@@ -47,20 +49,26 @@ class Grade:
     score: float
     best_score: float
 
+    def __repr__(self) -> str:
+        names = ("value", "optimum", "gap", "score", "best_score")
+        figures = ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
+        return f"Grade({'; '.join([figures, *self.notes])})"
 
-def grade(
-    agent: Any, env: gym.Env[Any, Any], *, gamma: float | None = None, use_mask: bool = True
-) -> Grade:
+
+def grade(agent: Any, env: Problem, *, gamma: float | None = None, use_mask: bool = True) -> Grade:
     """Grade the policy that `act(greedy=True)` follows, ties included, on an exact model.
 
     Args:
         agent: A tabgym agent. Any other is asked once for its greedy action in each state.
-        env: An environment that `MDP.from_env` accepts.
+        env: An MDP, or an environment that `MDP.from_env` accepts, or its id.
         gamma: By default the agent's.
         use_mask: Whether the agent is shown the environment's action masks.
     """
-    require_agent(agent, env)
-    return Grader.of(env, gamma_of(agent, env) if gamma is None else gamma, use_mask).grade(agent)
+    use_mask = checks.flag("use_mask", use_mask)
+    with opened(env) as env:
+        require_agent(agent, env)
+        gamma = gamma_of(agent, env) if gamma is None else checks.number("gamma", gamma, 0, 1)
+        return Grader.of(env, gamma, use_mask).grade(agent)
 
 
 def gamma_of(agent: Any, env: gym.Env[Any, Any]) -> float:
@@ -117,7 +125,12 @@ class Grader:
             totals = values if self.gamma == 1 else Chain(self.mdp, table).values(1.0)
         value, score = start_value(self.mdp, values), start_value(self.mdp, totals)
         return Grade(
-            value, self.optimal.start_value, self.shortfall(values), score, self.best_score
+            value,
+            self.optimal.start_value,
+            self.shortfall(values),
+            score,
+            self.best_score,
+            **caveats_of(self.mdp),
         )
 
     def gap(self, agent: Any) -> float:

@@ -65,16 +65,13 @@ def read_log(log: Any, states: Index, actions: Index) -> list[Transition]:
     return transitions
 
 
-def estimate_mdp(log: Any, observation_space: gym.Space[Any], action_space: gym.Space[Any]) -> MDP:
-    """Return the maximum-likelihood model of a log (see `read_log` for its forms).
-
-    A pair that was never seen is not legal. A step into a state where nothing was tried keeps
-    its reward, and is taken to go on as the pair's other steps did. Episodes start where the log's
-    episodes did.
-    """
+def likeliest_model(
+    transitions: list[Transition], observation_space: gym.Space[Any], action_space: gym.Space[Any]
+) -> MDP:
+    """Return the maximum-likelihood model, whose episodes start where the logged ones did."""
     states, actions = index_of(observation_space), index_of(action_space)
     n_states, n_actions = require_size(states.size, actions.size)
-    columns = map(np.array, zip(*read_log(log, states, actions), strict=True))
+    columns = map(np.array, zip(*transitions, strict=True))
     state, action, reward, next_state, terminated, truncated = columns
 
     keys, outcome = np.unique(
@@ -99,7 +96,7 @@ def estimate_mdp(log: Any, observation_space: gym.Space[Any], action_space: gym.
     logged = np.bincount(pair, counts * rewards)[seen.pair] / tries
     shortfall = logged - np.bincount(seen.pair, chances * seen.reward)[seen.pair]
     is_partial = totals[seen.pair] < tries
-    return MDP(
+    mdp = MDP(
         n_states,
         n_actions,
         seen._replace(probability=chances, reward=seen.reward + shortfall * is_partial),
@@ -107,6 +104,8 @@ def estimate_mdp(log: Any, observation_space: gym.Space[Any], action_space: gym.
         observation_space=observation_space,
         action_space=action_space,
     )
+    mdp.is_estimate = True
+    return mdp
 
 
 def _states_with_a_future(state: Ints, following: Ints, ends: Bools, n_states: int) -> Bools:

@@ -16,8 +16,13 @@ from tabgym.support import checks
 class MDP(Model):
     """A finite Markov decision process. Build one with a `from_` method.
 
-    `Model` describes its attributes.
+    `Model` describes its attributes. `is_estimate` is true of one that `estimate_mdp` returns.
     """
+
+    is_estimate = False
+
+    def __repr__(self) -> str:
+        return "estimated " * self.is_estimate + super().__repr__()
 
     @classmethod
     def from_model(cls, model: Model) -> "MDP":

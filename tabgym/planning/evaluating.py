@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tabgym.mdp import MDP
+from tabgym.mdp.caveats import caveats_of
 from tabgym.planning.bellman import policy_table, q_from_v
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.methods import PolicyEvaluation
@@ -27,7 +28,7 @@ def evaluate_policy(
     """Return the exact values of a policy.
 
     Args:
-        mdp: An MDP or an environment.
+        mdp: An MDP, an environment or an id.
         policy: Action indices, or an (S, A) table of probabilities. With a horizon, it may also
             be (horizon, S) action indices, as `solve` returns.
         gamma: The discount: by default 0.99, or 1 with a horizon.
@@ -44,7 +45,7 @@ def evaluate_policy(
         )
     if horizon is not None:
         v, q = final_values(mdp, horizon, gamma, _timed_table(mdp, np.asarray(policy), horizon))
-        return PolicyValue(v, q, start_value(mdp, v))
+        return PolicyValue(v, q, start_value(mdp, v), **caveats_of(mdp))
     if method == "direct":
         v = Chain(mdp, policy_table(mdp, policy)).values(gamma)
     else:
@@ -53,7 +54,7 @@ def evaluate_policy(
         sweeper.run()
         v = sweeper.v
     with np.errstate(invalid="ignore"):
-        return PolicyValue(v, q_from_v(mdp, v, gamma), start_value(mdp, v))
+        return PolicyValue(v, q_from_v(mdp, v, gamma), start_value(mdp, v), **caveats_of(mdp))
 
 
 def _timed_table(mdp: MDP, policy: Array, horizon: int) -> Floats:

@@ -1,18 +1,17 @@
 """What a solver accepts as a problem."""
 
-from typing import Any
-
-import gymnasium as gym
-
+from tabgym.envs.factory import Problem as Problem
+from tabgym.envs.factory import opened
 from tabgym.mdp import MDP
 from tabgym.support import checks
 
-Problem = MDP | gym.Env[Any, Any]
-
 
 def as_mdp(problem: Problem) -> MDP:
-    """The model itself, or the model of an environment."""
-    return problem if isinstance(problem, MDP) else MDP.from_env(problem)
+    """The model itself, or the model of an environment or of its id."""
+    if isinstance(problem, MDP):
+        return problem
+    with opened(problem) as env:
+        return MDP.from_env(env)
 
 
 def discount(gamma: float | None, horizon: int | None) -> float:

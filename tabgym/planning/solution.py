@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabgym.mdp import MDP
+from tabgym.mdp.caveats import Caveats
 from tabgym.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PolicyValue:
-    """The values of a policy.
+class PolicyValue(Caveats):
+    """The values of a policy, with the `Caveats` of their model.
 
     Attributes:
         v: The value of each state. At γ = 1, a state that never stops gaining or losing is ±inf,
@@ -24,7 +25,8 @@ class PolicyValue:
     start_value: float
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: start_value={self.start_value:.6g}>"
+        parts = [f"start_value={self.start_value:.6g}", *self.notes]
+        return f"<{type(self).__name__}: {'; '.join(parts)}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

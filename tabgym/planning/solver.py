@@ -2,6 +2,7 @@
 
 from typing import Unpack
 
+from tabgym.mdp.caveats import caveats_of
 from tabgym.planning.criteria import Criterion, criterion_for
 from tabgym.planning.problem import Problem
 from tabgym.planning.solution import Solution, start_value
@@ -43,4 +44,13 @@ class Solver(Sweeper):
         self.run()
         conclude = self.criterion.answer if self.theta is None else self.criterion.answer_as_is
         v, q, policy, bound = conclude(self.estimate)
-        return Solution(v, q, start_value(self.mdp, v), policy, bound, self.iterations, self.name)
+        return Solution(
+            v,
+            q,
+            start_value(self.mdp, v),
+            policy,
+            bound,
+            self.iterations,
+            self.name,
+            **caveats_of(self.mdp),
+        )

@@ -45,10 +45,10 @@ def solve(
     theta: float | None = None,
     max_iterations: int = 100_000,
 ) -> Solution:
-    """Return the optimal values and policy of a model, or of an environment that has one.
+    """Return the optimal values and policy of a problem.
 
     Args:
-        mdp: An MDP or an environment. A time limit counts only if given as `horizon`.
+        mdp: An MDP, an environment or an id. A time limit counts only if given as `horizon`.
         gamma: The discount: by default 0.99, or 1 with a horizon.
         horizon: Plan for this many steps, by backward induction.
         method: "auto", or a key of `planning.METHODS`.

@@ -1,5 +1,6 @@
 """What a run of episodes produced."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 
 from tabgym.compiler import Buffer, unchecked
 from tabgym.support.arrays import Array, Bools, Floats, Ints
+from tabgym.support.statistics import Moments
 
 NO_LIMIT = 2**62
 
@@ -42,6 +44,17 @@ class History:
     steps: int
     engine: str
     why_python: str | None
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Student's 95% interval of the mean return; NaN with fewer than two episodes.
+
+        It measures a policy only if that stayed the same throughout, as it does in `evaluate`.
+        """
+        if len(self.returns) < 2:
+            return math.nan, math.nan
+        _, low, high = Moments.of(self.returns[:, None]).interval()
+        return float(low[0]), float(high[0])
 
     def __repr__(self) -> str:
         return f"<History: {len(self.returns):,} episodes, {self.steps:,} steps, {self.engine}>"

@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 
 from tabgym.agents import Agent, Control
+from tabgym.envs.factory import Problem, opened
 from tabgym.errors import CutOffWarning
 from tabgym.mdp.adapters import env_set_aside
 from tabgym.mdp.log import read_log
@@ -25,7 +26,7 @@ TRAINING_CAP, EVALUATION_CAP = 100_000, 10_000
 
 def train(
     agent: Any,
-    env: gym.Env[Any, Any],
+    env: Problem,
     episodes: int | None = None,
     *,
     steps: int | None = None,
@@ -41,7 +42,7 @@ def train(
 
     Args:
         agent: Any object with `act` and `update`.
-        env: A Gymnasium environment.
+        env: A Gymnasium environment, its id, or an MDP.
         episodes: The number of episodes.
         steps: The number of steps. An unfinished last episode is abandoned.
         seed: Passed to the first `env.reset`.
@@ -55,33 +56,34 @@ def train(
         progress: Force the progress bar on or off.
     """
     episodes, steps = checked_budget(episodes, steps)
-    runner = Runner(
-        env, "python" if callback and engine == "auto" else engine, use_mask, reset_options
-    )
-    runner.start(agent, seed, cap=episode_cap(runner, max_episode_steps, steps))
-    tally = runner.tally
-    with progress_bar("Training", episodes or steps or 0, progress) as show:
+    with opened(env) as env:
+        runner = Runner(
+            env, "python" if callback and engine == "auto" else engine, use_mask, reset_options
+        )
+        runner.start(agent, seed, cap=episode_cap(runner, max_episode_steps, steps))
+        tally = runner.tally
+        with progress_bar("Training", episodes or steps or 0, progress) as show:
 
-        def report() -> None:
-            show(tally.length if episodes else tally.steps)
+            def report() -> None:
+                show(tally.length if episodes else tally.steps)
 
-        try:
-            if callback is None:
-                runner.advance(steps, episodes, report)
-            while callback and tally.steps != steps and tally.length != episodes:
-                finished = tally.length
-                runner.advance(steps, finished + 1, report)
-                if tally.length > finished and _asks_to_stop(callback(tally.last_episode())):
-                    break
-        except BaseException:
-            runner.abandon_episode()
-            raise
-    return _reported(runner.finish(), runner.cap, max_episode_steps)
+            try:
+                if callback is None:
+                    runner.advance(steps, episodes, report)
+                while callback and tally.steps != steps and tally.length != episodes:
+                    finished = tally.length
+                    runner.advance(steps, finished + 1, report)
+                    if tally.length > finished and _asks_to_stop(callback(tally.last_episode())):
+                        break
+            except BaseException:
+                runner.abandon_episode()
+                raise
+        return _reported(runner.finish(), runner.cap, max_episode_steps)
 
 
 def evaluate(
     agent: Any,
-    env: gym.Env[Any, Any],
+    env: Problem,
     episodes: int = 100,
     *,
     seed: int | None = None,
@@ -96,13 +98,14 @@ def evaluate(
     The arguments are those of `train`, but the default cut-off is at least 10,000 steps.
     """
     episodes = checks.integer("episodes", episodes, 1)
-    runner = Runner(env, engine, use_mask, reset_options)
-    require_agent(agent, env)
-    cap = episode_cap(runner, max_episode_steps, None, EVALUATION_CAP)
-    with set_aside(agent, env, seed), progress_bar("Evaluating", episodes, progress) as show:
-        runner.start(agent, seed, learning=False, cap=cap)
-        runner.advance(episodes=episodes, report=lambda: show(runner.tally.length))
-    return _reported(runner.finish(), runner.cap, max_episode_steps)
+    with opened(env) as env:
+        runner = Runner(env, engine, use_mask, reset_options)
+        require_agent(agent, env)
+        cap = episode_cap(runner, max_episode_steps, None, EVALUATION_CAP)
+        with set_aside(agent, env, seed), progress_bar("Evaluating", episodes, progress) as show:
+            runner.start(agent, seed, learning=False, cap=cap)
+            runner.advance(episodes=episodes, report=lambda: show(runner.tally.length))
+        return _reported(runner.finish(), runner.cap, max_episode_steps)
 
 
 def teach(agent: Control, log: Any, passes: int = 1) -> None:

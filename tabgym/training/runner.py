@@ -47,11 +47,7 @@ class Runner:
         use_mask: bool = True,
         reset_options: dict[str, Any] | None = None,
     ) -> None:
-        if any(isinstance(layer, gym.wrappers.Autoreset) for layer in layers(env)):
-            raise ValueError(
-                "the Autoreset wrapper reports a false step from the end of an episode to the "
-                "next start: remove it, as tabgym resets the environment itself"
-            )
+        refuse_autoreset(env)
         self.env, self.engine = env, checks.choice("engine", engine, ENGINES)
         self.python = PythonEngine(env, checks.flag("use_mask", use_mask), reset_options)
         self.compiled = CompiledEngine(self.python)
@@ -212,6 +208,15 @@ class Runner:
                 "not explore it: give an epsilon, or train on MDP.from_env(env).to_env()"
             )
         return None
+
+
+def refuse_autoreset(env: gym.Env[Any, Any]) -> None:
+    """Refuse an environment that starts its own episodes."""
+    if any(isinstance(layer, gym.wrappers.Autoreset) for layer in layers(env)):
+        raise ValueError(
+            "the Autoreset wrapper reports a false step from the end of an episode to the "
+            "next start: remove it, as tabgym resets the environment itself"
+        )
 
 
 def require_agent(agent: Any, env: gym.Env[Any, Any]) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import gymnasium as gym
 
 from tabgym.drawing.window import has_display
+from tabgym.envs.factory import Problem, opened
 from tabgym.planning import Sweeper
 from tabgym.support import checks
 from tabgym.support.files import FilePath, require_writable
@@ -25,7 +26,7 @@ Env = gym.Env[Any, Any]
 
 def watch(
     agent: Any,
-    env: Env,
+    env: Problem,
     *,
     episodes: int | None = None,
     steps: int | None = None,
@@ -44,7 +45,7 @@ def watch(
 
     Args:
         agent: An agent or a solver from `tabgym.planning`, or a list of two to see side by side.
-        env: The environment. A second agent gets a copy. Editing the map changes it.
+        env: An environment, id or MDP. A second agent gets a copy. Editing the map changes it.
         episodes: Close after so many episodes, or `steps` steps.
         steps: See `episodes`.
         seed: As for `train`, like `use_mask` and `reset_options`.
@@ -78,26 +79,29 @@ def watch(
         "use_mask": use_mask,
         "reset_options": reset_options,
     }
-    envs = [env, *(copy.deepcopy(env) for _ in watched[1:])]
-    solving = isinstance(watched[0], Sweeper)
-    if speed is None and (solving or not learn or record is None):
-        speed = 3 if solving and record is None else 30 if learn and not solving else 10
-    lanes: list[Lane] = []
-    try:
-        for one, own in zip(watched, envs, strict=True):
-            lanes.append(
-                SolverLane(one, own) if isinstance(one, Sweeper) else AgentLane(one, own, **options)
+    with opened(env) as env:
+        envs = [env, *(copy.deepcopy(env) for _ in watched[1:])]
+        solving = isinstance(watched[0], Sweeper)
+        if speed is None and (solving or not learn or record is None):
+            speed = 3 if solving and record is None else 30 if learn and not solving else 10
+        lanes: list[Lane] = []
+        try:
+            for one, own in zip(watched, envs, strict=True):
+                lanes.append(
+                    SolverLane(one, own)
+                    if isinstance(one, Sweeper)
+                    else AgentLane(one, own, **options)
+                )
+            session = Session(
+                lanes, 30 if speed is None else speed, overlay, paused, False, Path(map_path)
             )
-        session = Session(
-            lanes, 30 if speed is None else speed, overlay, paused, False, Path(map_path)
-        )
-        has_budget = episodes is not None or steps is not None
-        if record is None:
-            App(session, _title(env), size).run(close_when_finished=has_budget)
-        else:
-            record_gif(session, _title(env), record, size, speed, to_the_end=has_budget)
-    finally:
-        results = [lane.close() for lane in lanes]
+            has_budget = episodes is not None or steps is not None
+            if record is None:
+                App(session, _title(env), size).run(close_when_finished=has_budget)
+            else:
+                record_gif(session, _title(env), record, size, speed, to_the_end=has_budget)
+        finally:
+            results = [lane.close() for lane in lanes]
     if session.error:
         raise session.error
     return results if several else results[0]
@@ -105,7 +109,7 @@ def watch(
 
 def play(
     agent: Any,
-    env: Env,
+    env: Problem,
     *,
     seed: int | None = None,
     map_path: FilePath = "map.txt",
@@ -114,12 +118,13 @@ def play(
     """Drive with the keyboard while an off-policy agent learns. Space lets it take over."""
     require_off_policy(agent)
     _require_display("to see an agent without one, use `tabgym watch --record out.gif`")
-    lane = AgentLane(agent, env, seed=seed, reset_options=reset_options)
-    session = Session([lane], 10, "q", paused=True, driving=True, map_path=Path(map_path))
-    try:
-        App(session, _title(env)).run(close_when_finished=False)
-    finally:
-        history = lane.close()
+    with opened(env) as env:
+        lane = AgentLane(agent, env, seed=seed, reset_options=reset_options)
+        session = Session([lane], 10, "q", paused=True, driving=True, map_path=Path(map_path))
+        try:
+            App(session, _title(env)).run(close_when_finished=False)
+        finally:
+            history = lane.close()
     return history
 
 

@@ -128,7 +128,7 @@ def test_a_bad_step_is_refused_and_the_table_is_kept(second, cause):
     [
         (lambda: wrappers.Autoreset(gym.make("FrozenLake-v1")), "Autoreset"),
         (lambda: gym.make_vec("FrozenLake-v1", 2), "not gym.make_vec"),
-        (lambda: "FrozenLake-v1", "from gym.make"),
+        (lambda: 42, "from gym.make"),
     ],
 )
 def test_what_is_not_one_plain_environment_is_refused(make, cause):

@@ -1,0 +1,179 @@
+"""Estimate a model from a log, or by exploring an environment."""
+
+import copy
+import math
+import random
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from tabgym.envs.factory import is_problem, opened
+from tabgym.mdp import MDP
+from tabgym.mdp.adapters import layers
+from tabgym.mdp.log import Transition, likeliest_model, read_log
+from tabgym.spaces import MAX_PAIRS, GrowingIndex, Index, index_of
+from tabgym.spaces.index import has_at_most
+from tabgym.support import checks
+from tabgym.support.progress import progress_bar
+from tabgym.support.rng import Purpose, below, checked_seed, stream
+from tabgym.training.runner import refuse_autoreset
+
+DEFAULT_STEPS, MOST_STEPS = 100_000, 20_000_000
+Env = gym.Env[Any, Any]
+
+
+def estimate_mdp(
+    log: Any,
+    observation_space: gym.Space[Any] | None = None,
+    action_space: gym.Space[Any] | None = None,
+    *,
+    steps: int | None = None,
+    seed: int | None = None,
+    progress: bool | None = None,
+) -> MDP:
+    """Return the maximum-likelihood model of some steps, which is an estimate and says so.
+
+    A pair that was never seen is not legal. A step into a state where nothing was tried keeps its
+    reward, and is taken to go on as the pair's other steps did.
+
+    Args:
+        log: A log as `teach` takes it; or an environment, an id or an MDP to explore. The
+            environment's attributes and the global random states are left as found.
+        observation_space: The log's, like `action_space`. An environment has its own.
+        steps: How many steps to explore for; by default 100,000.
+        seed: Seeds the exploration, the environment, `np.random` and `random`.
+        progress: Force the progress bar on or off.
+    """
+    if not is_problem(log):
+        if observation_space is None or action_space is None:
+            raise TypeError("a log needs its observation_space and action_space")
+        if steps is not None or seed is not None:
+            raise TypeError("steps= and seed= are for sampling an environment, not for a log")
+        transitions = read_log(log, index_of(observation_space), index_of(action_space))
+        return likeliest_model(transitions, observation_space, action_space)
+    if observation_space is not None or action_space is not None:
+        raise TypeError("an environment has its own spaces: use estimate_mdp(env, steps=...)")
+    steps = checks.integer("steps", DEFAULT_STEPS if steps is None else steps, 1, MOST_STEPS)
+    with opened(log) as env:
+        refuse_autoreset(env)
+        sampler = _Sampler(env, checked_seed(seed))
+        with _borrowed(env, sampler.rng), progress_bar("Sampling", steps, progress) as show:
+            for done in range(1, steps + 1):
+                sampler.step()
+                if done % 256 == 0:
+                    show(done)
+        return sampler.model()
+
+
+class _Sampler:
+    """Heads for what it has tried least, by Q-learning with novelty as the reward.
+
+    A random walk would take exponentially long to pass a chain in which mistakes lead back.
+    """
+
+    GAMMA, LEAST_ALPHA = 0.99, 0.25
+    UNTRIED = 1 / (1 - GAMMA)
+
+    def __init__(self, env: Env, seed: int | None) -> None:
+        self.env, self.seed, self.rng = env, seed, stream(seed, Purpose.ACTING)
+        self.actions = index_of(env.action_space)
+        space, most = env.observation_space, MAX_PAIRS // self.actions.size
+        self.states: Index = (
+            index_of(space) if has_at_most(space, most) else GrowingIndex(space, most)
+        )
+        self.transitions: list[Transition] = []
+        self.observations: list[Any] = []  # Kept only where the space is too large to list.
+        self.tries: dict[int, list[int]] = {}
+        self.novelty: dict[int, list[float]] = {}
+        self.state = self.episode_steps = 0
+
+    def step(self) -> None:
+        if not self.transitions:
+            self.state = self._arrive(*self.env.reset(seed=self.seed))
+        state, novelty = self.state, self.novelty[self.state]
+        top = max(novelty)
+        best = [action for action, value in enumerate(novelty) if value == top]
+        action = best[below(self.rng, len(best))]
+        obs, reward, terminated, truncated, info = self.env.step(self.actions.decode(action))
+        following = self._arrive(obs, {} if terminated else info)
+        self.episode_steps += 1
+        # An episode may never end, in a trap from which the rest cannot be reached.
+        truncated = truncated or self.episode_steps >= max(200, 4 * len(self.tries))
+        ending = bool(terminated), bool(truncated)
+        self.transitions.append(
+            Transition(state, action, checks.reward(reward), following, *ending)
+        )
+        self.state = following
+        if terminated or truncated:
+            self.state, self.episode_steps = self._arrive(*self.env.reset()), 0
+        # Exploring goes on after an ending, so an ending is worth what the next start is.
+        ahead = max(self.novelty[self.state if terminated else following])
+        self.tries[state][action] += 1
+        tries = self.tries[state][action]
+        target = 1 / (tries + 1) + self.GAMMA * ahead
+        if novelty[action] > -math.inf:
+            novelty[action] += max(1 / tries, self.LEAST_ALPHA) * (target - novelty[action])
+
+    def model(self) -> MDP:
+        space = self.env.observation_space
+        if self.observations:
+            space = gym.spaces.Discrete(len(self.observations))
+        mdp = likeliest_model(self.transitions, space, self.env.action_space)
+        mdp.state_labels = self.observations or mdp.state_labels
+        return mdp
+
+    def _arrive(self, obs: Any, info: dict[str, Any]) -> int:
+        """Return the index of an observation, and take note of its action mask."""
+        state = self.states.encode(obs)
+        if state not in self.tries:
+            self.tries[state] = [0] * self.actions.size
+            self.novelty[state] = [self.UNTRIED] * self.actions.size
+            if isinstance(self.states, GrowingIndex):
+                self.observations.append(copy.deepcopy(obs))
+        if (mask := info.get("action_mask")) is not None:
+            flags, novelty = self.actions.flatten_mask(mask).tolist(), self.novelty[state]
+            for action, is_allowed in enumerate(flags if any(flags) else ()):
+                if not is_allowed:
+                    novelty[action] = -math.inf
+                elif novelty[action] == -math.inf:
+                    novelty[action] = self.UNTRIED
+        return state
+
+
+@contextmanager
+def _borrowed(env: Env, rng: np.random.Generator) -> Iterator[None]:
+    """Give each layer copies of its attributes, and seed every shared generator, until exit.
+
+    A copy of the whole would not do: functions that refer to the environment would still see the
+    original, and what was refused a derived model often cannot be copied.
+    """
+    copies: dict[int, Any] = {id(layer): layer for layer in layers(env)}
+    with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
+        for layer in layers(env):
+            attributes = vars(layer)
+            stack.callback(attributes.update, attributes.copy())
+            stack.callback(attributes.clear)
+            attributes.update({name: _copy(value, copies) for name, value in attributes.items()})
+        if env.unwrapped.render_mode == "human":
+            env.unwrapped.render_mode = None
+        for seed_with in (random.seed, np.random.seed, env.unwrapped.action_space.seed):
+            seed_with(int(rng.integers(2**32)))
+        env.unwrapped.observation_space.seed(int(rng.integers(2**32)))
+        env.unwrapped.np_random = rng.spawn(1)[0]
+        yield
+
+
+def _copy(value: Any, copies: dict[int, Any]) -> Any:
+    """A deep copy; or the value itself if, like a file or a lock, it allows none."""
+    size = len(copies)
+    try:
+        return copy.deepcopy(value, copies)
+    except Exception:
+        while len(copies) > size:  # These are half made.
+            copies.popitem()
+        return value
