@@ -1,0 +1,80 @@
+"""Hands out generators that take every branch, and explores the runs that draw from them."""
+
+import random
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+
+from tabgym.errors import NoModelError
+from tabgym.mdp.derivation.chance.global_sources import diverted
+from tabgym.mdp.derivation.chance.loops import LoopWatcher
+from tabgym.mdp.derivation.chance.search import Search
+from tabgym.mdp.derivation.chance.source import Source
+from tabgym.mdp.derivation.chance.stand_ins import (
+    BranchingGenerator,
+    BranchingRandom,
+    BranchingRandomState,
+)
+from tabgym.mdp.derivation.chance.tree import Tree
+
+_GLOBAL_NAMES = {-1: "np.random", -2: "the random module", -3: "a new generator with no seed"}
+# Whether to join paths in loops, and whether to count tries, from the quickest to the most wary.
+_ATTEMPTS = ((True, False), (True, True), (False, True))
+
+
+class Brancher:
+    """Finds every way that the draws of a `reset` or `step` can fall.
+
+    Args:
+        max_paths: The most ways that one call may have.
+    """
+
+    def __init__(self, max_paths: int = 200_000) -> None:
+        self.max_paths = max_paths
+        self._search: Search | None = None
+        self._watcher = LoopWatcher()
+
+    def generator(self, stream: int) -> np.random.Generator:
+        """A stand-in for a Generator. Stream 0 is the environment's `np_random`."""
+        return BranchingGenerator(self._source(stream, "a generator other than np_random", 0))
+
+    def legacy(self, stream: int) -> np.random.RandomState:
+        """A stand-in for a RandomState."""
+        return BranchingRandomState(self._source(stream, "a RandomState"))
+
+    def python(self, stream: int) -> random.Random:
+        """A stand-in for a `random.Random`."""
+        return BranchingRandom(self._source(stream, "a random.Random"))
+
+    def global_sources(self) -> AbstractContextManager[None]:
+        """While this lasts, `np.random.*` and `random.*` branch in the runs that are explored."""
+        stand_ins = self.legacy(-1), self.python(-2), self.generator(-3)
+        return diverted(*stand_ins, lambda: self._search is not None)
+
+    def explore(self, run: Callable[[], Any], snapshot: Callable[[], Hashable]) -> Tree:
+        """Call `run` once for each way that its draws can fall.
+
+        Args:
+            run: Restores the environment's state and makes one `reset` or `step`. Some calls are
+                ended early by a BaseException, which it must let through.
+            snapshot: Gives a picture of the environment's present state. It is called in the
+                middle of a run, at draws that are made in a loop.
+
+        Raises:
+            NoModelError: If the draws cannot be followed exactly, or have too many ways.
+        """
+        try:
+            for joins, count_tries in _ATTEMPTS:
+                self._search = Search(snapshot, self._watcher, self.max_paths, joins, count_tries)
+                tree = self._search.explore(run)
+                if tree is not None:
+                    return tree
+        finally:
+            self._search = None
+        raise NoModelError("a loop of random draws never ends")
+
+    def _source(self, stream: int, name: str, replayed: int | None = None) -> Source:
+        why_not = f"the environment draws from {_GLOBAL_NAMES.get(stream, name)}"
+        return Source(lambda: self._search, stream, None if stream == replayed else why_not)

@@ -1,0 +1,105 @@
+"""Send one thread's calls of `np.random.*` and `random.*` to stand-ins."""
+
+import pickle
+import random
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from types import BuiltinMethodType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from tabgym.errors import NoModelError
+from tabgym.mdp.derivation.chance.loops import Opaque
+
+# The modules' functions are replaced for all threads, so derivations take turns.
+_TURN = threading.RLock()
+_PYTHON: Any = random.random.__self__  # type: ignore[attr-defined]
+_NUMPY: Any = np.random.mtrand._rand
+_METHODS = (MethodType, BuiltinMethodType, type(np.random.rand))
+
+
+class _Diversion(Opaque):
+    """Takes the place of a function, and calls a stand-in if its thread is exploring."""
+
+    def __init__(self, real: Any, stand_in: Any, sources: "_Sources") -> None:
+        self.real, self.stand_in, self.sources = real, stand_in, sources
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        sources = self.sources
+        if threading.get_ident() == sources.thread and sources.is_exploring():
+            return self.stand_in(*arguments, **options)
+        sources.check()
+        try:
+            return self.real(*arguments, **options)
+        finally:
+            sources.states = _states()
+
+    def __deepcopy__(self, _: Any) -> "_Diversion":
+        return self
+
+
+class _Sources:
+    """Watches the real generators for draws that got past the diversions."""
+
+    def __init__(self, is_exploring: Callable[[], bool]) -> None:
+        self.is_exploring, self.thread = is_exploring, threading.get_ident()
+        self.states, self.was_bypassed = _states(), False
+
+    def check(self) -> None:
+        if _states() != self.states:
+            self.was_bypassed = True
+            _PYTHON.setstate(self.states[0])
+            _NUMPY.set_state(pickle.loads(self.states[1]))
+
+
+def _states() -> tuple[Any, bytes]:
+    return _PYTHON.getstate(), pickle.dumps(_NUMPY.get_state(legacy=False))
+
+
+@contextmanager
+def diverted(
+    legacy: Any, python: Any, fresh: Any, is_exploring: Callable[[], bool]
+) -> Iterator[None]:
+    """Divert the functions under every name that a module has for them.
+
+    Args:
+        legacy: The stand-in for `np.random.*`.
+        python: The stand-in for `random.*`.
+        fresh: The stand-in for what `np.random.default_rng()` gives without a seed.
+    """
+    default_rng = np.random.default_rng
+    stand_ins = {
+        id(default_rng): lambda seed=None: fresh if seed is None else default_rng(seed),
+        id(np.random.seed): legacy.seed,
+        id(np.random.sample): legacy.random,
+        id(np.random.ranf): legacy.random,
+    }
+    for module, real, stand_in in ((np.random, _NUMPY, legacy), (random, _PYTHON, python)):
+        for name, function in vars(module).items():
+            if type(function) in _METHODS and getattr(function, "__self__", None) is real:
+                stand_ins[id(function)] = getattr(stand_in, name)
+    with _TURN, ExitStack() as undo:
+        sources = _Sources(is_exploring)
+        for names in _namespaces():
+            if stand_ins.keys().isdisjoint(map(id, list(names.values()))):
+                continue
+            for name, function in list(names.items()):
+                if id(function) in stand_ins:
+                    names[name] = _Diversion(function, stand_ins[id(function)], sources)
+                    undo.callback(names.__setitem__, name, function)
+        try:
+            yield
+        finally:
+            sources.check()
+    if sources.was_bypassed:
+        raise NoModelError(
+            "the environment draws from a global generator through a function that it has stored; "
+            "call it as random.name(...) or np.random.name(...), or use self.np_random"
+        )
+
+
+def _namespaces() -> list[dict[str, Any]]:
+    return [vars(module) for module in list(sys.modules.values()) if type(module) is ModuleType]

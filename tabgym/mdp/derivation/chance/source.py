@@ -1,0 +1,169 @@
+"""Single draws that take every branch, from which the stand-ins for generators are built."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+from operator import index
+from typing import Any, NoReturn
+
+import numpy as np
+
+from tabgym.errors import NoModelError
+from tabgym.mdp.derivation.chance import tree
+from tabgym.mdp.derivation.chance.loops import Opaque
+from tabgym.mdp.derivation.chance.noisy import Noisy, Variable
+from tabgym.mdp.derivation.chance.search import NEGLIGIBLE, Search, users_line
+from tabgym.mdp.derivation.chance.tree import Draw
+
+_CERTAIN = (1.0,)
+
+
+class Source(Opaque):
+    """One stream of draws.
+
+    Args:
+        current: Gives the search under way.
+        why_not: Why a replay cannot make this stream's draws, if it cannot.
+    """
+
+    def __init__(
+        self, current: Callable[[], Search | None], stream: int, why_not: str | None
+    ) -> None:
+        self.current, self.stream, self.why_not = current, stream, why_not
+
+    def search(self) -> Search:
+        """The search under way, which notes that this stream was drawn from."""
+        search = self.current()
+        if search is None:
+            raise NoModelError(f"a random draw is made outside reset and step ({users_line()})")
+        search.tree.streams.add(self.stream)
+        if self.why_not is not None:
+            search.cannot_replay(self.why_not)
+        return search
+
+    def unknown(self, name: str) -> NoReturn:
+        """Refuse a method that has no stand-in."""
+        self.search().refuse(f"the random generator's {name} cannot be followed exactly")
+
+    def below(self, count: int, kind: int = tree.INTEGER) -> int:
+        """A whole number from 0 up to `count`."""
+        search = self.search()
+        if count <= 0:
+            raise ValueError("there is nothing to draw from: low >= high")
+        if count == 1:
+            return 0
+        search.require_few(count)
+        return search.branch(Draw(kind, (count,)), _even(count))
+
+    def shuffle(self, items: Any, kind: int = tree.MASKED) -> None:
+        """Shuffle a sequence in place, from its end, as NumPy and Python do."""
+        self.search().require_few(math.factorial(min(len(items), 20)))
+        for i in range(len(items) - 1, 0, -1):
+            j = self.below(i + 1, kind)
+            if isinstance(items, np.ndarray):
+                items[[i, j]] = items[[j, i]]
+            else:
+                items[i], items[j] = items[j], items[i]
+
+    def weighted(self, chances: Any) -> int:
+        """An index, by where a uniform draw falls among the running sums."""
+        running = np.cumsum(chances, dtype=float)
+        return self.random().variable.count_reached((running / running[-1]).tolist())
+
+    def count(self, kind: int, *parameters: Any) -> int:
+        """A binomial, Poisson or geometric draw."""
+        search, numbers = self.search(), tuple(map(float, parameters))
+        least, most = _support(kind, numbers)
+        search.require_few(most - least)
+        return least + search.branch(Draw(kind, numbers, least), *_masses(kind, numbers))
+
+    def binomial(self, n: Any, p: Any) -> int:
+        """The number of successes in n trials."""
+        return self.count(tree.BINOMIAL, index(n), p)
+
+    def random(self) -> Noisy:
+        """A uniform number from 0 up to 1."""
+        return self._real(tree.RANDOM, (), None)
+
+    def uniform(self, low: Any, high: Any) -> Any:
+        """A uniform number from `low` up to `high`."""
+        low, high = _real_number(low), _real_number(high)
+        return self.random() if (low, high) == (0, 1) else low + (high - low) * self.random()
+
+    def normal(self, mean: Any, sd: Any) -> Any:
+        """A Gaussian number."""
+        mean, sd = _real_number(mean), _scale(sd)
+        noise = self._real(tree.NORMAL, (), (0.0, 1.0))
+        return mean + sd * noise if sd else mean
+
+    def exponential(self, scale: Any) -> Any:
+        """An exponential number with this mean."""
+        return _scale(scale) * self._real(tree.EXPONENTIAL, (), (1.0, 1.0))
+
+    def gamma(self, shape: Any, scale: Any) -> Any:
+        """A number from the gamma distribution."""
+        shape = _scale(shape)
+        return _scale(scale) * self._real(tree.GAMMA, (shape,), (shape, shape))
+
+    def beta(self, a: Any, b: Any) -> Any:
+        """A number from the beta distribution."""
+        a, b = float(a), float(b)
+        if not (a > 0 and b > 0):
+            raise ValueError("a and b must be positive")
+        return self._real(tree.BETA, (a, b), (a / (a + b), a * b / (a + b) ** 2 / (a + b + 1)))
+
+    def _real(
+        self, kind: int, parameters: tuple[float, ...], moments: tuple[float, float] | None
+    ) -> Noisy:
+        search = self.search()
+        variable = Variable(search, moments)
+        search.branch(Draw(kind, parameters, search.registers), _CERTAIN)
+        search.registers += 1
+        return Noisy(variable, variable)
+
+
+def _real_number(value: Any) -> Any:
+    return value if type(value) is Noisy else float(value)
+
+
+def _scale(value: Any) -> float:
+    if not float(value) >= 0:
+        raise ValueError("scale < 0")
+    return float(value)
+
+
+@lru_cache(maxsize=64)
+def _even(count: int) -> tuple[float, ...]:
+    return (1 / count,) * count
+
+
+@lru_cache(maxsize=4096)
+def _support(kind: int, parameters: tuple[float, ...]) -> tuple[int, int]:
+    """Bounds outside which the probability is negligible."""
+    last = parameters[-1]
+    if not (min(parameters) >= 0 and 0 <= last <= (1e18 if kind == tree.POISSON else 1)):
+        raise ValueError(f"a distribution's parameters are out of range: {parameters}")
+    if kind == tree.GEOMETRIC:
+        if last == 0:
+            raise ValueError("p <= 0")
+        return 1, 1 if last == 1 else math.ceil(math.log(NEGLIGIBLE) / math.log1p(-last))
+    mean = math.prod(parameters)
+    reach = 10 * math.sqrt(mean) + 30  # By Bernstein's inequality.
+    most = parameters[0] if kind == tree.BINOMIAL else math.inf
+    return max(0, int(mean - reach)), int(min(most, mean + reach))
+
+
+@lru_cache(maxsize=4096)
+def _masses(kind: int, parameters: tuple[float, ...]) -> tuple[list[float], float]:
+    """The probability of each value within the bounds, and of all that are neglected."""
+    from scipy import stats
+
+    families = {tree.BINOMIAL: stats.binom, tree.POISSON: stats.poisson, tree.GEOMETRIC: stats.geom}
+    (least, most), family = _support(kind, parameters), families[kind]
+    with np.errstate(divide="ignore"):
+        masses = family.pmf(np.arange(least, most + 1), *parameters)
+        outside = family.cdf(least - 1, *parameters) + family.sf(most, *parameters)
+    rare = masses < NEGLIGIBLE
+    tail = float(outside + masses[rare].sum())
+    masses[rare] = 0.0
+    return (masses * ((1 - tail) / masses.sum())).tolist(), tail
