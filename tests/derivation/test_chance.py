@@ -1,5 +1,6 @@
 """Draws are followed with the right probabilities, and replayed with the generator's own bits."""
 
+import builtins
 import math
 import random
 import threading
@@ -177,6 +178,7 @@ REWARDS = {
     "uniform": (lambda r: np.float64(2) * r.uniform(1, 4), 5, math.sqrt(3)),
     "sum": (lambda r: r.exponential(3) - r.standard_normal(2).sum() * 2, 3, math.sqrt(17)),
     "gamma": (lambda r: -r.gamma(4, 0.3), -1.2, 0.6),
+    "float": (lambda r: 2 * float(r.normal(float("1"), np.ones((), float))), 2, 2),
     "beta": (lambda r: r.beta(2, 3), 0.4, 0.2),
     "clipped": (lambda r: max(r.random(), 0.5), 5 / 8, math.sqrt(5 / 12 - 25 / 64)),
 }
@@ -233,6 +235,16 @@ def test_noisy_rewards(name, compiled):
     assert replayed(tree, means, compiled)[1].tolist() == [function(real) for _ in range(300)]
 
 
+def test_a_function_that_calls_float_is_left_as_it_was():
+    def compare(rng):
+        return float(rng.random()) < 0.25
+
+    code, names = compare.__code__, dir(builtins)
+    assert_chances(explored(compare), {True: 0.25, False: 0.75})
+    assert compare.__code__ is code
+    assert dir(builtins) == names
+
+
 def test_a_neglected_tail_raises():
     class Freak:
         def poisson(self, mean):
@@ -286,7 +298,9 @@ def swallowing(rng):
         lambda r: r.random() < r.random(),
         lambda r: r.random() * r.random(),
         lambda r: np.exp(r.normal()),
-        lambda r: float(r.random()) < 0.5,
+        lambda r: float(r.normal()) < 0.5,
+        lambda r: (lambda: float(r.normal()))(),
+        lambda r: np.array([r.normal()], dtype=float),
         lambda r: r.zipf(2),
         lambda r: r.bit_generator,
         lambda r: r.integers(10**9),

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tabgym.errors import NoModelError
+from tabgym.mdp.derivation.chance.float_calls import FloatCalls
 from tabgym.mdp.derivation.chance.global_sources import diverted
 from tabgym.mdp.derivation.chance.loops import LoopWatcher
 from tabgym.mdp.derivation.chance.search import Search
@@ -35,6 +36,7 @@ class Brancher:
         self.max_paths = max_paths
         self._search: Search | None = None
         self._watcher = LoopWatcher()
+        self._float_calls = FloatCalls()
 
     def generator(self, stream: int) -> np.random.Generator:
         """A stand-in for a Generator. Stream 0 is the environment's `np_random`."""
@@ -65,14 +67,21 @@ class Brancher:
         Raises:
             NoModelError: If the draws cannot be followed exactly, or have too many ways.
         """
-        try:
-            for joins, count_tries in _ATTEMPTS:
-                self._search = Search(snapshot, self._watcher, self.max_paths, joins, count_tries)
-                tree = self._search.explore(run)
-                if tree is not None:
-                    return tree
-        finally:
-            self._search = None
+        for joins, count_tries in _ATTEMPTS:
+            self._search = search = Search(
+                snapshot, self._watcher, self.max_paths, joins, count_tries
+            )
+            try:
+                with self._float_calls:
+                    tree = search.explore(run)
+            except NoModelError:
+                if search.wants_float is None or not self._float_calls.add(search.wants_float):
+                    raise
+                tree = self.explore(run, snapshot)
+            finally:
+                self._search = None
+            if tree is not None:
+                return tree
         raise NoModelError("a loop of random draws never ends")
 
     def _source(self, stream: int, name: str, replayed: int | None = None) -> Source:

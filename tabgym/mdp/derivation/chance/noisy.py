@@ -2,6 +2,7 @@
 
 import math
 import operator
+import sys
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import lru_cache
@@ -144,6 +145,8 @@ class Noisy:
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
         if method == "__call__" and not options:
+            if ufunc is np.negative:
+                return -self
             if ufunc in (np.floor, np.ceil):
                 return np.float64(self._whole(math.floor if ufunc is np.floor else math.ceil))
             reflected = inputs[0] is not self
@@ -203,6 +206,7 @@ class Noisy:
         return self._whole(round) if digits is None else self.refuse("rounded to some digits")
 
     def __float__(self) -> float:
+        self.variable.search.wants_float = sys._getframe(1).f_code
         self.refuse()
 
     def _same(self, *_: Any) -> "Noisy":

@@ -5,7 +5,7 @@ import sys
 import sysconfig
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -75,6 +75,7 @@ class Search:
         self.leaf_junctions: list[int] = []
         self.tries_left = math.inf
         self.refusal: str | None = None
+        self.wants_float: CodeType | None = None  # The code that asked for a draw as a float.
         self.visits: list[Visit] = []
 
     def explore(self, run: Callable[[], Any]) -> Tree | None:

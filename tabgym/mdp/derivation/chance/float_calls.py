@@ -1,0 +1,66 @@
+"""Let `float(noise)` give the noise back, which `__float__` is not allowed to do.
+
+While a run is explored, a function that makes such a call has code in which calls of `float` are
+calls of `_keep_noise`. Its other uses of the name, as in `dtype=float`, are as they were.
+"""
+
+import builtins
+import dis
+import gc
+from types import CodeType, FunctionType
+from typing import Any
+
+from tabgym.mdp.derivation.chance.noisy import Noisy
+
+_NAME = "<float that keeps noise>"
+
+
+def _keep_noise(value: Any = 0.0, /) -> Any:
+    return value if type(value) is Noisy else float(value)
+
+
+class FloatCalls:
+    """The functions whose calls of `float` have been seen to meet noise."""
+
+    def __init__(self) -> None:
+        self._codes: dict[FunctionType, tuple[CodeType, CodeType]] = {}
+
+    def add(self, code: CodeType) -> bool:
+        """Take in the functions that run this code, and say whether any was new."""
+        rewritten = _rewritten(code)
+        functions = [
+            function
+            for function in gc.get_referrers(code)
+            if type(function) is FunctionType and function.__code__ is code
+            if "float" not in function.__globals__
+        ]
+        # A function that each run makes afresh comes with its old code every time.
+        if rewritten is None or any(code is old for old, _ in self._codes.values()):
+            return False
+        self._codes |= dict.fromkeys(functions, (code, rewritten))
+        return bool(functions)
+
+    def __enter__(self) -> None:
+        for function, (_, rewritten) in self._codes.items():
+            vars(builtins)[_NAME] = _keep_noise
+            function.__code__ = rewritten
+
+    def __exit__(self, *_: object) -> None:
+        for function, (code, _rewritten_code) in self._codes.items():
+            function.__code__ = code
+            vars(builtins).pop(_NAME, None)
+
+
+def _rewritten(code: CodeType) -> CodeType | None:
+    # The low bit of a LOAD_GLOBAL's argument says that it is called, and the rest is the name.
+    argument, raw = 2 * len(code.co_names) + 1, bytearray(code.co_code)
+    calls = [
+        found.offset
+        for found in dis.get_instructions(code)
+        if (found.opname, found.argval) == ("LOAD_GLOBAL", "float") and (found.arg or 0) & 1
+    ]
+    if not calls or argument > 255:
+        return None
+    for offset in calls:
+        raw[offset + 1] = argument
+    return code.replace(co_code=bytes(raw), co_names=(*code.co_names, _NAME))
