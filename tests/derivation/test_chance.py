@@ -5,6 +5,7 @@ import math
 import random
 import threading
 from collections import Counter
+from itertools import permutations
 from random import random as imported_random
 
 import gymnasium as gym
@@ -101,6 +102,36 @@ def repeated_items(rng):
     return total
 
 
+def place_each(rng):
+    cells = {}
+    for name in ("key", "door", "goal"):
+        while (cell := int(rng.integers(4))) in cells.values():
+            pass
+        cells[name] = cell
+    return tuple(cells.values())
+
+
+def retry_for_each(rng):
+    total = 0
+    for weight in [1, 1, 1]:
+        while True:
+            drawn = rng.integers(3)
+            if drawn < 2:
+                break
+        total += weight * int(drawn)
+    return total
+
+
+def quick_count(rng):
+    tries = 0
+    while tries < 100:
+        if rng.integers(2):
+            return True
+        for _ in range(50):
+            tries += 1
+    return False
+
+
 def drawn_by_map(rng):
     while True:
         total = sum(map(rng.integers, [2, 2]))
@@ -154,8 +185,11 @@ CASES = {
     "until different": (until_different, even(3 * a + b for a, b in PAIRS)),
     "nested": (
         place_three,
-        even((a, b, c) for a, b, c in np.ndindex(4, 4, 4) if len({a, b, c}) == 3),
+        even(permutations(range(4), 3)),
     ),
+    "for each": (place_each, even(permutations(range(4), 3))),
+    "retry for each": (retry_for_each, masses(stats.binom(3, 0.5))),
+    "quick count": (quick_count, {True: 0.75, False: 0.25}),
     "few tries": (lambda r: place(r, [(0, 0), (0, 1)], 2), {-1: 1 / 8, 2: 7 / 16, 3: 7 / 16}),
     "some tries": (
         lambda r: place(r, [(0, 0), (0, 1), (1, 0)], 39),

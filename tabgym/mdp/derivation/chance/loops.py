@@ -6,20 +6,23 @@ first draw of a statement, within one call of the function that loops.
 """
 
 import math
+import sys
+from collections import deque
 from collections.abc import Callable, Hashable
+from enum import Enum
 from numbers import Real
-from types import BuiltinFunctionType, FrameType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
-from tabgym.mdp.derivation.chance.bytecode import can_loop, outline_of, value_of
+from tabgym.mdp.derivation.chance.bytecode import ForLoop, can_loop, outline_of, value_of
 
 # A count of tries with at least this many to go is first supposed never to reach its limit.
 _MANY_TRIES = 30
 _PLAIN = (int, bool, str, bytes, type(None), range)
-_BY_IDENTITY = (gym.Env, gym.Space, type, ModuleType, np.ufunc, np.dtype)
+_BY_IDENTITY = (gym.Env, gym.Space, type, Enum, ModuleType, np.ufunc, np.dtype)
 _DERIVATION = __name__.rsplit(".", 2)[0]
 
 
@@ -33,7 +36,7 @@ class Visit(NamedTuple):
     frame: FrameType
     offset: int
     callee: FrameType
-    fors: tuple[int, ...]
+    fors: tuple[Any, ...]
     entry: int  # The number of draws on the path before the first that this loop made.
 
 
@@ -61,6 +64,7 @@ class LoopWatcher:
     def __init__(self) -> None:
         self._can_loop: dict[int, bool] = {}
         self._codes: list[Any] = []  # Keeping them keeps their ids apart.
+        self._tracers: list[Any] = []
 
     def visits(
         self, callee: FrameType, top: FrameType | None, before: list[Visit], depth: int
@@ -73,14 +77,48 @@ class LoopWatcher:
                 self._codes.append(frame.f_code)
                 loops = not _is_ours(frame) and can_loop(frame.f_code)
                 self._can_loop[id(frame.f_code)] = loops
-            if loops and (outline := outline_of(frame.f_code)).loops_at(frame.f_lasti):
-                fors = tuple(loop.start for loop in outline.fors_at(frame.f_lasti))
-                entry = next(
-                    (v.entry for v in before if v.frame is frame and v.fors == fors), depth
-                )
-                found.append(Visit(frame, frame.f_lasti, callee, fors, entry))
+            if loops and outline_of(frame.f_code).loops_at(frame.f_lasti):
+                fors = self._fors_of(frame)
+                same = (v.entry for v in before if v.frame is frame and v.fors == fors)
+                found.append(Visit(frame, frame.f_lasti, callee, fors, next(same, depth)))
             callee, frame = frame, frame.f_back
         return found
+
+    def end_run(self) -> None:
+        """Put back any tracer that was set aside."""
+        if self._tracers:
+            sys.settrace(self._tracers.pop())
+
+    def _fors_of(self, frame: FrameType) -> tuple[Any, ...]:
+        """The `for` loops that a frame is in, and which round it is of one that hides its place."""
+        outline = outline_of(frame.f_code)
+        starts = tuple(loop.start for loop in outline.fors_at(frame.f_lasti))
+        hidden = _hidden_for(frame.f_code, frame.f_lasti)
+        if hidden is None or outline.innermost_start(frame.f_lasti) <= hidden.start:
+            return starts
+        if not self._tracers:
+            self._tracers.append(sys.gettrace())
+            sys.settrace(lambda *_: None)
+        tracer: Any = frame.f_trace
+        if type(tracer) is not _Round or tracer.is_over or tracer.loop != hidden:
+            frame.f_trace = _Round(hidden)
+        return *starts, frame.f_trace
+
+
+class _Round:
+    """One round of a `for` loop. As a frame's tracer, it sees when the frame leaves the body."""
+
+    def __init__(self, loop: ForLoop) -> None:
+        self.loop, self.is_over = loop, False
+
+    def __call__(self, frame: FrameType, *_: Any) -> "_Round":
+        self.is_over |= not self.loop.start < frame.f_lasti < self.loop.end
+        return self
+
+
+def _hidden_for(code: CodeType, offset: int) -> ForLoop | None:
+    """The innermost `for` round an instruction whose variable does not tell how far it has got."""
+    return next((f for f in outline_of(code).fors_at(offset)[::-1] if f.variable is None), None)
 
 
 def position_of(
@@ -103,7 +141,7 @@ def position_of(
     painter = _Painter(count_tries)
     try:
         shared = tuple(painter.frame(frame) for frame in frames if not _is_ours(frame))
-    except (_UnknownError, RecursionError):
+    except (_UnknownError, RecursionError, ValueError):  # An empty cell raises ValueError.
         return None
     state = snapshot()
     pictures: list[tuple[int, Hashable]] = [
@@ -119,7 +157,8 @@ def _is_ours(frame: FrameType) -> bool:
 def _begins_statement(visit: Visit, earlier: Visit | None) -> bool:
     """Whether the frame's value stack holds nothing but what its picture decides."""
     outline = outline_of(visit.frame.f_code)
-    if any(loop.variable is None for loop in outline.fors_at(visit.offset)):
+    hidden = _hidden_for(visit.frame.f_code, visit.offset)
+    if hidden is not None and outline.innermost_start(visit.offset) <= hidden.start:
         return False
     if earlier is None:
         return True
@@ -192,7 +231,7 @@ class _Painter:
     def _contents(self, value: Any, kind: type) -> Any:
         if kind is np.ndarray and not value.dtype.hasobject:
             return value.dtype, value.shape, value.tobytes()
-        if issubclass(kind, list | tuple | set | frozenset):
+        if issubclass(kind, list | tuple | set | frozenset | deque):
             return tuple(map(self.value, value))
         if issubclass(kind, dict):
             return tuple(map(self.value, value.items()))
@@ -201,7 +240,10 @@ class _Painter:
             return id(value.__code__), self.value(cells), self.value(value.__defaults__)
         if kind in (MethodType, BuiltinFunctionType):
             return value.__name__, self.value(value.__self__)
-        is_python = all("__dict__" in vars(c) or c.__dictoffset__ for c in kind.__mro__[:-1])
-        if is_python and kind.__new__ is object.__new__ and not hasattr(kind, "__slots__"):
+        if (
+            kind.__dictoffset__
+            and kind.__new__ is object.__new__
+            and not hasattr(kind, "__slots__")
+        ):
             return self.value(object.__getattribute__(value, "__dict__"))
         raise _UnknownError

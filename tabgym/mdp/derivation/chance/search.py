@@ -69,11 +69,12 @@ class Search:
         self.pending = deque([_START])
         self.paths = 1
         self.junctions: dict[Hashable, tuple[int, Node]] = {}
-        self.n_junctions = 1
+        self.tries_at = [math.inf]  # The tries left at each junction.
         self.links: list[tuple[int, int, float]] = []
         self.tails: list[tuple[int, float]] = []
         self.leaf_junctions: list[int] = []
         self.tries_left = math.inf
+        self.counts_slowly = True
         self.refusal: str | None = None
         self.wants_float: CodeType | None = None  # The code that asked for a draw as a float.
         self.visits: list[Visit] = []
@@ -86,7 +87,7 @@ class Search:
                 self._follow(self.pending.popleft(), run)
         finally:
             self.top, self.visits = None, []
-        if self.n_junctions == 1 and not self.tails:
+        if not self.links and not self.tails:
             return self.tree
         return self._weighed()
 
@@ -103,6 +104,8 @@ class Search:
         except Exception:
             if not self.abandoned:
                 raise
+        finally:
+            self.watcher.end_run()
         if self.refusal is not None:
             raise NoModelError(self.refusal)
         if self.abandoned:
@@ -176,25 +179,27 @@ class Search:
         for key in keys:
             if key in self.junctions:
                 junction, known = self.junctions[key]
+                self.counts_slowly &= position.tries_left >= self.tries_at[self.junction] - 1
                 self.links.append((self.junction, junction, self.chance))
                 self._attach(known)
                 self._abandon()
         if position.is_bounded:
             self.reach = 1.0
         if self.reach >= NEGLIGIBLE:
-            self.junctions |= dict.fromkeys(keys, (self.n_junctions, node))
-            self.links.append((self.junction, self.n_junctions, self.chance))
-            self.junction, self.chance = self.n_junctions, 1.0
-            self.n_junctions += 1
+            junction = len(self.tries_at)
+            self.tries_at.append(position.tries_left)
+            self.junctions |= dict.fromkeys(keys, (junction, node))
+            self.links.append((self.junction, junction, self.chance))
+            self.junction, self.chance = junction, 1.0
 
     def _weighed(self) -> Tree | None:
         """Scale what follows each junction by the expected number of visits to it."""
         visits, overrun = np.ones(1), 0.0
         if self.links:
             ends = {*self.leaf_junctions, *(junction for junction, _ in self.tails)}
-            if not _all_lead_to(ends, self.links, self.n_junctions):
+            if not (self.counts_slowly and _all_lead_to(ends, self.links, len(self.tries_at))):
                 return None
-            visits, overrun = _expected_visits(self.links, self.n_junctions, self.tries_left)
+            visits, overrun = _expected_visits(self.links, len(self.tries_at), self.tries_left)
         if overrun > 100 * NEGLIGIBLE:
             return None
         tree = self.tree
