@@ -1,3 +1,6 @@
-"""Derive the exact model of an environment from its own code."""
+"""Derive the exact model of an environment by running its own `reset` and `step`."""
 
-__all__: list[str] = []
+from tabgym.mdp.derivation.deriving import Derivation, derive
+from tabgym.mdp.derivation.rig import Subject
+
+__all__ = ["Derivation", "Subject", "derive"]

@@ -1,0 +1,299 @@
+"""Turn an environment's state into a hashable value, and back, with its aliasing intact."""
+
+import copy
+import math
+import types
+from collections import defaultdict, deque
+from collections.abc import Iterable, MutableMapping
+from typing import Any
+
+import numpy as np
+
+from tabgym.errors import NoModelError
+from tabgym.mdp.derivation.heap import Heap
+from tabgym.mdp.derivation.kinds import CONTAINERS, VALUES, is_inert, is_plain
+from tabgym.mdp.derivation.namespaces import MISSING, Field, attributes_of, put
+from tabgym.mdp.derivation.roles import ABSENT, CLOCK, STATE, UNREAD, Restart, Roles, is_total
+from tabgym.mdp.derivation.stand_ins import UNREAD_TEXT, Clock, Matters, Unread
+
+Frozen = tuple[Any, ...]
+# When a state is frozen: after a reset, after a step, where no rule applies, or halfway through.
+RESET, STEP, ANY, MIDWAY = range(4)
+# What a frozen tuple holds, which is its first item.
+VALUE, TUPLE, ARRAY, VIEW, OBJECT, AGAIN, FIXED, STREAM, METHOD, HIDDEN, NOTHING = range(11)
+_HIDDEN, _NOTHING = (HIDDEN,), (NOTHING,)
+_MUTABLE = (*CONTAINERS, np.ndarray)
+
+
+class Freezer:
+    """Saves and restores the changing slots of a heap, leaving out what is not state.
+
+    Attributes:
+        streams: The environment's random generators, or their stand-ins, by number.
+        size: About how many values have been frozen.
+    """
+
+    def __init__(self, heap: Heap, roles: Roles, streams: list[Any]) -> None:
+        self.heap, self.roles, self.streams = heap, roles, streams
+        self.size = 0
+        self._moment = ANY
+        self._seen: dict[int, int] = {}
+        self._made: list[Any] = []
+        self._written: list[tuple[Field, Any]] = []
+        self._is_for_real = self._is_resetting = False
+
+    def freeze(self, moment: int) -> Frozen:
+        """Return the state. Raise Matters or Restart if a field does not keep to its role."""
+        self._moment, self._seen, self._written = moment, {}, []
+        roles, frozen = self.roles.of, []
+        for space, name, field in self.heap.slots:
+            value = space.get(name, MISSING)
+            if type(value) is int and roles.get(field) is STATE:
+                frozen.append(value)
+            else:
+                frozen.append(self._freeze_field(field, value))
+        for field, value in self._written:
+            # Adding to the stand-in would not reach the object's other names.
+            if id(value) in self._seen or id(value) in self.heap.numbers:
+                raise Matters(field)
+        return tuple(frozen)
+
+    def thaw(self, state: Frozen, is_resetting: bool = False) -> None:
+        """Put the environment in a state, with stand-ins for all that is not part of it."""
+        self._made, self._is_resetting = [], is_resetting
+        for (space, name, field), frozen in zip(self.heap.slots, state):  # noqa: B905
+            if type(frozen) is tuple:
+                self._thaw_field(space, name, field, frozen, MISSING)
+            else:
+                space[name] = frozen
+
+    def thaw_for_real(self, state: Frozen) -> None:
+        """Put the environment in a state, and leave its bookkeeping as it is."""
+        self._made, self._is_for_real = [], True
+        try:
+            for (space, name, field), frozen in zip(self.heap.slots, state, strict=True):
+                self._thaw_field(space, name, field, frozen, space.get(name, MISSING))
+        finally:
+            self._is_for_real = False
+
+    def _freeze_field(self, field: Field, value: Any) -> Any:
+        roles, moment = self.roles, self._moment
+        if moment == MIDWAY:
+            return self._freeze(value, field)
+        role = roles.of.get(field) or roles.first(field, value)
+        if role is STATE:
+            return self._freeze(value, field)
+        if role is UNREAD and type(value) is not Unread:
+            if type(value) is int:
+                roles.note_count(field)
+            elif moment == ANY:
+                pass
+            elif not is_total(value):
+                roles.hide_completely(field)
+                raise Restart
+            elif isinstance(value, _MUTABLE):
+                self._written.append((field, value))
+        elif role is UNREAD and moment == RESET and field in roles.blank:
+            # It may still be None when the first step is taken.
+            roles.hide_completely(field)
+            raise Restart
+        elif role is CLOCK and moment != ANY:
+            self._require_ticking(field, value)
+        return _HIDDEN
+
+    def _require_ticking(self, field: Field, value: Any) -> None:
+        roles = self.roles
+        if self._moment == RESET:
+            if type(value) is not int or roles.starts.setdefault(field, value) != value:
+                raise Matters(field)
+            return
+        slope = roles.slopes.get(field, 1)
+        if type(value) is not Clock or value.slope != slope:
+            raise Matters(field)
+        tick = value.start - roles.starts[field]
+        if not tick or roles.slopes.setdefault(field, tick) != tick:
+            raise Matters(field)
+        if tick != slope:
+            raise Restart
+
+    def _freeze(self, value: Any, field: Field) -> Any:
+        cls = type(value)
+        if cls is int or value is None or (cls is str and UNREAD_TEXT not in value):
+            return value
+        if cls is tuple:
+            return TUPLE, cls, *self._freeze_all(value, field)
+        if cls is Unread or cls is Clock or cls is str:
+            return self._freeze_stand_in(value, field)
+        if issubclass(cls, VALUES):
+            return VALUE, cls, value if value == value else math.nan
+        if value is MISSING:
+            return _NOTHING
+        key = id(value)
+        if key in self._seen:
+            return AGAIN, self._seen[key]
+        if cls is not list and cls is not np.ndarray:
+            for number, stream in enumerate(self.streams):
+                if value is stream:
+                    return STREAM, number
+        if key in self.heap.numbers:
+            return FIXED, self.heap.numbers[key]
+        if cls is np.ndarray and not value.dtype.hasobject:
+            return self._freeze_array(value, field)
+        if issubclass(cls, (tuple, frozenset)):
+            return TUPLE, cls, *self._freeze_all(_in_order(value), field)
+        if cls is types.MethodType:
+            return METHOD, value.__func__, self._freeze(value.__self__, field)
+        is_function = cls in (types.FunctionType, types.BuiltinFunctionType)
+        if isinstance(value, type) or (is_function and not getattr(value, "__closure__", None)):
+            return VALUE, cls, value
+        if cls.__module__.startswith("tabgym.mdp.derivation.chance"):
+            if self._moment == MIDWAY:
+                return VALUE, cls, key
+            raise NoModelError(f"{field} keeps a continuous random number, so states are endless")
+        if cls is np.ndarray or (is_plain(cls) and not is_inert(cls)):
+            return self._freeze_object(value, field)
+        raise NoModelError(f"{field} holds a {cls.__name__}, whose state cannot be saved")
+
+    def _freeze_all(self, values: Iterable[Any], field: Field) -> list[Any]:
+        frozen = [v if type(v) is int or v is None else self._freeze(v, field) for v in values]
+        self.size += len(frozen)
+        return frozen
+
+    def _freeze_stand_in(self, value: Any, field: Field) -> Any:
+        if self._moment == MIDWAY:
+            return (HIDDEN, value.start) if type(value) is Clock else _HIDDEN
+        if type(value) is Clock:
+            return value.value()
+        if type(value) is Unread:
+            value._matters()
+        raise TypeError(f"{field} holds {UNREAD_TEXT}")
+
+    def _freeze_array(self, array: Any, field: Field) -> Frozen:
+        base = array.base
+        if type(base) is np.ndarray and base.flags.c_contiguous and array.size:
+            offset = array.ctypes.data - base.ctypes.data
+            frozen = VIEW, array.dtype, array.shape, offset, array.strides, self._freeze(base, field)
+        else:
+            frozen = ARRAY, array.dtype, array.shape, array.tobytes()  # type: ignore[assignment]
+            self.size += array.nbytes // 16
+        self._seen[id(array)] = len(self._seen)
+        return frozen
+
+    def _freeze_object(self, thing: Any, field: Field) -> Frozen:
+        cls = type(thing)
+        self._seen[id(thing)] = len(self._seen)
+        extra: Any = None
+        items: list[Any] = []
+        named: Any = ()
+        if cls is dict and all(type(key) is str for key in thing) and len(thing) < 32:
+            named = [(name, Field(field, name), value) for name, value in thing.items()]
+        elif isinstance(thing, dict):
+            extra = getattr(thing, "default_factory", None)
+            items = self._freeze_all((part for item in thing.items() for part in item), field)
+        elif isinstance(thing, np.ndarray):
+            extra, items = thing.shape, self._freeze_all(thing.flat, field)
+        elif isinstance(thing, CONTAINERS):
+            extra, items = getattr(thing, "maxlen", None), self._freeze_all(_in_order(thing), field)
+        if cls not in _MUTABLE:
+            space = attributes_of(thing)
+            named = [(name, Field(cls, name), space[name]) for name in sorted(space)]
+        fields = []
+        for name, inner, value in named:
+            frozen = self._freeze_field(inner, value)
+            if frozen is not _HIDDEN or self.roles.of.get(inner) is not ABSENT:
+                fields.append((name, inner, frozen))
+        self.size += 4 * len(fields)
+        return OBJECT, cls, extra, tuple(items), tuple(fields)
+
+    def _thaw_field(
+        self, space: MutableMapping[str, Any], name: str, field: Field, frozen: Any, old: Any
+    ) -> None:
+        if frozen is not _HIDDEN:
+            return put(space, name, self._thaw(frozen, old))
+        roles = self.roles
+        role = roles.of[field]
+        if self._is_for_real:
+            if role is CLOCK:
+                old = roles.starts[field] + roles.slopes.get(field, 1) * roles.time.now
+            put(space, name, old)
+        elif role is ABSENT:
+            space.pop(name, None)
+        elif role is CLOCK and not self._is_resetting:
+            space[name] = Clock(roles.time, roles.starts[field], roles.slopes.get(field, 1))
+        else:
+            space[name] = roles.unread[field]
+
+    def _thaw(self, frozen: Any, old: Any = MISSING) -> Any:
+        if type(frozen) is not tuple:
+            return frozen
+        tag = frozen[0]
+        if tag == VALUE:
+            return frozen[2]
+        if tag == TUPLE:
+            items = [self._thaw(x) if type(x) is tuple else x for x in frozen[2:]]
+            return (frozenset if issubclass(frozen[1], frozenset) else tuple).__new__(
+                frozen[1], items
+            )
+        if tag == OBJECT:
+            return self._thaw_object(frozen, old)
+        if tag in (ARRAY, VIEW):
+            if tag == ARRAY:
+                array = np.ndarray(frozen[2], frozen[1], frozen[3]).copy()
+            else:
+                array = np.ndarray(frozen[2], frozen[1], self._thaw(frozen[5]), *frozen[3:5])
+            self._made.append(array)
+            return array
+        if tag == METHOD:
+            return types.MethodType(frozen[1], self._thaw(frozen[2]))
+        if tag == NOTHING:
+            return MISSING
+        return {AGAIN: self._made, FIXED: self.heap.objects, STREAM: self.streams}[tag][frozen[1]]
+
+    def _thaw_object(self, frozen: Frozen, old: Any) -> Any:
+        _, cls, extra, items, fields = frozen
+        base: Any = next((base for base in _MUTABLE if issubclass(cls, base)), None)
+        if base is np.ndarray:
+            thing: Any = np.empty(extra, object)
+        else:
+            thing = (base or (cls if cls is types.SimpleNamespace else object)).__new__(cls)
+        self._made.append(thing)
+        if base is not None:
+            olds = old if type(old) is list and len(old) == len(items) else [MISSING] * len(items)
+            _fill(thing, extra, list(map(self._thaw, items, olds)))
+        if cls is dict or cls not in _MUTABLE:
+            space = thing if cls is dict else attributes_of(thing)
+            before: Any = {}
+            if type(old) is cls:
+                before = old if cls is dict else attributes_of(old)
+            if self._is_for_real:
+                self._keep_absent(cls, space, before)
+            for name, field, value in fields:
+                self._thaw_field(space, name, field, value, before.get(name, MISSING))
+                if self._is_for_real and name not in space:
+                    space[name] = copy.copy(self.roles.examples[field])
+        return thing
+
+    def _keep_absent(self, cls: type, space: Any, before: Any) -> None:
+        for field, role in self.roles.of.items():
+            if role is ABSENT and field.kind is cls:
+                space[field.name] = before.get(field.name)
+
+
+def _in_order(items: Any) -> Any:
+    """Equal sets may list their members in different orders."""
+    return sorted(items, key=hash) if isinstance(items, (set, frozenset)) else items
+
+
+def _fill(thing: Any, extra: Any, items: list[Any]) -> None:
+    if isinstance(thing, dict):
+        if isinstance(thing, defaultdict):
+            thing.default_factory = extra
+        for key, value in zip(items[::2], items[1::2], strict=True):
+            thing[key] = value
+    elif isinstance(thing, np.ndarray):
+        for position, item in enumerate(items):
+            thing.flat[position : position + 1] = np.fromiter([item], object)
+    elif isinstance(thing, deque):
+        deque.__init__(thing, items, extra)
+    else:
+        (thing.update if isinstance(thing, set) else thing.extend)(items)

@@ -1,0 +1,161 @@
+"""Values that report how an environment uses them, which tells state from bookkeeping."""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import numpy as np
+
+from tabgym.mdp.derivation.namespaces import Field
+
+FOREVER = 2**62
+
+
+class Matters(BaseException):
+    """A field that was taken for less turns out to be state. Environments do not catch this."""
+
+    def __init__(self, field: Field) -> None:
+        self.field = field
+
+
+class Unread:
+    """Stands for a running total or a history, which may be added to but never looked at.
+
+    Whatever is computed from it is itself, so it shows up wherever its value would have.
+    """
+
+    __slots__ = ("_field", "_noticed")
+    __array_ufunc__ = None
+
+    def __init__(self, field: Field, noticed: list[Field]) -> None:
+        self._field, self._noticed = field, noticed
+
+    def _matters(self, *_: Any, **__: Any) -> NoReturn:
+        # The note survives a bare `except:`.
+        self._noticed.append(self._field)
+        raise Matters(self._field)
+
+    def _same(self, *_: Any, **__: Any) -> "Unread":
+        return self
+
+    def _ignore(self, *_: Any, **__: Any) -> None:
+        pass
+
+    def __format__(self, _: str) -> str:
+        return UNREAD_TEXT
+
+    def __repr__(self) -> str:
+        return UNREAD_TEXT
+
+    def __getattr__(self, name: str) -> NoReturn:
+        self._matters()
+
+    append = appendleft = extend = add = update = clear = fill = __setitem__ = _ignore
+    copy = get = tolist = sum = mean = __getitem__ = __copy__ = __deepcopy__ = _same
+    __neg__ = __pos__ = __abs__ = __round__ = _same
+    __class__ = property(_matters)  # type: ignore[assignment]
+
+
+UNREAD_TEXT = "<a value that was taken for bookkeeping>"
+_ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor")
+_COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
+for _name in _ARITHMETIC:
+    setattr(Unread, f"__{_name}__", Unread._same)
+    setattr(Unread, f"__r{_name}__", Unread._same)
+for _name in (*_COMPARISONS, "bool", "index", "int", "float", "hash", "len", "iter", "contains"):
+    setattr(Unread, f"__{_name}__", Unread._matters)
+
+
+class Time:
+    """The number of steps so far, and how long all that was asked about it stays true."""
+
+    def __init__(self) -> None:
+        self.now, self.until = 0, FOREVER
+
+
+class Clock:
+    """Stands for a count of steps, whose value is `start + slope * time.now`.
+
+    Comparing it with a number leaves one run of `step` valid for a whole range of times.
+    """
+
+    __slots__ = ("slope", "start", "time")
+    __array_priority__ = 1000
+
+    def __init__(self, time: Time, start: int, slope: int) -> None:
+        self.time, self.start, self.slope = time, start, slope
+
+    def value(self) -> int:
+        """Return the count, which makes the run valid for this time only."""
+        time = self.time
+        time.until = time.now + 1
+        return self.start + self.slope * time.now
+
+    def __add__(self, other: Any) -> Any:
+        if type(other) is int:
+            return Clock(self.time, self.start + other, self.slope)
+        return other if type(other) is Unread else self.value() + other
+
+    __radd__ = __add__
+
+    def __sub__(self, other: Any) -> Any:
+        return self + -other if type(other) is int else self.value() - other
+
+    def __rsub__(self, other: Any) -> Any:
+        if type(other) is int:
+            return Clock(self.time, other - self.start, -self.slope)
+        return other - self.value()
+
+    def __bool__(self) -> bool:
+        return bool(self != 0)
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        return np.array(self.value(), dtype)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.value(), name)
+
+    def __deepcopy__(self, _: Any = None) -> "Clock":
+        return self
+
+    __copy__ = __deepcopy__
+    __class__ = property(lambda self: int)  # type: ignore[assignment]
+
+
+def _comparing(compare: Callable[[Any, Any], Any]) -> Callable[[Clock, Any], Any]:
+    def method(clock: Clock, other: Any) -> Any:
+        if type(other) not in (int, float, np.int64):
+            return compare(clock.value(), other)
+        time, start, slope = clock.time, clock.start, clock.slope
+        answer = compare(start + slope * time.now, other)
+        if math.isfinite(other):
+            crossing = int((other - start) // slope)
+            for then in (crossing, crossing + 1):
+                if time.now < then < time.until and compare(start + slope * then, other) != answer:
+                    time.until = then
+        return answer
+
+    return method
+
+
+def _revealing(name: str) -> Callable[..., Any]:
+    def method(clock: Clock, *others: Any) -> Any:
+        return getattr(clock.value(), name)(*others)
+
+    return method
+
+
+def _computing(function: Callable[[Any, Any], Any], is_reflected: bool) -> Callable[..., Any]:
+    if is_reflected:
+        return lambda clock, other: function(other, clock.value())
+    return lambda clock, other: function(clock.value(), other)
+
+
+for _name in _COMPARISONS:
+    setattr(Clock, f"__{_name}__", _comparing(getattr(operator, _name)))
+for _name in (*_ARITHMETIC[2:], "lshift", "rshift"):
+    setattr(Clock, f"__{_name}__", _computing(getattr(operator, f"__{_name}__"), False))
+    setattr(Clock, f"__r{_name}__", _computing(getattr(operator, f"__{_name}__"), True))
+for _name in ("index", "int", "float", "hash", "neg", "abs", "round", "format", "repr", "divmod"):
+    setattr(Clock, f"__{_name}__", _revealing(f"__{_name}__"))
