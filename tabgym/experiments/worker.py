@@ -114,7 +114,7 @@ class _Bench:
 
     def _fresh_runner(self) -> Runner:
         """Only an environment that we know is sure to forget everything on a seeded reset."""
-        if self.runner is None or self.runner.env_refusal:
+        if self.runner is None or self.runner.env_refusal or self.runner.compiled.is_derived:
             self.close()
             x = self.experiment
             self.runner = Runner(x.make_env(), x.engine, x.use_mask, x.reset_options)

@@ -14,7 +14,7 @@ from tabgym.agents.base import as_learner
 from tabgym.envs.factory import Problem, opened
 from tabgym.errors import UnboundedError
 from tabgym.mdp import MDP
-from tabgym.mdp.adapters import advisory_masks, time_limit
+from tabgym.mdp.adapters import adapter_for, advisory_masks, episode_limit
 from tabgym.mdp.caveats import Caveats, caveats_of
 from tabgym.mdp.simulator import acting_pairs
 from tabgym.parts.policies import normalised
@@ -23,7 +23,7 @@ from tabgym.planning.criteria.finite import MAX_HORIZON
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.methods.backward_induction import final_values
 from tabgym.planning.solution import start_value
-from tabgym.spaces import GrowingIndex, describe
+from tabgym.spaces import GrowingIndex, ListedIndex, describe
 from tabgym.support import checks
 from tabgym.support.arrays import Bools, Floats, Ints
 from tabgym.support.user_code import accepts
@@ -93,11 +93,11 @@ class Grader:
         cls, env: gym.Env[Any, Any], gamma: float, use_mask: bool = True, mdp: MDP | None = None
     ) -> "Grader":
         """The grader for an environment. `mdp` stands in for one whose model changes."""
-        mdp = mdp or MDP.from_env(env)
-        masks = advisory_masks(env)
+        mdp = mdp or MDP.from_model(adapter_for(env, use_mask=use_mask).model())
+        masks = mdp.masks if mdp.is_derived else advisory_masks(env)
         if masks is None and not mdp.legal[mdp.live].all():
             masks = mdp.legal | ~mdp.live[:, None]
-        return cls(mdp, gamma, masks if use_mask else None, time_limit(env))
+        return cls(mdp, gamma, masks if use_mask else None, episode_limit(env, mdp.time_limit))
 
     @cached_property
     def optimal(self) -> Solution:
@@ -158,10 +158,12 @@ class Grader:
         mdp = self.mdp
         if not isinstance(agent, Agent) or (
             not isinstance(agent.states, GrowingIndex)
+            and not isinstance(mdp.states, ListedIndex)
             and describe(agent.observation_space) == describe(mdp.observation_space)
         ):
             return mdp.observed
-        return np.array([agent.row_of(mdp.states.decode(i)) for i in mdp.observed])
+        shown, places = np.unique(mdp.observed, return_inverse=True)
+        return np.array([agent.row_of(mdp.states.decode(i)) for i in shown])[places]
 
     def policy_of(self, agent: Any) -> Floats:
         """The greedy policy as an (S, A) table over the model's legal actions."""

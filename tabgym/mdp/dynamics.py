@@ -6,7 +6,7 @@ from typing import Protocol
 class Dynamics(Protocol):
     """A world in terms of indices, which makes the random draws that its environment would.
 
-    An implementation is a `Compilable`. Time limits are left to the engine.
+    An implementation is a `Compilable`. The limits of TimeLimit wrappers are left to the engine.
 
     Attributes:
         has_masks: Whether the environment reports `info["action_mask"]`.
@@ -19,6 +19,9 @@ class Dynamics(Protocol):
 
     def step(self, action: int) -> tuple[float, bool]:
         """Move, and return the reward and whether the episode terminated."""
+
+    def is_truncated(self) -> bool:
+        """Whether the environment itself truncated the last step."""
 
     def observation(self) -> int:
         """Return the index of what the agent sees now."""

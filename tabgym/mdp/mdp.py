@@ -34,9 +34,27 @@ class MDP(Model):
         return mdp
 
     @classmethod
-    def from_env(cls, env: gym.Env[Any, Any]) -> "MDP":
-        """Return an environment's exact model, or raise NoModelError saying why there is none."""
-        return cls.from_model(adapter_for(env).model())
+    def from_env(
+        cls,
+        env: gym.Env[Any, Any],
+        seconds: float | None = None,
+        progress: bool | None = None,
+        *,
+        reset_options: dict[str, Any] | None = None,
+    ) -> "MDP":
+        """Return an environment's exact model, or raise NoModelError saying why there is none.
+
+        Unless the model is known, it is derived by running the environment's own code.
+
+        Args:
+            env: It is left as it was.
+            seconds: Give up on deriving after this long, if that is less than two minutes.
+            progress: Force the display of progress on or off.
+            reset_options: What `reset` is given while deriving.
+        """
+        if seconds is not None:
+            seconds = checks.number("seconds", seconds, 0)
+        return cls.from_model(adapter_for(env, reset_options).model(seconds, progress))
 
     @classmethod
     def from_dict(cls, P: Any, start: ArrayLike = 0) -> "MDP":

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tabgym.mdp.graph import distances, mix
-from tabgym.spaces import MAX_PAIRS, index_of
+from tabgym.spaces import MAX_PAIRS, Index, index_of
 from tabgym.support import checks
 from tabgym.support.arrays import Array, Bools, Floats, Ints
 
@@ -55,10 +55,20 @@ class Model:
         legal: Which actions each state offers, shape (S, A).
         start: The distribution of the first state.
         reward_sd: If not None, the deviation of Gaussian noise on each pair's reward, (S, A).
-        observed: The index of the observation that each state shows. Only in blackjack do two
-            states look alike.
+        observed: The index of the observation that each state shows. Two states look alike only in
+            blackjack and where `has_hidden_state`.
         state_labels, action_labels: What `from_function` was given, by index.
+        is_derived: Whether it was derived from an environment's code.
+        has_hidden_state: Whether that environment keeps state that its observation does not show.
+        neglected: The largest probability that was left out of any of its steps.
+        time_limit: The count of steps at which its own code truncates, if it does.
+        masks: The action masks that it reports, (S, A), if it does.
     """
+
+    is_derived = has_hidden_state = False
+    neglected = 0.0
+    time_limit: int | None = None
+    masks: Bools | None = None
 
     def __init__(
         self,
@@ -71,11 +81,13 @@ class Model:
         action_space: gym.Space[Any] | None = None,
         observed: Ints | None = None,
         reward_sd: Floats | None = None,
+        states: Index | None = None,
     ) -> None:
         self.n_states, self.n_actions = require_size(n_states, n_actions)
         self.observation_space = _space_or_range(observation_space, n_states)
         self.action_space = _space_or_range(action_space, n_actions)
-        self.states, self.actions = index_of(self.observation_space), index_of(self.action_space)
+        self.states = states or index_of(self.observation_space)
+        self.actions = index_of(self.action_space)
         self.observed: Ints = np.arange(n_states) if observed is None else observed
         self.reward_sd = reward_sd
         self.state_labels: Sequence[Any] = range(n_states)

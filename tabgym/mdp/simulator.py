@@ -72,6 +72,10 @@ class Simulator(Compilable):
             reward += self.reward_sd[pair] * self.gaussian()
         return reward, self.terminated[outcome]
 
+    def is_truncated(self) -> bool:
+        """It has no time limit of its own."""
+        return False
+
     def observation(self) -> int:
         """Return the index of what the agent sees now."""
         return int(self.observed[self.state]) if self.hides_states else self.state

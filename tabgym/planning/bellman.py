@@ -104,6 +104,7 @@ def one_hot(mdp: MDP, actions: Ints) -> Floats:
 def policy_table(mdp: MDP, policy: Any) -> Floats:
     """A user's policy as a checked table. States that look alike get the same row."""
     given = np.asarray(policy)
-    if given.ndim and len(given) in (mdp.n_states, mdp.states.size):
+    lengths = (mdp.states.size,) if mdp.has_hidden_state else (mdp.n_states, mdp.states.size)
+    if given.ndim and len(given) in lengths:
         given = given[mdp.observed]
     return probability_table(given, mdp.legal)

@@ -3,11 +3,13 @@
 from tabgym.spaces.description import describe, rebuild, same_space
 from tabgym.spaces.growing import GrowingIndex, state_index
 from tabgym.spaces.index import MAX_PAIRS, Index, index_of
+from tabgym.spaces.listed import ListedIndex
 
 __all__ = [
     "MAX_PAIRS",
     "GrowingIndex",
     "Index",
+    "ListedIndex",
     "describe",
     "index_of",
     "rebuild",

@@ -60,7 +60,7 @@ class GrowingIndex(Index):
 
     def encode(self, element: Any) -> int:
         """Return the index of `element`, giving it the next one if it is new."""
-        key = self._key(element)
+        key = self.key(element)
         if key not in self.seen:
             if self.size == self.limit:
                 raise ValueError(
@@ -73,13 +73,14 @@ class GrowingIndex(Index):
 
     def find(self, element: Any) -> int:
         """Return the index of `element` without adding it: `size` if it is new."""
-        return self.seen.get(self._key(element), self.size)
+        return self.seen.get(self.key(element), self.size)
 
     def decode(self, index: int) -> Any:
         """Raise TypeError, as the observations themselves are not kept."""
         raise TypeError("a growing table keeps only a hash of each observation")
 
-    def _key(self, element: Any) -> bytes:
+    def key(self, element: Any) -> bytes:
+        """Return the hash that stands for `element` in `seen`."""
         return hashlib.blake2b(
             b"".join(_bytes(element, self.space)), digest_size=KEY_BYTES
         ).digest()

@@ -1,7 +1,7 @@
 """The same loop on a model of the environment, in machine code."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -11,18 +11,13 @@ from tabgym.agents import Agent
 from tabgym.compiler import Program, Stopped, is_unchecked
 from tabgym.errors import NoModelError, NotCompilableError
 from tabgym.mdp import Dynamics
-from tabgym.mdp.adapters import Adapter, adapter_for
+from tabgym.mdp.adapters import Adapter, DerivedAdapter, adapter_for
+from tabgym.mdp.derivation import Follower
+from tabgym.spaces import GrowingIndex
+from tabgym.training.growing_rows import GrowingRows
 from tabgym.training.compiled_loop import buffers_of, play, require_shapes
 from tabgym.training.history import Tally
 from tabgym.training.python_engine import PythonEngine
-
-
-def require_compilable_env(env: gym.Env[Any, Any]) -> None:
-    """Raise NotCompilableError unless a model can stand in for every step of `env`."""
-    try:
-        adapter_for(env).require_compilable()
-    except NoModelError as error:
-        raise NotCompilableError(str(error)) from None
 
 
 class NeedsPython(Exception):
@@ -38,14 +33,33 @@ class CompiledEngine:
 
     def __init__(self, python: PythonEngine) -> None:
         self._python = python
+        self._growing: GrowingRows | None = None
 
     @cached_property
     def _adapter(self) -> Adapter:
-        return adapter_for(self._python.env)
+        python = self._python
+        return adapter_for(python.env, python.reset_options, python.use_mask)
+
+    @property
+    def is_derived(self) -> bool:
+        """Whether the model would have to come from the environment's own code."""
+        return isinstance(self._adapter, DerivedAdapter)
+
+    def require_compilable_env(self, may_derive: bool) -> None:
+        """Raise NotCompilableError unless a model can stand in for every step."""
+        if self.is_derived and not may_derive:
+            raise NotCompilableError(
+                "the environment's own code may have side effects, so every step is run; "
+                'engine="compiled" trains on a model derived from it instead'
+            )
+        try:
+            self._adapter.require_compilable()
+        except NoModelError as error:
+            raise NotCompilableError(str(error)) from None
 
     def prepare(self, agent: Agent, tally: Tally) -> Callable[[], None]:
         """Return a job that compiles the loop, and may run in another thread."""
-        with self._program(agent, self._adapter.take_over(), tally, True) as program:
+        with self._program(agent, self._take_over(tally), tally, True) as program:
             return program.load
 
     @contextmanager
@@ -54,8 +68,11 @@ class CompiledEngine:
     ) -> Iterator[Callable[[int, int], int]]:
         """Give `play(last_step, last_episode)`. Objects are up to date again on exit."""
         require_shapes(agent)
-        world = self._adapter.take_over()
-        with self._program(agent, world, tally, learning) as program:
+        world = self._take_over(tally)
+        with (
+            self._rows(agent, world, learning),
+            self._program(agent, world, tally, learning) as program,
+        ):
             began = tally.steps
             try:
                 with program.bound() as call:
@@ -67,6 +84,17 @@ class CompiledEngine:
             finally:
                 if tally.steps > began:
                     self._hand_back(tally)
+
+    def _take_over(self, tally: Tally) -> Dynamics:
+        steps = tally.episode_steps if tally.in_episode else None
+        return self._adapter.take_over(self._python.obs, steps)
+
+    def _rows(self, agent: Agent, world: Dynamics, learning: bool) -> AbstractContextManager[None]:
+        if not (isinstance(agent.states, GrowingIndex) and isinstance(world, Follower)):
+            return nullcontext()
+        if self._growing is None or self._growing.agent is not agent:
+            self._growing = GrowingRows(agent, self._adapter.model().states, world)
+        return self._growing.numbering(learning)
 
     @contextmanager
     def _program(

@@ -42,7 +42,7 @@ def play(
             raise IndexError("the agent chose an action outside its space")
         reward, terminated = world.step(action)
         reward, terminated = float(reward), bool(terminated)  # As `update` hands them on.
-        truncated = tally.count_step(reward)
+        truncated = tally.count_step(reward) or world.is_truncated()
         if learning:
             next_state = world.observation()
             if masked and not terminated:
@@ -59,7 +59,7 @@ def _remember_mask(agent: Agent, world: Dynamics, state: int) -> None:
         agent.masking.legal[state, action] = world.allows(action)
 
 
-def require_compilable_agent(agent: Any, env: gym.Env[Any, Any]) -> None:
+def require_compilable_agent(agent: Any, env: gym.Env[Any, Any], may_grow: bool = False) -> None:
     """Raise NotCompilableError unless `act` and `update` do nothing that `play` leaves out."""
     name = type(agent).__name__
     if not isinstance(agent, Agent):
@@ -70,7 +70,7 @@ def require_compilable_agent(agent: Any, env: gym.Env[Any, Any]) -> None:
             raise NotCompilableError(f"{name} overrides {method}")
     if type(agent).learn is Agent.learn:
         raise NotCompilableError(f"{name} must define learn")
-    if isinstance(agent.states, GrowingIndex):
+    if isinstance(agent.states, GrowingIndex) and not may_grow:
         raise NotCompilableError("the agent's table grows")
     spaces = (
         (agent.observation_space, env.observation_space),

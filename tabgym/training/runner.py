@@ -13,7 +13,7 @@ from tabgym.agents.base import OVERFLOW, as_learner
 from tabgym.compiler import TimeInPython, is_unchecked
 from tabgym.errors import DivergenceError, NotCompilableError
 from tabgym.mdp import MDPEnv
-from tabgym.mdp.adapters import layers, time_limit
+from tabgym.mdp.adapters import episode_limit, layers, time_limit
 from tabgym.spaces import same_space
 from tabgym.support import checks
 from tabgym.support.rng import checked_seed
@@ -21,7 +21,6 @@ from tabgym.support.user_code import keywords_of
 from tabgym.training.compiled_engine import (
     CompiledEngine,
     NeedsPython,
-    require_compilable_env,
 )
 from tabgym.training.compiled_loop import require_compilable_agent
 from tabgym.training.history import NO_LIMIT, History, Tally
@@ -52,7 +51,7 @@ class Runner:
         self.python = PythonEngine(env, checks.flag("use_mask", use_mask), reset_options)
         self.compiled = CompiledEngine(self.python)
         self._reset_options = reset_options
-        self.env_refusal = _refusal(require_compilable_env, env)
+        self.env_refusal = _refusal(self.compiled.require_compilable_env, engine == "compiled")
         self._time_limit = time_limit(env)
         self._burst_steps = {"python": 1, "compiled": 16}
 
@@ -62,7 +61,9 @@ class Runner:
         """Reset the environment for a new run, whose episodes are cut off after `cap` steps."""
         require_agent(agent, self.env)
         self.agent, self.learner, self.learning = agent, as_learner(agent, self.env), learning
-        self.why_python = self.env_refusal or _refusal(require_compilable_agent, agent, self.env)
+        self.why_python = self.env_refusal or _refusal(
+            require_compilable_agent, agent, self.env, self.compiled.is_derived
+        )
         if self.why_python and self.engine == "compiled":
             raise NotCompilableError(f"the compiled engine cannot run: {self.why_python}")
         self.ran_compiled = False
@@ -73,7 +74,7 @@ class Runner:
         self.time_in_python = TimeInPython(*kind_of_job)
         self.cap = cap or NO_LIMIT
         # An unknown wrapper may take several inner steps at a time, or hide the time limit.
-        known_limit = NO_LIMIT if self.env_refusal else self._time_limit or NO_LIMIT
+        known_limit = NO_LIMIT if self.env_refusal else episode_limit(self.env) or NO_LIMIT
         self.tally = Tally(min(self.cap, known_limit))
         self.python.reset_options = self._options_for(agent) if learning else self._reset_options
         self.python.begin_episode(self.tally, checked_seed(seed))
@@ -121,7 +122,7 @@ class Runner:
         tally = self.tally
         returns, lengths, terminated = tally.finished()
         cut_off = 0
-        if self.cap < (self._time_limit or NO_LIMIT) or self.env_refusal:
+        if self.cap < (self._time_limit or NO_LIMIT) or self.env_refusal or self.compiled.is_derived:
             cut_off = int(np.count_nonzero(~terminated & (lengths == self.cap)))
         engine = "compiled" if self.ran_compiled else "python"
         why_python = self.why_python or self._handover

@@ -12,16 +12,26 @@ class Adapter(ABC):
     """Gives the model of one environment, wrappers included, and stands in for its steps."""
 
     @abstractmethod
-    def model(self) -> Model:
-        """Return the exact model, or raise NoModelError."""
+    def model(self, seconds: float | None = None, progress: bool | None = None) -> Model:
+        """Return the exact model, or raise NoModelError.
+
+        Args:
+            seconds: Shortens the time that deriving a model may take.
+            progress: Force the display of that progress on or off.
+        """
 
     @abstractmethod
     def require_compilable(self) -> None:
         """Raise NotCompilableError if anything would be lost by not calling `env.step`."""
 
     @abstractmethod
-    def take_over(self) -> Dynamics:
-        """Return dynamics that are in the environment's state and share its generator."""
+    def take_over(self, observation: Any, episode_steps: int | None) -> Dynamics:
+        """Return dynamics that are in the environment's state and share its generator.
+
+        Args:
+            observation: What the environment last showed.
+            episode_steps: How long the present episode has lasted; None if it is over.
+        """
 
     @abstractmethod
     def hand_back(self, episode_steps: int) -> tuple[Any, Array | None]:

@@ -76,6 +76,10 @@ class CardTable(Compilable):
             self.dealer.draw(self.rng)
         return payoff(self.player.result(), self.dealer.result(), self.sab, self.natural), True
 
+    def is_truncated(self) -> bool:
+        """It has no time limit of its own."""
+        return False
+
     def observation(self) -> int:
         """Return the index of (sum, dealer's card, usable ace)."""
         return int(self.player.total * 11 + self.dealer.cards[0]) * 2 + self.player.usable
@@ -97,11 +101,11 @@ class BlackjackAdapter(KnownAdapter):
         if blackjack.deck != [*range(1, 11), 10, 10, 10]:
             raise NoModelError("Gymnasium's deck of cards has been changed")
 
-    def model(self) -> Model:
+    def model(self, seconds: float | None = None, progress: bool | None = None) -> Model:
         """Return the model of the environment's rules."""
         return blackjack_model(bool(self.core.sab), bool(self.core.natural))
 
-    def take_over(self) -> CardTable:
+    def take_over(self, observation: Any, episode_steps: int | None) -> CardTable:
         """Return a table that holds the environment's cards."""
         core = self.core
         self._table = table = CardTable(bool(core.sab), bool(core.natural))

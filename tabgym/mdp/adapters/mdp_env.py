@@ -17,7 +17,7 @@ class MDPEnvAdapter(KnownAdapter):
     methods = ("step", "reset", "_observe")
     core: MDPEnv[Model]
 
-    def model(self) -> Model:
+    def model(self, seconds: float | None = None, progress: bool | None = None) -> Model:
         """Return the environment's own model, unless it changes."""
         if len(self.core.phases) > 1:
             raise NoModelError(
@@ -25,7 +25,7 @@ class MDPEnvAdapter(KnownAdapter):
             )
         return self.core.mdp
 
-    def take_over(self) -> Simulator:
+    def take_over(self, observation: Any, episode_steps: int | None) -> Simulator:
         """Return the environment's own simulator."""
         self.core.simulator.rng = self.core.np_random
         return self.core.simulator

@@ -1,5 +1,6 @@
 """Find the adapter of an environment."""
 
+from contextlib import suppress
 from typing import Any
 
 import gymnasium as gym
@@ -7,6 +8,7 @@ import gymnasium as gym
 from tabgym.errors import NoModelError
 from tabgym.mdp.adapters.base import Adapter
 from tabgym.mdp.adapters.blackjack import BlackjackAdapter
+from tabgym.mdp.adapters.derived import DerivedAdapter
 from tabgym.mdp.adapters.known import require_known_wrappers
 from tabgym.mdp.adapters.mdp_env import MDPEnvAdapter
 from tabgym.mdp.adapters.toy_text import ToyTextAdapter
@@ -14,19 +16,15 @@ from tabgym.mdp.adapters.toy_text import ToyTextAdapter
 FAMILIES = (MDPEnvAdapter, ToyTextAdapter, BlackjackAdapter)
 
 
-def adapter_for(env: gym.Env[Any, Any]) -> Adapter:
-    """Return an adapter, or raise NoModelError if `env` runs code whose effect is not known."""
-    require_known_wrappers(env)
-    core = env.unwrapped
-    for family in FAMILIES:
-        if isinstance(core, family.classes):
-            adapter = family(env)
-            adapter.require_known_dynamics()
-            return adapter
-    name = type(core).__name__
-    if hasattr(core, "P"):
-        raise NoModelError(
-            f"nothing shows that {name}.step follows its P; if it does, use "
-            "MDP.from_dict(env.unwrapped.P, start=...)"
-        )
-    raise NoModelError(f"{name} has no transition table")
+def adapter_for(
+    env: gym.Env[Any, Any], reset_options: dict[str, Any] | None = None, use_mask: bool = True
+) -> Adapter:
+    """Return the adapter of a known family, or else one that derives a model when it is asked."""
+    with suppress(NoModelError):
+        require_known_wrappers(env)
+        for family in FAMILIES:
+            if isinstance(env.unwrapped, family.classes):
+                adapter = family(env)
+                adapter.require_known_dynamics()
+                return adapter
+    return DerivedAdapter(env, reset_options, use_mask)

@@ -27,7 +27,7 @@ class ToyTextAdapter(KnownAdapter):
         if getattr(self.core, "fickle_passenger", False):
             raise NoModelError("a fickle passenger changes destination, which Taxi's P leaves out")
 
-    def model(self) -> Model:
+    def model(self, seconds: float | None = None, progress: bool | None = None) -> Model:
         """Read `P` as it now stands."""
         core = self.core
         model = from_dict(core.P, core.initial_state_distrib)
@@ -36,7 +36,7 @@ class ToyTextAdapter(KnownAdapter):
             raise NoModelError("P does not cover the environment's spaces")
         return model
 
-    def take_over(self) -> Simulator:
+    def take_over(self, observation: Any, episode_steps: int | None) -> Simulator:
         """Return a simulator of `P` in the environment's state."""
         self._simulator.state, self._simulator.rng = int(self.core.s), self.core.np_random
         return self._simulator

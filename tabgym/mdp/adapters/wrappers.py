@@ -14,6 +14,10 @@ RECORDING = (
     wrappers.RenderCollection,
     wrappers.HumanRendering,
 )
+# Wrappers that keep one of these pass each step on once, and leave its ending alone.
+_ONE_FOR_ONE = [
+    base.step for base in (gym.Wrapper, gym.ObservationWrapper, gym.RewardWrapper, gym.ActionWrapper)
+]
 
 
 def layers(env: gym.Env[Any, Any]) -> Iterator[gym.Env[Any, Any]]:
@@ -32,6 +36,36 @@ def time_limit(env: gym.Env[Any, Any]) -> int | None:
     """The step at which episodes are truncated. `env.spec` reports only the outermost limit."""
     limits = [w._max_episode_steps for w in layers(env) if isinstance(w, wrappers.TimeLimit)]
     return min(limits, default=None)
+
+
+def outer_time_limits(env: gym.Env[Any, Any]) -> list[Any]:
+    """The TimeLimit wrappers that are sure to count the agent's own steps and to be obeyed."""
+    found = []
+    for layer in layers(env):
+        if type(layer) is wrappers.TimeLimit:
+            found.append(layer)
+        elif type(layer) not in INERT + RECORDING and type(layer).step not in _ONE_FOR_ONE:
+            break
+        if "step" in vars(layer):
+            return [wrapper for wrapper in found if wrapper is not layer]
+    return found
+
+
+def episode_limit(env: gym.Env[Any, Any], own_limit: int | None = None) -> int | None:
+    """The step at which the agent's episodes are truncated, given a derived model's own limit."""
+    limits = [wrapper._max_episode_steps for wrapper in outer_time_limits(env)]
+    return min(filter(None, [*limits, own_limit]), default=None)
+
+
+def active_layers(env: gym.Env[Any, Any]) -> list[gym.Env[Any, Any]]:
+    """The wrappers that may change the dynamics, from the outside in, then the environment."""
+    outer = outer_time_limits(env)
+    return [
+        layer
+        for layer in layers(env)
+        if layer not in outer
+        and (type(layer) not in INERT[1:] + RECORDING or {"step", "reset"} & vars(layer).keys())
+    ]
 
 
 def with_time_limit(env: gym.Env[Any, Any], limit: int | None) -> gym.Env[Any, Any]:

@@ -125,8 +125,6 @@ def _checked_search(rig: Rig, roles: Roles, timer: Timer) -> Graph:
             roles.noticed.clear()
         else:
             break
-    if graph.replay and (len(graph.streams) > 1 or len(rig.streams) - 1 in graph.streams):
-        graph.replay, graph.why_no_replay = None, "its seed does not decide all of its draws"
     with rig.seeded():
         check(rig, graph, timer)
     return graph

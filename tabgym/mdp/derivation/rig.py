@@ -8,13 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import gymnasium as gym
 import numpy as np
 
 from tabgym.errors import NoModelError
 from tabgym.mdp.derivation.chance import Brancher
 from tabgym.mdp.derivation.heap import Heap, Slot, pickled
-from tabgym.mdp.derivation.isolation import Sink, Untouchable, replaced
+from tabgym.mdp.derivation.isolation import Sink, Untouchable
 from tabgym.mdp.derivation.kinds import GENERATORS
 from tabgym.mdp.derivation.namespaces import Field, put
 
@@ -110,8 +109,7 @@ class Rig:
             kind = next((i for i, cls in enumerate(GENERATORS) if isinstance(real, cls)), 0)
             if id(real) not in fitted:
                 fitted[id(real)] = makers[kind](len(fitted))
-        fresh = makers[0](len(fitted))
-        self.streams = [*fitted.values(), fresh]
+        self.streams = list(fitted.values())
         try:
             for slot in whole.generators:
                 value, real = slot.space[slot.name], _generator_in(slot)
@@ -121,8 +119,7 @@ class Rig:
                 owner._np_random = fitted[id(getattr(owner, "_np_random", None) or owner)]
             copies = self._set_foreign_objects_aside()
             self.heap.remember()
-            with _unseeded_generators_are(fresh):
-                yield
+            yield
             for slot, twin, before in copies:
                 if pickled(twin) != before:
                     kind_name = type(twin).__name__
@@ -152,16 +149,3 @@ def _generator_in(slot: Slot) -> Any:
     return value if isinstance(value, GENERATORS) else value.__self__
 
 
-@contextmanager
-def _unseeded_generators_are(fresh: Any) -> Iterator[None]:
-    make, make_with_seed = np.random.default_rng, gym.utils.seeding.np_random
-
-    def default_rng(seed: Any = None) -> Any:
-        return fresh if seed is None else make(seed)
-
-    def np_random(seed: Any = None) -> Any:
-        return (fresh, -1) if seed is None else make_with_seed(seed)
-
-    with replaced(np.random, "default_rng", default_rng):
-        with replaced(gym.utils.seeding, "np_random", np_random):
-            yield

@@ -4,6 +4,8 @@ import math
 from collections.abc import Hashable
 from typing import Any
 
+import numpy as np
+
 from tabgym.errors import NoModelError
 from tabgym.mdp.derivation import limits
 from tabgym.mdp.derivation.chance import Brancher, ReplayBuilder, split_reward
@@ -80,7 +82,7 @@ class Search:
     def _reset(self) -> tuple[Any, ...]:
         self._freezer.thaw(self._from, is_resetting=True)
         observation, info = self._rig.subject.reset()
-        if not any(self._rig.core._np_random is stream for stream in self._rig.streams):
+        if type(self._rig.core._np_random) is np.random.Generator:
             raise NoModelError("reset seeds np_random itself, so episodes are not random")
         return self._result(RESET, observation, info, 0.0, 0.0, False, False)
 
@@ -147,7 +149,8 @@ class Search:
             is_cut = all(leaf.result[5] or leaf.result[6] for leaf in later)
             for leaf, first in zip(later, leaves, strict=True):
                 compared = 6 if is_cut or leaf.result[5] else 7
-                if (leaf[0], leaf.result[:compared]) != (first[0], first.result[:compared]):
+                is_same = leaf.result[:compared] == first.result[:compared]
+                if not is_same or leaf.probability != first.probability:
                     raise TimeMatters
             if goes_on and is_cut:
                 limit = step + 1
@@ -162,7 +165,8 @@ class Search:
     def _record(self, tree: Any, since: int, until: int) -> Span:
         graph, outcomes = self.graph, self.graph.outcomes
         first = len(outcomes)
-        for probability, (frozen, observation, mask, reward, sd, *ending) in tree.leaves:
+        for leaf in tree.leaves:
+            frozen, observation, mask, reward, sd, *ending = leaf.result
             state = self._state_numbers.setdefault(frozen, len(graph.states))
             if state == len(graph.states):
                 graph.states.append(frozen)
@@ -173,7 +177,7 @@ class Search:
                 graph.nodes.append(node)
             if not math.isfinite(reward):
                 raise NoModelError(f"step returns a reward of {reward}, which is not finite")
-            outcomes.append(Outcome(probability, number, reward, sd, *ending))
+            outcomes.append(Outcome(leaf.probability, number, reward, sd, *ending))
         graph.neglected = max(graph.neglected, tree.neglected)
         graph.streams.update(tree.streams)
         if not tree.replayable:
@@ -244,6 +248,6 @@ class Search:
 
 def _summary(tree: Any) -> dict[Any, float]:
     chances: dict[Any, float] = {}
-    for probability, result in tree.leaves:
-        chances[result] = chances.get(result, 0.0) + probability
+    for leaf in tree.leaves:
+        chances[leaf.result] = chances.get(leaf.result, 0.0) + leaf.probability
     return chances

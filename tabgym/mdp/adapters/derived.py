@@ -1,0 +1,85 @@
+"""Any other environment, whose model is derived from its own code."""
+
+from functools import cached_property
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import wrappers
+from gymnasium.envs.toy_text import TaxiEnv
+
+from tabgym.errors import NoModelError, NotCompilableError
+from tabgym.mdp.adapters.base import Adapter
+from tabgym.mdp.adapters.wrappers import (
+    RECORDING,
+    active_layers,
+    layers,
+    outer_time_limits,
+)
+from tabgym.mdp.derivation import Derivation, Follower, Subject, Tether, derive
+from tabgym.mdp.model import Model
+from tabgym.support.arrays import Array
+
+
+class DerivedAdapter(Adapter):
+    """The adapter of an environment whose code we have not read.
+
+    Args:
+        reset_options: What `reset` is given.
+        use_mask: Whether agents keep to `info["action_mask"]`, so that other actions are not legal.
+    """
+
+    def __init__(
+        self, env: gym.Env[Any, Any], reset_options: dict[str, Any] | None, use_mask: bool
+    ) -> None:
+        self.env = env
+        # Taxi's mask only marks the actions that change nothing.
+        obeys_masks = use_mask and not isinstance(env.unwrapped, TaxiEnv)
+        self._subject = Subject(active_layers(env), reset_options, obeys_masks)
+        self._derivation: Derivation | None = None
+
+    def model(self, seconds: float | None = None, progress: bool | None = None) -> Model:
+        """Derive the model, unless that has been done for an equal environment."""
+        try:
+            if any(isinstance(layer, wrappers.Autoreset) for layer in layers(self.env)):
+                raise NoModelError("the Autoreset wrapper reports false steps, so remove it")
+            self._derivation = derive(self._subject, seconds, progress)
+        except NoModelError as error:
+            name = type(self.env.unwrapped).__name__
+            raise type(error)(
+                f"no model of {name} could be derived: {error}. "
+                "tabgym.estimate_mdp(env, steps=...) samples an estimate instead"
+            ) from error.__cause__
+        return self._derivation.model
+
+    def require_compilable(self) -> None:
+        """Derive the model, and refuse recording wrappers, a window and foreign randomness."""
+        for layer in layers(self.env):
+            if isinstance(layer, RECORDING):
+                raise NotCompilableError(f"the {type(layer).__name__} wrapper needs real steps")
+        if self.env.unwrapped.render_mode == "human":
+            raise NotCompilableError('render_mode="human" needs real steps')
+        if reason := self._derived.graph.why_no_replay:
+            raise NotCompilableError(f"{reason}; draw from self.np_random instead")
+
+    def take_over(self, observation: Any, episode_steps: int | None) -> Follower:
+        """Return a follower that is where the environment is."""
+        return self._tether.take_over(observation, episode_steps)
+
+    def hand_back(self, episode_steps: int) -> tuple[Any, Array | None]:
+        """Set the environment's state and counts of steps. Its bookkeeping stays as it was."""
+        for wrapper in outer_time_limits(self.env):
+            wrapper._elapsed_steps = episode_steps  # type: ignore[assignment]
+        observation, mask = self._tether.hand_back()
+        return observation, None if mask is None else np.array(mask, np.int8)
+
+    @property
+    def _derived(self) -> Derivation:
+        if self._derivation is None:
+            self.model()
+        assert self._derivation is not None
+        return self._derivation
+
+    @cached_property
+    def _tether(self) -> Tether:
+        return Tether(self._derived, self._subject)

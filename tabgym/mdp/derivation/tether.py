@@ -1,0 +1,57 @@
+"""Move between a real environment and the follower of its model."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tabgym.errors import NotCompilableError
+from tabgym.mdp.derivation.deriving import Derivation
+from tabgym.mdp.derivation.follower import Follower
+from tabgym.mdp.derivation.freezing import ANY, Freezer
+from tabgym.mdp.derivation.graph import Mask
+from tabgym.mdp.derivation.heap import Heap
+from tabgym.mdp.derivation.results import copy_of
+from tabgym.mdp.derivation.rig import Subject, joined, real_streams
+
+
+class Tether:
+    """Ties a derivation to one environment, which may not be the one that it was derived from."""
+
+    def __init__(self, derivation: Derivation, subject: Subject) -> None:
+        self._derivation, self._graph, self._subject = derivation, derivation.graph, subject
+        index = derivation.model.states
+        shown = np.array([index.encode(observation) for observation in self._graph.observations])
+        self.follower = Follower(self._graph, shown)
+        self._nodes = {
+            (self._graph.states[node.state], int(shown[node.observation])): number
+            for number, node in enumerate(self._graph.nodes)
+        }
+
+    def take_over(self, observation: Any, steps: int | None) -> Follower:
+        """Put the follower where the environment is: so many steps into an episode, or in none."""
+        follower, freezer = self.follower, self._freezer
+        freezer.streams = real_streams(freezer.heap, self._subject.layers[-1])
+        follower.rng = freezer.streams[min(self._graph.streams, default=0)]
+        if not isinstance(follower.rng, np.random.Generator):
+            follower.rng = follower.rng.np_random
+        if steps is not None:
+            key = freezer.freeze(ANY), self._derivation.model.states.encode(observation)
+            if key not in self._nodes:
+                raise NotCompilableError("the environment is in a state that its model lacks")
+            follower.node, follower.steps = self._nodes[key], steps
+        return follower
+
+    def hand_back(self) -> tuple[Any, Mask]:
+        """Put the environment where the follower is, and return its observation and mask."""
+        graph = self._graph
+        node = graph.nodes[self.follower.node]
+        self._derivation.roles.time.now = self.follower.steps
+        self._freezer.thaw_for_real(graph.states[node.state])
+        return copy_of(graph.observations[node.observation]), node.mask
+
+    @cached_property
+    def _freezer(self) -> Freezer:
+        with joined(self._subject.layers):
+            heap = Heap(self._subject.layers, self._derivation.changing)
+        return Freezer(heap, self._derivation.roles, [])
