@@ -14,7 +14,9 @@ def grow_tables(agent: Compilable, rows: int, used: int) -> int:
     The last row is never used, so its copies start off the new ones.
     """
     while used >= rows:
-        _replace_tables(agent, lambda table: np.concatenate([table, table[-1:].repeat(len(table), 0)]))
+        _replace_tables(
+            agent, lambda table: np.concatenate([table, table[-1:].repeat(len(table), 0)])
+        )
         rows *= 2
     return rows
 

@@ -3,9 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
-from typing import Any
-
-import gymnasium as gym
 
 from tabgym.agents import Agent
 from tabgym.compiler import Program, Stopped, is_unchecked
@@ -14,8 +11,8 @@ from tabgym.mdp import Dynamics
 from tabgym.mdp.adapters import Adapter, DerivedAdapter, adapter_for
 from tabgym.mdp.derivation import Follower
 from tabgym.spaces import GrowingIndex
-from tabgym.training.growing_rows import GrowingRows
 from tabgym.training.compiled_loop import buffers_of, play, require_shapes
+from tabgym.training.growing_rows import GrowingRows
 from tabgym.training.history import Tally
 from tabgym.training.python_engine import PythonEngine
 

@@ -95,6 +95,8 @@ def buffers_of(agent: Agent) -> tuple[Buffer, ...]:
 def require_shapes(agent: Agent) -> None:
     """Unchecked code trusts the shapes, and users may assign tables of their own."""
     rows, columns = agent.states.size, agent.actions.size
+    if isinstance(agent.states, GrowingIndex):
+        rows = max(agent.n_states, rows + 1)
     if (agent.n_states, agent.n_actions) != (rows, columns):
         raise ValueError("the agent's n_states and n_actions no longer match its spaces")
     for name in ("legal", *declared(type(agent), "per_state")):

@@ -122,7 +122,11 @@ class Runner:
         tally = self.tally
         returns, lengths, terminated = tally.finished()
         cut_off = 0
-        if self.cap < (self._time_limit or NO_LIMIT) or self.env_refusal or self.compiled.is_derived:
+        if (
+            self.cap < (self._time_limit or NO_LIMIT)
+            or self.env_refusal
+            or self.compiled.is_derived
+        ):
             cut_off = int(np.count_nonzero(~terminated & (lengths == self.cap)))
         engine = "compiled" if self.ran_compiled else "python"
         why_python = self.why_python or self._handover

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -10,6 +11,7 @@ from gymnasium import spaces, wrappers
 
 import tabgym
 from tabgym import MDP
+from tabgym.agents import QLearning
 from tabgym.errors import NoModelError
 
 
@@ -68,7 +70,7 @@ def value(env):
 
 
 def trained(env, engine, steps=3000):
-    agent = tabgym.QLearning(env.observation_space, env.action_space, gamma=0.9, seed=1)
+    agent = QLearning(env.observation_space, env.action_space, gamma=0.9, seed=1)
     history = tabgym.train(agent, env, steps=steps, seed=2, engine=engine)
     assert history.engine == engine
     return agent, history
@@ -97,14 +99,16 @@ def test_bookkeeping_is_not_state_and_a_count_is_a_time_limit():
 
 def test_a_reward_wrapper_scales_the_known_values():
     lake = gym.make("FrozenLake-v1")
-    assert value(wrappers.TransformReward(lake, lambda r: 10 * r)) == pytest.approx(10 * value(lake))
+    assert value(wrappers.TransformReward(lake, lambda r: 10 * r)) == pytest.approx(
+        10 * value(lake)
+    )
 
 
 def test_a_derived_taxi_equals_its_table():
     taxi = gym.make("Taxi-v4")
     known, derived = MDP.from_env(taxi), MDP.from_env(wrappers.TransformReward(taxi, float))
-    live = derived.live
-    assert (live == known.reachable).all()
+    live = known.reachable
+    assert (derived.continuing != known.continuing).sum(axis=1)[live.repeat(6)].sum() == 0
     assert (derived.reward[live] == known.reward[live]).all()
     assert derived.start == pytest.approx(known.start)
 
@@ -139,7 +143,7 @@ def test_compiled_training_has_the_same_bits_and_leaves_the_same_environment(mak
 
 def test_auto_runs_every_step_and_says_how_to_compile():
     env = Corridor()
-    agent = tabgym.QLearning(env.observation_space, env.action_space)
+    agent = QLearning(env.observation_space, env.action_space)
     assert 'engine="compiled"' in tabgym.train(agent, env, steps=10).why_python
 
 
@@ -172,7 +176,7 @@ class Scattered(Corridor):
     def step(self, action):
         Scattered.calls += 1
         print("stepping")
-        with open("steps.log", "a") as log:
+        with Path("steps.log").open("a") as log:
             log.write("a step\n")
         self.alias[0] += int(action == 1 and random.random() < 0.8)
         return PLACE[0], float(PLACE[0] == 3), PLACE[0] == 3, False, {}

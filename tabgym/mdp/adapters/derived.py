@@ -69,7 +69,7 @@ class DerivedAdapter(Adapter):
     def hand_back(self, episode_steps: int) -> tuple[Any, Array | None]:
         """Set the environment's state and counts of steps. Its bookkeeping stays as it was."""
         for wrapper in outer_time_limits(self.env):
-            wrapper._elapsed_steps = episode_steps  # type: ignore[assignment]
+            wrapper._elapsed_steps = episode_steps
         observation, mask = self._tether.hand_back()
         return observation, None if mask is None else np.array(mask, np.int8)
 

@@ -16,7 +16,8 @@ RECORDING = (
 )
 # Wrappers that keep one of these pass each step on once, and leave its ending alone.
 _ONE_FOR_ONE = [
-    base.step for base in (gym.Wrapper, gym.ObservationWrapper, gym.RewardWrapper, gym.ActionWrapper)
+    base.step
+    for base in (gym.Wrapper, gym.ObservationWrapper, gym.RewardWrapper, gym.ActionWrapper)
 ]
 
 

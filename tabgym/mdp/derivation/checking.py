@@ -1,6 +1,6 @@
 """Play real, seeded episodes: first to see what changes, and last to check the model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,7 @@ def check(rig: Rig, graph: Graph, timer: Timer) -> None:
     Where the draws can be repeated, each step must have the very outcome that they lead to.
     """
     keys = list(map(key_of, graph.observations))
-    twin = np.random.default_rng(min(graph.streams, default=0))
+    twin = np.random.default_rng(max([0, *graph.streams]))
     nodes: set[int] = set()
     for step, action, observation, mask, reward, terminated, truncated in _play(
         rig, CHECK_STEPS, timer
@@ -64,7 +64,9 @@ def check(rig: Rig, graph: Graph, timer: Timer) -> None:
             )
 
 
-def _possible(graph: Graph, spans: list[Span | None], twin: np.random.Generator) -> Iterator[int]:
+def _possible(
+    graph: Graph, spans: Sequence[Span | None], twin: np.random.Generator
+) -> Iterator[int]:
     for span in filter(None, spans):
         if graph.replay:
             yield int(graph.replay.walk(span.root, twin))

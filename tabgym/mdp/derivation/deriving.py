@@ -156,9 +156,9 @@ def _search(search: Search, rig: Rig, roles: Roles) -> Graph:
 def _suspect(error: Exception, roles: Roles) -> Field | None:
     """A field whose stand-in may have caused an error, as it can in code written in C."""
     hidden = [field for field, role in roles.of.items() if role is not STATE]
-    if not any(word in str(error) for word in ("Unread", "Clock", "bookkeeping")):
-        if not isinstance(error, (TypeError, AssertionError, IndexError, KeyError)):
-            return None
+    is_ours = any(word in str(error) for word in ("Unread", "Clock", "bookkeeping"))
+    if not is_ours and not isinstance(error, (TypeError, AssertionError, LookupError)):
+        return None
     for entry in reversed(traceback.extract_tb(error.__traceback__)):
         for field in hidden:
             if f".{field.name}" in (entry.line or ""):
@@ -168,5 +168,4 @@ def _suspect(error: Exception, roles: Roles) -> Field | None:
             for field in hidden:
                 if value is roles.unread[field]:
                     return field
-    is_ours = "Unread" in str(error) or "Clock" in str(error)
     return hidden[0] if hidden and is_ours else None

@@ -139,6 +139,10 @@ class Freezer:
             return FIXED, self.heap.numbers[key]
         if cls is np.ndarray and not value.dtype.hasobject:
             return self._freeze_array(value, field)
+        return self._freeze_other(value, field)
+
+    def _freeze_other(self, value: Any, field: Field) -> Frozen:
+        cls: Any = type(value)
         if issubclass(cls, (tuple, frozenset)):
             return TUPLE, cls, *self._freeze_all(_in_order(value), field)
         if cls is types.MethodType:
@@ -148,7 +152,7 @@ class Freezer:
             return VALUE, cls, value
         if cls.__module__.startswith("tabgym.mdp.derivation.chance"):
             if self._moment == MIDWAY:
-                return VALUE, cls, key
+                return VALUE, cls, id(value)
             raise NoModelError(f"{field} keeps a continuous random number, so states are endless")
         if cls is np.ndarray or (is_plain(cls) and not is_inert(cls)):
             return self._freeze_object(value, field)
@@ -172,7 +176,14 @@ class Freezer:
         base = array.base
         if type(base) is np.ndarray and base.flags.c_contiguous and array.size:
             offset = array.ctypes.data - base.ctypes.data
-            frozen = VIEW, array.dtype, array.shape, offset, array.strides, self._freeze(base, field)
+            frozen = (
+                VIEW,
+                array.dtype,
+                array.shape,
+                offset,
+                array.strides,
+                self._freeze(base, field),
+            )
         else:
             frozen = ARRAY, array.dtype, array.shape, array.tobytes()  # type: ignore[assignment]
             self.size += array.nbytes // 16
@@ -209,7 +220,8 @@ class Freezer:
         self, space: MutableMapping[str, Any], name: str, field: Field, frozen: Any, old: Any
     ) -> None:
         if frozen is not _HIDDEN:
-            return put(space, name, self._thaw(frozen, old))
+            put(space, name, self._thaw(frozen, old))
+            return
         roles = self.roles
         role = roles.of[field]
         if self._is_for_real:

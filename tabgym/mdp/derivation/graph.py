@@ -48,7 +48,7 @@ class Graph:
 
     Attributes:
         spans: For each pair, `state * n_actions + action`, its outcomes over time.
-        visited: The (node, step) in which an agent can have to act. The step is 0 unless `is_timed`.
+        visited: The (node, step) in which an agent can act. The step is 0 unless `is_timed`.
         is_timed: Whether the count of steps is part of the state.
         time_limit: If it is not, the count at which the environment truncates.
         streams: The random generators that it draws from.

@@ -208,12 +208,16 @@ class Heap:
             if isinstance(thing, (gym.Space, gym.Env)) and not isinstance(thing, gym.Wrapper):
                 self.seeded.append(thing)
         else:
-            self.picture.append(pickled(thing))
-            if type(holder) is Slot:
-                self.foreign.append(holder)
-            elif hasattr(cls, "__next__") or pickled(thing) is None:
-                where = min(map(str, self.fields_holding(thing)), default="the environment")
-                raise NoModelError(f"{where} holds a {cls.__name__}, whose state cannot be saved")
+            self._note_foreign(thing, holder)
+
+    def _note_foreign(self, thing: Any, holder: Any) -> None:
+        cls = type(thing)
+        self.picture.append(pickled(thing))
+        if type(holder) is Slot:
+            self.foreign.append(holder)
+        elif hasattr(cls, "__next__") or pickled(thing) is None:
+            where = min(map(str, self.fields_holding(thing)), default="the environment")
+            raise NoModelError(f"{where} holds a {cls.__name__}, whose state cannot be saved")
 
     def _open_code(self, thing: Any) -> bool:
         """Follow a class, a function or a module. Return False for anything else."""

@@ -19,13 +19,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-
 _TOOLS = tuple(
     str(Path(file).parent) + os.sep for file in (__file__, np.__file__, subprocess.__file__)
 )
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
-_SKIPPED = ((time, "sleep"), (os, "mkdir"), (os, "makedirs"))
-_REFUSED = (
+_SKIPPED: tuple[tuple[Any, str], ...] = ((time, "sleep"), (os, "mkdir"), (os, "makedirs"))
+_REFUSED: tuple[tuple[Any, str], ...] = (
     *((os, name) for name in ("remove", "unlink", "rmdir", "rename", "replace", "system")),
     *((socket.socket, name) for name in ("connect", "sendto")),
     (subprocess.Popen, "__init__"),
@@ -67,7 +66,8 @@ def users_line(error: BaseException | None = None) -> str:
     frames = traceback.extract_tb(error.__traceback__) if error else traceback.extract_stack()
     for frame in reversed(frames):
         is_installed = "site-packages" in frame.filename and _TOOLS[1] not in frame.filename
-        if not frame.filename.startswith(_TOOLS[:2] if is_installed else _TOOLS):
+        is_native = frame.filename.endswith(".pyx")
+        if not is_native and not frame.filename.startswith(_TOOLS[:2] if is_installed else _TOOLS):
             code = f" (`{frame.line}`)" if frame.line else ""
             return f"line {frame.lineno} of {Path(frame.filename).name}{code}"
     return "the environment"
@@ -89,7 +89,7 @@ def replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
 
 @contextmanager
 def isolated() -> Iterator[None]:
-    """Silence this thread, keep it from files and the network, and restore the shared generators."""
+    """Silence this thread, keep it from files and the network, and restore shared generators."""
     thread = threading.get_ident()
 
     def divert(owner: Any, name: str, substitute: Callable[..., Any]) -> None:
@@ -103,7 +103,7 @@ def isolated() -> Iterator[None]:
 
     with ExitStack() as stack:
         stack.callback(random.setstate, random.getstate())
-        stack.callback(np.random.set_state, np.random.get_state(legacy=False))
+        stack.callback(np.random.set_state, np.random.get_state(legacy=False))  # noqa: NPY002
         stack.callback(logging.disable, logging.root.manager.disable)
         logging.disable()
         stack.enter_context(warnings.catch_warnings(action="ignore"))
@@ -153,9 +153,7 @@ class _Files:
         return self._open_descriptor(path, flags, *rest, **keywords)
 
     def _note(self, path: Any, is_written: bool) -> bool:
-        name = os.path.abspath(os.fsdecode(path))
+        name = str(Path(os.fsdecode(path)).absolute())
         if self._is_written.setdefault(name, is_written) != is_written:
             raise Refusal(f"{users_line()} keeps state in the file {name}")
         return is_written
-
-

@@ -6,6 +6,7 @@ import io
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ class Subject(NamedTuple):
     """What a model is derived of.
 
     Attributes:
-        layers: The wrappers that may change the dynamics, from the outside in, then the environment.
+        layers: The wrappers that may change the dynamics, outermost first, then the environment.
         options: What `reset` is given.
         obeys_masks: Whether an action that `info["action_mask"]` forbids is not legal.
     """
@@ -43,7 +44,7 @@ class Subject(NamedTuple):
 @contextmanager
 def joined(layers: Sequence[Any]) -> Iterator[None]:
     """Have each layer call the next directly, with no window."""
-    edits = [(outer, "env", inner) for outer, inner in zip(layers, layers[1:], strict=False)]
+    edits = [(outer, "env", inner) for outer, inner in pairwise(layers)]
     if vars(layers[-1]).get("render_mode") == "human":
         edits.append((layers[-1], "render_mode", None))
     originals = [(layer, name, vars(layer)[name]) for layer, name, _ in edits]
@@ -95,7 +96,7 @@ class Rig:
     def seeded(self) -> Iterator[None]:
         """Fit real generators, each seeded with its number."""
         random.seed(10_001)
-        np.random.seed(10_002)
+        np.random.seed(10_002)  # noqa: NPY002
         with self._fitted(np.random.default_rng, np.random.RandomState, random.Random):
             yield
 
@@ -123,7 +124,9 @@ class Rig:
             for slot, twin, before in copies:
                 if pickled(twin) != before:
                     kind_name = type(twin).__name__
-                    raise NoModelError(f"{slot.field} holds a {kind_name} that changes out of sight")
+                    raise NoModelError(
+                        f"{slot.field} holds a {kind_name} that changes out of sight"
+                    )
         finally:
             whole.undo()
 
@@ -147,5 +150,3 @@ class Rig:
 def _generator_in(slot: Slot) -> Any:
     value = slot.space[slot.name]
     return value if isinstance(value, GENERATORS) else value.__self__
-
-

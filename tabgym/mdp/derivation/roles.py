@@ -69,7 +69,8 @@ class Roles:
         cls = field.kind
         can_guard = isinstance(cls, type) and not cls.__flags__ & 1 << 8 and not slots_of(cls)
         if can_guard and not any(
-            field.name in vars(base) and type(vars(base)[field.name]) is not Guard for base in cls.__mro__
+            field.name in vars(base) and type(vars(base)[field.name]) is not Guard
+            for base in cls.__mro__
         ):
             self.of[field] = ABSENT
             setattr(cls, field.name, Guard(self.unread[field]._matters))
@@ -97,8 +98,6 @@ class Roles:
             for field, role in self.of.items():
                 if role is ABSENT and field.name in vars(field.kind):
                     delattr(field.kind, field.name)
-
-
 
 
 def is_total(value: Any) -> bool:

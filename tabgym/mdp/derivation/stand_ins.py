@@ -54,7 +54,7 @@ class Unread:
     append = appendleft = extend = add = update = clear = fill = __setitem__ = _ignore
     copy = get = tolist = sum = mean = __getitem__ = __copy__ = __deepcopy__ = _same
     __neg__ = __pos__ = __abs__ = __round__ = _same
-    __class__ = property(_matters)  # type: ignore[assignment]
+    __class__ = property(_matters)
 
 
 UNREAD_TEXT = "<a value that was taken for bookkeeping>"
@@ -108,7 +108,7 @@ class Clock:
         return other - self.value()
 
     def __bool__(self) -> bool:
-        return bool(self != 0)
+        return bool(operator.ne(self, 0))
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         return np.array(self.value(), dtype)
@@ -120,7 +120,7 @@ class Clock:
         return self
 
     __copy__ = __deepcopy__
-    __class__ = property(lambda self: int)  # type: ignore[assignment]
+    __class__ = property(lambda self: int)
 
 
 def _comparing(compare: Callable[[Any, Any], Any]) -> Callable[[Clock, Any], Any]:

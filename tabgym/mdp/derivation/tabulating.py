@@ -69,7 +69,9 @@ def tabulate(graph: Graph, env: gym.Env[Any, Any]) -> Model:
     else:
         source, action = np.divmod(merged[0], n_actions)
         is_kept = leader[observed[source]] == source
-        merged = [column[is_kept] for column in (observed[source] * n_actions + action, *merged[1:])]
+        merged = [
+            column[is_kept] for column in (observed[source] * n_actions + action, *merged[1:])
+        ]
         order = np.argsort(merged[0], kind="stable")
         merged = [column[order] for column in merged]
         rows, first_states = observed, shown[reached[starts]]
@@ -112,7 +114,7 @@ def _entries(graph: Graph) -> tuple[Ints, Ints]:
 
 
 def _ranges(first: Ints, counts: Ints) -> Ints:
-    return np.arange(counts.sum()) + (first - counts.cumsum() + counts).repeat(counts)
+    return np.asarray(np.arange(counts.sum()) + (first - counts.cumsum() + counts).repeat(counts))
 
 
 def _finder(nodes: Ints, steps: Ints) -> Any:
