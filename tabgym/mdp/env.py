@@ -47,7 +47,7 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
     @property
     def phase(self) -> int:
         """Which of `phases` governs the next step."""
-        return len(self.phases) - 1 if self.simulator.clock >= self.simulator.switch_at else 0
+        return int(len(self.phases) > 1 and self.simulator.clock >= self.simulator.switch_at)
 
     @property
     def mdp(self) -> M:

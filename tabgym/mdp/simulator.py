@@ -62,7 +62,8 @@ class Simulator(Compilable):
     def step(self, action: int) -> tuple[float, bool]:
         """Move, and return the reward and whether the episode terminated."""
         pair = self.state * self.n_actions + action
-        row = pair + self.switch_offset if self.clock >= self.switch_at else pair
+        has_switched = self.switch_offset > 0 and self.clock >= self.switch_at
+        row = pair + self.switch_offset if has_switched else pair
         first, last = int(self.spans[2 * row]), int(self.spans[2 * row + 1])
         outcome = pick(self.running_sum, first, last, self.rng.random())
         self.state = int(self.next_state[outcome])

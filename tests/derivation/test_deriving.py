@@ -55,7 +55,7 @@ class Corridor(gym.Env):
         reward = self.reward()
         self.t, self.total, self.last = self.t + 1, self.total + reward, action
         self.path.append(self.at)
-        return self.at, reward, self.at == 3, self.t >= 4, {"total": self.total}
+        return self.at, reward, self.at == 3, self.t >= 4, {"steps": len(self.path)}
 
     def reward(self):
         return self.prize * (self.at == 3)
@@ -120,10 +120,27 @@ def test_minigrid_keeps_its_count_as_state():
     assert value(env) == pytest.approx(0.9**4 * (1 - 0.9 * 5 / 100))
 
 
+class OwnGenerator(Corridor):
+    def reset(self, *, seed=None, options=None):
+        if seed is not None:
+            self.rng = np.random.default_rng(seed)
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        self.at += int(action == 1 and self.rng.random() < 0.8)
+        return self.at, self.reward(), self.at == 3, False, {}
+
+    def __init__(self):
+        super().__init__()
+        self.rng = np.random.default_rng()
+
+
 @pytest.mark.parametrize(
     "make",
     [
         Corridor,
+        OwnGenerator,
+        lambda: wrappers.TransformReward(gym.make("tabgym/DynaMaze-v0"), lambda r: r - 1),
         TutorialGrid,
         minigrid,
         lambda: gym.make("Taxi-v4", fickle_passenger=True),
@@ -198,6 +215,17 @@ def test_a_closure_that_refers_to_the_environment_sees_its_state():
     core = Corridor()
     env = wrappers.TransformReward(core, lambda _: 5.0 * (core.at == 3))
     assert value(env) == pytest.approx(5 * CORRIDOR_VALUE)
+
+
+class Tiring(Corridor):
+    def step(self, action):
+        obs, reward, *ending, info = super().step(action)
+        return obs, reward / info["steps"], *ending, info
+
+
+def test_what_is_read_back_from_info_is_state():
+    # It arrives on the third step, or on the fourth after one failure in three places.
+    assert value(Tiring()) == pytest.approx(0.8**3 * (0.9**2 / 3 + 3 * 0.2 * 0.9**3 / 4))
 
 
 class Masked(Corridor):

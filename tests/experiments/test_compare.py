@@ -116,10 +116,8 @@ def test_bad_arguments_are_refused_before_any_run(options, cause):
 
 
 def test_exact_curves_need_a_model():
-    with pytest.raises(NoModelError, match="fickle"):
-        tabgym.compare(
-            "Taxi-v4", Sarsa, steps=9, metrics="gap", env_options={"fickle_passenger": True}
-        )
+    with pytest.raises(NoModelError, match="changes"):
+        tabgym.compare("tabgym/BlockingMaze-v0", Sarsa, steps=9, metrics="gap")
 
 
 SLOW_WORLD = """

@@ -100,16 +100,17 @@ class Doubled(FrozenLakeEnv):
 @pytest.mark.parametrize(
     ("make", "reason"),
     [
-        (lambda: gym.make("Taxi-v4", fickle_passenger=True), "fickle"),
-        (lambda: wrappers.TransformReward(gym.make("FrozenLake-v1"), abs), "TransformReward"),
-        (Doubled, "step of its own"),
-        (lambda: gym.make("CartPole-v1"), "no transition table"),
+        (lambda: gym.make("CartPole-v1"), "continuous"),
         (lambda: gym.make("tabgym/BlockingMaze-v0"), "changes"),
     ],
 )
 def test_from_env_refuses_a_table_that_is_not_the_truth(make, reason):
     with pytest.raises(NoModelError, match=reason):
         MDP.from_env(make())
+
+
+def test_a_subclass_with_its_own_step_is_not_given_the_table():
+    assert MDP.from_env(Doubled()).reward.max() == pytest.approx(2 / 3)
 
 
 def test_a_recording_wrapper_leaves_the_model_valid():

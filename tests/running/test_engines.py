@@ -128,11 +128,8 @@ def patched():
 @pytest.mark.parametrize(
     ("make", "cls", "reason"),
     [
-        (lambda: wrappers.TransformReward(gym.make("Taxi-v4"), abs), QLearning, "TransformReward"),
         (lambda: wrappers.RecordEpisodeStatistics(gym.make("Taxi-v4")), QLearning, "real steps"),
-        (lambda: gym.make("Taxi-v4", fickle_passenger=True), QLearning, "fickle"),
         (Subclassed, QLearning, "subclass"),
-        (patched, QLearning, "step of its own"),
         (lambda: gym.make("FrozenLake-v1"), Acting, "overrides act"),
         (lambda: gym.make("FrozenLake-v1"), Updating, "overrides update"),
     ],
@@ -145,6 +142,14 @@ def test_it_never_compiles_what_could_be_wrong(make, cls, reason, monkeypatch):
     assert reason in history.why_python
     with pytest.raises(NotCompilableError, match=reason):
         tabgym.train(build(cls, env), env, steps=50, engine="compiled")
+
+
+def test_a_replaced_step_is_compiled_only_on_request(monkeypatch):
+    monkeypatch.setattr(TimeInPython, "PATIENCE_SECONDS", 0)
+    env = patched()
+    assert tabgym.train(build(QLearning, env), env, steps=50).engine == "python"
+    history = tabgym.train(build(QLearning, env), env, steps=50, engine="compiled")
+    assert history.returns.tolist() == [5.0] * 50
 
 
 def test_a_table_of_the_wrong_shape_is_refused():

@@ -111,6 +111,7 @@ def _derive_afresh(rig: Rig, timer: Timer) -> Derivation:
 def _checked_search(rig: Rig, roles: Roles, timer: Timer) -> Graph:
     """Search again until no field is found to be more than it was taken for."""
     is_timed = False
+    roles.reports.consider(rig.heap.picture)
     while True:
         brancher, clocks = Brancher(), roles.clocks()
         try:
@@ -127,6 +128,10 @@ def _checked_search(rig: Rig, roles: Roles, timer: Timer) -> Graph:
             break
     with rig.seeded():
         check(rig, graph, timer)
+        if unseen := rig.heap.changed():
+            raise Mismatch(
+                f"{min(map(str, unseen))} changed in real steps, but never in the search"
+            )
     return graph
 
 

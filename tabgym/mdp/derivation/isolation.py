@@ -1,6 +1,7 @@
 """Keep an environment's side effects from happening while its code is explored."""
 
 import builtins
+import gc
 import io
 import logging
 import os
@@ -106,6 +107,9 @@ def isolated() -> Iterator[None]:
         stack.callback(np.random.set_state, np.random.get_state(legacy=False))  # noqa: NPY002
         stack.callback(logging.disable, logging.root.manager.disable)
         logging.disable()
+        # The search keeps most of what it makes, so frequent collections would find nothing.
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(200_000)
         stack.enter_context(warnings.catch_warnings(action="ignore"))
         stack.enter_context(np.errstate(all="ignore"))
         for name in ("stdout", "stderr"):

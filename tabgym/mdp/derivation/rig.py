@@ -128,7 +128,11 @@ class Rig:
                         f"{slot.field} holds a {kind_name} that changes out of sight"
                     )
         finally:
-            whole.undo()
+            try:
+                whole.undo()
+            except KeyboardInterrupt:
+                whole.undo()
+                raise
 
     def _set_foreign_objects_aside(self) -> list[tuple[Slot, Any, bytes | None]]:
         copies = []

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tabgym.mdp.derivation.namespaces import MISSING, Field, Guard, slots_of
+from tabgym.mdp.derivation.reports import Reports
 from tabgym.mdp.derivation.stand_ins import Clock, Time, Unread
 
 # A total or a history. Other values, such as None, can be tested with `is`, which nothing notices.
@@ -39,7 +40,7 @@ class Roles:
         self._hides = hides
         self.of: dict[Field, str] = {}
         self.noticed: list[Field] = []
-        self.time = Time()
+        self.time, self.reports = Time(), Reports()
         self.starts: dict[Field, int] = {}
         self.slopes: dict[Field, int] = {}
         self.unread: dict[Field, Unread] = {}
@@ -49,7 +50,7 @@ class Roles:
 
     def first(self, field: Field, value: Any) -> str:
         """Give a field its first role."""
-        self.unread[field] = Unread(field, self.noticed)
+        self.unread[field] = Unread(field, self.noticed, self.reports)
         self.of[field] = UNREAD
         self.examples[field] = copy.copy(value) if type(value) in TOTALS - {Unread, Clock} else 0
         if not self._hides:

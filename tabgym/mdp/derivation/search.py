@@ -19,6 +19,7 @@ from tabgym.spaces import index_of
 
 # A count that is still being compared with new numbers after this many is not just a time limit.
 _MAX_SPANS = 5000
+_OTHER_GENERATOR = "the environment draws from a generator other than np_random"
 
 
 class TimeMatters(BaseException):
@@ -52,6 +53,11 @@ class Search:
         self._full_check_period = self._next_full_check = 50 + len(rig.heap.picture) // 2
         self._from: Frozen = ()
         self._action = 0
+        self._modern_streams = {
+            number
+            for number, stream in enumerate(rig.streams)
+            if isinstance(stream, np.random.Generator)
+        }
 
     def run(self) -> Graph:
         """Search breadth first, which visits the steps of an episode in order."""
@@ -180,6 +186,11 @@ class Search:
             outcomes.append(Outcome(leaf.probability, number, reward, sd, *ending))
         graph.neglected = max(graph.neglected, tree.neglected)
         graph.streams.update(tree.streams)
+        if len(graph.streams) == 1 and graph.streams <= self._modern_streams:
+            # One generator of the environment's own can be followed as well as np_random.
+            tree.why_not = tree.why_not if tree.why_not != _OTHER_GENERATOR else None
+        elif len(graph.streams) > 1:
+            tree.why_not = tree.why_not or _OTHER_GENERATOR
         if not tree.replayable:
             graph.why_no_replay = graph.why_no_replay or tree.why_not
         root = 0 if graph.why_no_replay else self._builder.add(tree, range(first, len(outcomes)))

@@ -2,12 +2,14 @@
 
 import math
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
 
 from tabgym.mdp.derivation.namespaces import Field
+from tabgym.mdp.derivation.reports import Reports
 
 FOREVER = 2**62
 
@@ -25,11 +27,11 @@ class Unread:
     Whatever is computed from it is itself, so it shows up wherever its value would have.
     """
 
-    __slots__ = ("_field", "_noticed")
+    __slots__ = ("_field", "_noticed", "_reports")
     __array_ufunc__ = None
 
-    def __init__(self, field: Field, noticed: list[Field]) -> None:
-        self._field, self._noticed = field, noticed
+    def __init__(self, field: Field, noticed: list[Field], reports: Reports) -> None:
+        self._field, self._noticed, self._reports = field, noticed, reports
 
     def _matters(self, *_: Any, **__: Any) -> NoReturn:
         # The note survives a bare `except:`.
@@ -63,8 +65,23 @@ _COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 for _name in _ARITHMETIC:
     setattr(Unread, f"__{_name}__", Unread._same)
     setattr(Unread, f"__r{_name}__", Unread._same)
-for _name in (*_COMPARISONS, "bool", "index", "int", "float", "hash", "len", "iter", "contains"):
+for _name in ("index", "hash"):
     setattr(Unread, f"__{_name}__", Unread._matters)
+
+
+def _looking(answer: Callable[[Unread], Any]) -> Callable[..., Any]:
+    def method(unread: Unread, *_: Any) -> Any:
+        return answer(unread) if sys._getframe(1) in unread._reports else unread._matters()
+
+    return method
+
+
+# Python demands real answers of these, and in a report any answer will do.
+for _name in (*_COMPARISONS, "bool", "contains"):
+    setattr(Unread, f"__{_name}__", _looking(lambda _: True))
+for _name, _answer in {"len": 1, "int": 1, "float": 1.0}.items():
+    setattr(Unread, f"__{_name}__", _looking(lambda _, answer=_answer: answer))  # type: ignore[misc]
+Unread.__iter__ = _looking(lambda unread: iter([unread]))  # type: ignore[attr-defined]
 
 
 class Time:
