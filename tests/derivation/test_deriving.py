@@ -223,7 +223,8 @@ class Tiring(Corridor):
         return obs, reward / info["steps"], *ending, info
 
 
-def test_what_is_read_back_from_info_is_state():
+def test_what_is_read_back_from_info_is_state(monkeypatch):
+    monkeypatch.setattr("tabgym.mdp.derivation.limits.FREE_STATES", 100)
     # It arrives on the third step, or on the fourth after one failure in three places.
     assert value(Tiring()) == pytest.approx(0.8**3 * (0.9**2 / 3 + 3 * 0.2 * 0.9**3 / 4))
 

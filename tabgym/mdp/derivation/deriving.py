@@ -15,7 +15,7 @@ from tabgym.mdp.derivation.heap import Heap
 from tabgym.mdp.derivation.isolation import Refusal, isolated, users_line
 from tabgym.mdp.derivation.limits import OutOfTime, Timer
 from tabgym.mdp.derivation.namespaces import Field
-from tabgym.mdp.derivation.rig import Rig, Subject, joined
+from tabgym.mdp.derivation.rig import Rig, Subject, joined, real_streams
 from tabgym.mdp.derivation.roles import STATE, Restart, Roles
 from tabgym.mdp.derivation.search import Search, TimeMatters
 from tabgym.mdp.derivation.stand_ins import Matters
@@ -31,6 +31,7 @@ class Derivation:
     Attributes:
         changing: The fields that `reset` and `step` change.
         picture: All the rest of the environment, code included, and how it is used.
+        n_streams: How many random generators it had.
     """
 
     model: Model
@@ -38,6 +39,7 @@ class Derivation:
     roles: Roles
     changing: set[Field]
     picture: list[Any]
+    n_streams: int
 
 
 _RECENT: deque[Derivation] = deque(maxlen=4)
@@ -105,7 +107,8 @@ def _derive_afresh(rig: Rig, timer: Timer) -> Derivation:
         except NoModelError:
             raise mismatch from None
     model = tabulate(graph, rig.subject.layers[0])
-    return Derivation(model, graph, roles, rig.changing, _picture(rig.subject, rig.changing))
+    picture, streams = _picture(rig.subject, rig.changing), real_streams(rig.heap, rig.core)
+    return Derivation(model, graph, roles, rig.changing, picture, len(streams))
 
 
 def _checked_search(rig: Rig, roles: Roles, timer: Timer) -> Graph:

@@ -188,7 +188,8 @@ class Search:
         graph.streams.update(tree.streams)
         if len(graph.streams) == 1 and graph.streams <= self._modern_streams:
             # One generator of the environment's own can be followed as well as np_random.
-            tree.why_not = tree.why_not if tree.why_not != _OTHER_GENERATOR else None
+            if (tree.why_not or "").startswith(_OTHER_GENERATOR):
+                tree.why_not = None
         elif len(graph.streams) > 1:
             tree.why_not = tree.why_not or _OTHER_GENERATOR
         if not tree.replayable:
@@ -240,6 +241,9 @@ class Search:
             excess = f"episodes of more than {limits.MAX_EPISODE_STEPS:,} steps"
         else:
             return
+        if not graph.is_timed and any(self._limits):
+            # Only the time limit may keep the states few.
+            raise TimeMatters
         raise NoModelError(f"it has {excess}{self.blame()}")
 
     def blame(self) -> str:

@@ -32,7 +32,10 @@ class Tether:
         """Put the follower where the environment is: so many steps into an episode, or in none."""
         follower, freezer = self.follower, self._freezer
         freezer.streams = real_streams(freezer.heap, self._subject.layers[-1])
-        follower.rng = freezer.streams[min(self._graph.streams, default=0)]
+        stream = min(self._graph.streams, default=0)
+        if stream and len(freezer.streams) != self._derivation.n_streams:
+            raise NotCompilableError("a seeded reset changes which generators the environment has")
+        follower.rng = freezer.streams[stream]
         if not isinstance(follower.rng, np.random.Generator):
             follower.rng = follower.rng.np_random
         if steps is not None:
