@@ -1,7 +1,5 @@
 """`tabgym train`, `evaluate` and `check`."""
 
-import dataclasses
-import math
 import sys
 import time
 from collections.abc import Iterator
@@ -9,16 +7,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
-import gymnasium as gym
 from typer import Argument, Option
 
 import tabgym
 from tabgym.cli import options as o
+from tabgym.cli.grading import Grading, mean_return
 from tabgym.cli.printing import print_json, print_table
-from tabgym.errors import NoModelError, UnboundedError
 from tabgym.support.files import require_writable
 
-DEFAULT_STEPS = 1_000_000
+DEFAULT_STEPS, ROLL_OUTS = 1_000_000, 20
 
 
 def train(
@@ -56,38 +53,32 @@ def train(
             "env": env,
             "agent": type(learner).__name__,
             "engine": history.engine,
-            "why_python": history.why_python,
             "steps": history.steps,
             "episodes": len(history.returns),
             "cut_off": history.cut_off,
             "seconds": time.perf_counter() - began,
             "recent_return": recent.mean() if len(recent) else None,
-            "grade": (grade := _grade(learner, world, how)),
         }
-        report["greedy_return"] = (
-            grade["score"]
-            if grade
-            else tabgym.evaluate(learner, world, 20, seed=seed + 1, **how).returns.mean()
-        )
+        grading = Grading.of(learner, world, how)
+        report["why_python"] = why_python = grading.why_python(history, learner, world, how)
+        rows = grading.rows(learner)
+        if grading.grade:
+            report |= {"greedy_return": grading.grade.score, "interval": None}
+        else:
+            sampled = tabgym.evaluate(learner, world, ROLL_OUTS, seed=seed + 1, **how)
+            report |= {"greedy_return": sampled.returns.mean(), "interval": sampled.interval}
+            rows.insert(0, ("Greedy return", mean_return(sampled)))
     if as_json:
-        print_json(report)
+        print_json(report | grading.as_json())
         return
     print(
         "{agent} on {env}: {steps:,} steps, {episodes:,} episodes in {seconds:.1f} s, "
         "{engine} engine".format(**report)
-        + (f" ({history.why_python})" if history.why_python else "")
+        + (f" ({why_python})" if why_python else "")
     )
-    rows = (
-        [("Training return", f"{recent.mean():.6g} (last {len(recent)} episodes)")]
-        if len(recent)
-        else []
-    )
-    sampled = [("Greedy return", f"{report['greedy_return']:.6g} (mean of 20 episodes)")]
-    print_table(
-        rows
-        + (_grade_rows(grade, learner) if grade else sampled)
-        + [("Saved", str(save))] * bool(save)
-    )
+    if len(recent):
+        rows.insert(0, ("Training return", f"{recent.mean():.6g} (last {len(recent)} episodes)"))
+    print_table(rows + [("Saved", str(save))] * bool(save))
 
 
 def evaluate(
@@ -108,28 +99,15 @@ def evaluate(
     with closing(o.make_env(env, env_option)) as world:
         learner = o.make_agent(agent, world, {}, seed, load)
         history = tabgym.evaluate(learner, world, episodes, seed=seed, **how)
-        grade = _grade(learner, world, how)
+        grading = Grading.of(learner, world, how)
     mean, length = history.returns.mean(), history.lengths.mean()
     if as_json:
         report = {"env": env, "agent": type(learner).__name__, "episodes": episodes}
-        print_json(
-            report
-            | {
-                "mean_return": mean,
-                "mean_length": length,
-                "cut_off": history.cut_off,
-                "grade": grade,
-            }
-        )
+        rolled = {"mean_return": mean, "interval": history.interval, "mean_length": length}
+        print_json(report | rolled | {"cut_off": history.cut_off} | grading.as_json())
         return
-    spread = f"{mean:.6g} (sd {history.returns.std():.3g}, {episodes:,} episodes)"
-    print_table(
-        [
-            ("Mean return", spread),
-            ("Mean length", length),
-            *(_grade_rows(grade, learner) if grade else []),
-        ]
-    )
+    rows = [("Mean return", mean_return(history)), ("Mean length", length)]
+    print_table([*rows, *grading.rows(learner)])
 
 
 def check(
@@ -170,28 +148,3 @@ def saving(agent: Any, path: Path | None) -> Iterator[None]:
         print(f"Interrupted; saved {path}", file=sys.stderr)
         raise
     agent.save(path)
-
-
-def _grade(agent: Any, env: gym.Env[Any, Any], how: dict[str, Any]) -> dict[str, float] | None:
-    """A world that changes is graded on its present layout."""
-    from tabgym.agents.base import as_learner
-    from tabgym.grading.grader import Grader
-    from tabgym.mdp.adapters import adapter_for
-
-    if how["reset_options"] or as_learner(agent, env).gamma is None:
-        return None
-    try:
-        adapter_for(env)
-        grader = Grader.of(env, agent.gamma, how["use_mask"], getattr(env.unwrapped, "mdp", None))
-        return dataclasses.asdict(grader.grade(agent))
-    except (NoModelError, UnboundedError):
-        return None
-
-
-def _grade_rows(grade: dict[str, float], agent: Any) -> list[tuple[str, str]]:
-    endless = "" if abs(grade["score"]) < float("inf") else ": some episodes never end"
-    score = "{score:.6g} (exact; best possible {best_score:.6g})".format(**grade) + endless
-    value = "{value:.6g} (optimum {optimum:.6g}, gap {gap:.3g})".format(**grade)
-    rows = [("Greedy return", score), (f"Value at gamma={agent.gamma:g}", value)]
-    # A task that goes on for ever has no undiscounted return.
-    return rows[1:] if math.isnan(grade["best_score"]) else rows

@@ -10,6 +10,8 @@ from typer import Option
 import tabgym
 from tabgym.cli import options as o
 from tabgym.cli.printing import print_json, print_table
+from tabgym.mdp.adapters import layers
+from tabgym.mdp.caveats import caveats_of
 
 if TYPE_CHECKING:
     from tabgym.planning import Solution
@@ -30,19 +32,23 @@ def solve(
     seed: Annotated[int, Option(help="Accepted like everywhere; no solution depends on it.")] = 0,
     as_json: o.Json = False,
 ) -> None:
-    """Print the optimal values and policy of an environment that has a model."""
+    """Print the optimal values and policy of an environment, deriving its model if need be."""
     with closing(o.make_env(env, env_option)) as world:
         mdp = tabgym.MDP.from_env(world)
     solution = tabgym.solve(mdp, gamma, horizon=horizon, method=method, tol=tol, theta=theta)
     if as_json:
         names = ("start_value", "error_bound", "iterations", "method", "v", "policy")
-        print_json({"env": env} | {name: getattr(solution, name) for name in names})
+        figures = {name: getattr(solution, name) for name in names}
+        observed = {"observed": mdp.observed} if solution.has_hidden_state else {}
+        print_json({"env": env} | figures | caveats_of(solution) | observed)
         return
+    name = "Estimated start" if solution.is_estimate else "Start"
     bound = f", error at most {solution.error_bound:.1e}" if solution.error_bound < np.inf else ""
     print(
-        f"Start value {solution.start_value:.6f} "
-        f"({solution.method}, {solution.iterations} iterations{bound})\n"
+        f"{name} value {solution.start_value:.6f} "
+        f"({solution.method}, {solution.iterations} iterations{bound})"
     )
+    print(*(f"Note: {note}.\n" for note in solution.notes), sep="")
     _print_solution(world, mdp, solution)
 
 
@@ -50,7 +56,11 @@ def _print_solution(env: gym.Env[Any, Any], mdp: "tabgym.MDP", solution: "Soluti
     from tabgym.envs.naming import action_names, map_of
 
     policy, names, cells = np.atleast_2d(solution.policy)[0], action_names(env), map_of(env)
-    if cells is None or max(cells.shape) > MOST_PRINTED_SIDE:
+    if (
+        cells is None
+        or not _shows_cells(env, mdp, cells.size)
+        or max(cells.shape) > MOST_PRINTED_SIDE
+    ):
         states = np.flatnonzero(mdp.reachable)
         labelled = not isinstance(mdp.state_labels, range)
         rows = [
@@ -61,7 +71,8 @@ def _print_solution(env: gym.Env[Any, Any], mdp: "tabgym.MDP", solution: "Soluti
             )
             for s in states[:MOST_PRINTED_STATES]
         ]
-        print_table([("state", "value", "action"), *rows], ">")
+        heading = "observation" if mdp.has_hidden_state else "state"
+        print_table([(heading, "value", "action"), *rows], ">")
         if len(states) > len(rows):
             print(f"... and {len(states) - len(rows):,} more states; --json prints them all")
         return
@@ -69,3 +80,9 @@ def _print_solution(env: gym.Env[Any, Any], mdp: "tabgym.MDP", solution: "Soluti
     print_table(np.where(floor, np.char.mod("%.4g", solution.v).reshape(cells.shape), cells), ">")
     print()
     print_table(np.where(floor, np.array(names)[policy].reshape(cells.shape), cells), ">")
+
+
+def _shows_cells(env: gym.Env[Any, Any], mdp: "tabgym.MDP", n_cells: int) -> bool:
+    """Whether the states are the map's cells, which a wrapper may have renumbered or added to."""
+    is_mapped = any(isinstance(layer, gym.ObservationWrapper) for layer in layers(env))
+    return mdp.n_states == n_cells and not (is_mapped or mdp.has_hidden_state)

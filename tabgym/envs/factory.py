@@ -101,7 +101,7 @@ def _copied(problem: gym.Env[Any, Any] | MDP) -> gym.Env[Any, Any] | MDP:
 def _from_function(function: Callable[..., Any], /, **options: Any) -> gym.Env[Any, Any]:
     limit = options.pop("max_episode_steps", None)
     made = function(**options)
-    env = made.to_env() if isinstance(made, MDP) else made
+    env = made.to_env(made.time_limit) if isinstance(made, MDP) else made
     if not isinstance(env, (gym.Env, gym.vector.VectorEnv)):
         raise TypeError(f"expected the function to return an environment or an MDP, not {made!r}")
     if limit is None:

@@ -3,6 +3,7 @@
 import dataclasses
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from typing import Any
 
@@ -20,6 +21,9 @@ from tabgym.experiments.experiment import (
 )
 from tabgym.experiments.results import Results
 from tabgym.experiments.scheduling import run_experiment
+from tabgym.mdp import MDP
+from tabgym.mdp.adapters import adapter_for
+from tabgym.mdp.caveats import Caveats, caveats_of
 from tabgym.support import checks
 from tabgym.support.files import FilePath
 from tabgym.support.user_code import name_of
@@ -58,7 +62,7 @@ def compare(
         seeds: A count, or the seeds themselves.
         episodes: The length of a run; or give `steps`, which also records the "reward" so far.
         steps: See `episodes`.
-        metrics: Exact curves to add, where there is a model: "gap", "value_error", "regret".
+        metrics: Exact curves to add, from the model: "gap", "value_error", "regret".
         checkpoints: At how many evenly spaced points to measure those.
         env_options: Keywords for the environment.
         jobs: The number of processes; by default one for each core, unless the job is tiny.
@@ -86,6 +90,8 @@ def compare(
         max_episode_steps=max_episode_steps,
     )
     jobs = None if jobs in (None, -1) else checks.integer("jobs", jobs, 1, 1024)
+    if exact:
+        experiment = _with_model(experiment, progress)
     run = partial(run_experiment, jobs=jobs, client=client, keep_runs=keep_runs, progress=progress)
     results = run(experiment, seeds_of(seeds, len(experiment.configurations)), out)
     results.rerun = partial(_rerun, run, experiment)
@@ -97,6 +103,22 @@ def _name(problem: Problem) -> str:
     if not isinstance(problem, gym.Env):
         return str(problem)
     return problem.spec.id if problem.spec else type(problem.unwrapped).__name__
+
+
+def _with_model(experiment: Experiment, progress: bool | None) -> Experiment:
+    """Find the model of the exact metrics, and say where they are less than they seem."""
+    with closing(experiment.make_env()) as env:
+        adapter = adapter_for(env, experiment.reset_options, experiment.use_mask)
+        model = MDP.from_model(adapter.model(progress=progress))
+    if model.has_hidden_state and "regret" in experiment.metrics:
+        raise ValueError(
+            "regret needs the state of each step, which this environment's observations do not "
+            'show: use the metric "gap"'
+        )
+    if model.is_estimate or model.has_hidden_state:
+        notes = "; ".join(Caveats(**caveats_of(model)).notes)
+        warnings.warn(f"in the metrics from the model: {notes}", stacklevel=3)
+    return dataclasses.replace(experiment, model=model if model.is_derived else None)
 
 
 def _rerun(

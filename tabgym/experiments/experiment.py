@@ -11,6 +11,7 @@ import numpy as np
 
 from tabgym.agents.registry import AgentFactory, find_agent, takes
 from tabgym.envs.factory import EnvFactory
+from tabgym.mdp import MDP
 from tabgym.support import checks
 from tabgym.support.user_code import keywords_of, name_of
 
@@ -51,6 +52,8 @@ class Experiment:
     use_mask: bool
     reset_options: dict[str, Any] | None
     max_episode_steps: int | None
+    # A derived model travels with the experiment, so that no worker derives it again.
+    model: MDP | None = None
 
     @property
     def rough_steps(self) -> int:

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-import gymnasium as gym
 import numpy as np
 
 from tabgym.mdp.graph import distances
 from tabgym.mdp.mdp import MDP
 from tabgym.mdp.model import Outcomes, require_size
-from tabgym.spaces import Index, index_of
+from tabgym.spaces import Index
 from tabgym.support import checks
 from tabgym.support.arrays import Bools, Ints
 
@@ -65,11 +64,8 @@ def read_log(log: Any, states: Index, actions: Index) -> list[Transition]:
     return transitions
 
 
-def likeliest_model(
-    transitions: list[Transition], observation_space: gym.Space[Any], action_space: gym.Space[Any]
-) -> MDP:
+def likeliest_model(transitions: list[Transition], states: Index, actions: Index) -> MDP:
     """Return the maximum-likelihood model, whose episodes start where the logged ones did."""
-    states, actions = index_of(observation_space), index_of(action_space)
     n_states, n_actions = require_size(states.size, actions.size)
     columns = map(np.array, zip(*transitions, strict=True))
     state, action, reward, next_state, terminated, truncated = columns
@@ -101,8 +97,9 @@ def likeliest_model(
         n_actions,
         seen._replace(probability=chances, reward=seen.reward + shortfall * is_partial),
         starts / starts.sum(),
-        observation_space=observation_space,
-        action_space=action_space,
+        observation_space=states.space,
+        action_space=actions.space,
+        states=states,
     )
     mdp.is_estimate = True
     return mdp

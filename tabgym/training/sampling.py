@@ -14,7 +14,7 @@ from tabgym.envs.factory import is_problem, opened
 from tabgym.mdp import MDP
 from tabgym.mdp.adapters import layers
 from tabgym.mdp.log import Transition, likeliest_model, read_log
-from tabgym.spaces import MAX_PAIRS, GrowingIndex, Index, index_of
+from tabgym.spaces import MAX_PAIRS, GrowingIndex, Index, ListedIndex, index_of
 from tabgym.spaces.index import has_at_most
 from tabgym.support import checks
 from tabgym.support.progress import progress_bar
@@ -52,8 +52,8 @@ def estimate_mdp(
             raise TypeError("a log needs its observation_space and action_space")
         if steps is not None or seed is not None:
             raise TypeError("steps= and seed= are for sampling an environment, not for a log")
-        transitions = read_log(log, index_of(observation_space), index_of(action_space))
-        return likeliest_model(transitions, observation_space, action_space)
+        states, actions = index_of(observation_space), index_of(action_space)
+        return likeliest_model(read_log(log, states, actions), states, actions)
     if observation_space is not None or action_space is not None:
         raise TypeError("an environment has its own spaces: use estimate_mdp(env, steps=...)")
     steps = checks.integer("steps", DEFAULT_STEPS if steps is None else steps, 1, MOST_STEPS)
@@ -118,12 +118,8 @@ class _Sampler:
             novelty[action] += max(1 / tries, self.LEAST_ALPHA) * (target - novelty[action])
 
     def model(self) -> MDP:
-        space = self.env.observation_space
-        if self.observations:
-            space = gym.spaces.Discrete(len(self.observations))
-        mdp = likeliest_model(self.transitions, space, self.env.action_space)
-        mdp.state_labels = self.observations or mdp.state_labels
-        return mdp
+        listed = self.observations and ListedIndex(self.states.space, self.observations)
+        return likeliest_model(self.transitions, listed or self.states, self.actions)
 
     def _arrive(self, obs: Any, info: dict[str, Any]) -> int:
         """Return the index of an observation, and take note of its action mask."""

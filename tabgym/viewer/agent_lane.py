@@ -55,7 +55,7 @@ class AgentLane(Lane):
         self.learner = self.runner.learner
         self.tally, self.action_names = self.runner.tally, action_names(env)
         self.actions = index_of(env.action_space)
-        self.meter = GapMeter(agent, env, use_mask)
+        self.meter = GapMeter(agent, env, use_mask, reset_options)
         self._cleanup.callback(self.meter.close)
         self._compiler: threading.Thread | None = None
         self._is_compiled = False
@@ -131,8 +131,7 @@ class AgentLane(Lane):
             curves = {("Return, smoothed", "episode"): Curve(tally.returns[: tally.length])}
         if self.learn and (points := self.meter.points):
             steps, gaps = np.transpose(points)
-            title = "RMS error of the values" if is_predicting else "Exact gap to the optimum"
-            curves[title, "step"] = Curve(gaps, steps, from_zero=True)
+            curves[self.meter.title, "step"] = Curve(gaps, steps, from_zero=True)
         return curves
 
     def tables(self) -> Tables:

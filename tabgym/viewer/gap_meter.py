@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 import gymnasium as gym
@@ -9,8 +10,8 @@ import gymnasium as gym
 from tabgym.agents.base import as_learner
 from tabgym.errors import ConvergenceError, NoModelError, UnboundedError
 from tabgym.grading.grader import Grader
-from tabgym.mdp import MDPEnv
-from tabgym.mdp.adapters import adapter_for
+from tabgym.grading.quick_model import quick_model
+from tabgym.mdp import MDP, MDPEnv
 from tabgym.support.arrays import Floats
 
 MAX_POINTS = 2000
@@ -20,11 +21,18 @@ class GapMeter:
     """The exact gap and values, following the world as it is edited or changes.
 
     Attributes:
+        model: The model that they come from, if one could be had quickly.
         points: (steps, gap) for each measurement; for a prediction agent, (steps, RMS error).
         truth: The values that the agent's should come to.
     """
 
-    def __init__(self, agent: Any, env: gym.Env[Any, Any], use_mask: bool) -> None:
+    def __init__(
+        self,
+        agent: Any,
+        env: gym.Env[Any, Any],
+        use_mask: bool,
+        reset_options: dict[str, Any] | None = None,
+    ) -> None:
         self._agent, self._env, self._use_mask = agent, env, use_mask
         self._learner = as_learner(agent, env)
         self.points: list[tuple[int, float]] = []
@@ -34,22 +42,40 @@ class GapMeter:
         self._grader: Grader | None = None
         self._measured: tuple[int, Grader] | None = None
         self._rest_until = 0.0
-        try:
-            adapter_for(env)
-            self._has_model = self._learner.gamma is not None
-        except NoModelError:
-            self._has_model = False
+        self._layout = self._present_layout()
+        self.model: MDP | None = None
+        # Deriving takes over the shared random generators, so it cannot run beside the real steps.
+        # It happens here, before the window opens.
+        if self._learner.gamma is not None:
+            with suppress(NoModelError):
+                self.model = quick_model(env, use_mask, reset_options)
+
+    @property
+    def title(self) -> str:
+        """What the points measure."""
+        is_estimate = self.model and self.model.is_estimate
+        if self._learner.evaluates_policy:
+            return "Estimated RMS error" if is_estimate else "RMS error of the values"
+        if self.model and self.model.has_hidden_state:
+            return "Gap to an all-seeing player"
+        return "Estimated gap to the optimum" if is_estimate else "Exact gap to the optimum"
 
     def refresh(self, steps: int, wait: bool) -> None:
         busy = self._pending and not self._pending.done()
-        if not self._has_model or (not wait and (busy or time.monotonic() < self._rest_until)):
+        if self.model is None or (not wait and (busy or time.monotonic() < self._rest_until)):
             return
         if self._pending:
             self._pending.result()
-        core, grader = self._env.unwrapped, self._grader
-        mdp = core.mdp if isinstance(core, MDPEnv) else None
-        if grader is None or (mdp and mdp is not grader.mdp):
-            grader = self._grader = Grader.of(self._env, self._agent.gamma, self._use_mask, mdp)
+        if (layout := self._present_layout()) is not self._layout:
+            # A derived model would have to be derived again, which would freeze the window.
+            self.model = layout if self.model is self._layout else None
+            self._layout, self._grader = layout, None
+        if self.model is None:
+            self.points, self.truth = [], None
+            return
+        grader = self._grader = self._grader or Grader.of(
+            self._env, self._agent.gamma, self._use_mask, self.model
+        )
         if self._measured != (steps, grader):
             self._measured, began = (steps, grader), time.monotonic()
             table = grader.policy_of(self._agent)
@@ -62,12 +88,17 @@ class GapMeter:
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
+    def _present_layout(self) -> MDP | None:
+        core = self._env.unwrapped
+        return core.mdp if isinstance(core, MDPEnv) else None
+
     def _measure(
         self, grader: Grader, table: Floats, v: Floats | None, steps: int, began: float
     ) -> None:
         try:
             values = grader.values_of(table)
-            self.truth = grader.optimal.v if v is None else values
+            if not grader.mdp.has_hidden_state:  # Otherwise a cell has no one true value.
+                self.truth = grader.optimal.v if v is None else values
             gap = grader.shortfall(values) if v is None else grader.rms(v - values)
         except (UnboundedError, ConvergenceError):
             self.truth, gap = None, float("nan")

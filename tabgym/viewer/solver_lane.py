@@ -56,7 +56,9 @@ class SolverLane(Lane):
     def status(self) -> str:
         solver = self.solver
         value = number(start_value(solver.mdp, solver.v))
-        return f"sweep {solver.iterations:,}   γ {solver.gamma:g}   start value {value}"
+        name = "estimated " * solver.mdp.is_estimate + "start value"
+        seen = " if the hidden state is seen" * solver.mdp.has_hidden_state
+        return f"sweep {solver.iterations:,}   γ {solver.gamma:g}   {name} {value}{seen}"
 
     def curves(self) -> dict[tuple[str, str], Curve]:
         values, changes = np.reshape(self._history, (-1, 2)).T

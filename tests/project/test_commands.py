@@ -59,10 +59,6 @@ def test_train_is_the_library_call(run):
     assert tabgym.load("a.npz").q.tolist() == expected.q.tolist()
 
 
-def test_an_environment_with_no_model_is_sampled(run):
-    assert "mean of 20 episodes" in run("train Taxi-v4 -o fickle_passenger=True --episodes 1")
-
-
 def test_solve_prints_a_grid(run):
     Path("my map.txt").write_text("s # g\n. . .\n")
     lines = [line.split() for line in run("solve 'my map.txt' --gamma 0.5").splitlines()[2:]]
@@ -142,7 +138,7 @@ def test_typed_values(text, value):
         ("compare Taxi-v4 --csv r --save r", "named twice"),
         ("evaluate Taxi-v4 --load ragged.txt", "damaged"),
         ("solve tabgym/Gridworld5x5-v0 --gamma 1", "unbounded"),
-        ("solve Taxi-v4 -o fickle_passenger=True", "fickle"),
+        ("solve tabgym/BlockingMaze-v0", "changes"),
         ("compare Taxi-v4 --episodes 100000 --csv missing/r.csv", "cannot write"),
         ("watch Taxi-v4 --record out.mp4", ".gif"),
         ("play Taxi-v4 --agent sarsa", "off-policy"),

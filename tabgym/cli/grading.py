@@ -1,0 +1,95 @@
+"""The grade that `train` and `evaluate` add when they can, and roll-outs in words."""
+
+import dataclasses
+import math
+from typing import TYPE_CHECKING, Any
+
+import gymnasium as gym
+
+from tabgym.errors import NoModelError, NotCompilableError, UnboundedError
+
+if TYPE_CHECKING:
+    from tabgym.grading.grader import Grade
+    from tabgym.training.history import History
+
+
+@dataclasses.dataclass
+class Grading:
+    """An exact grade, or the reason that there is none. `has_model` is None if not known."""
+
+    grade: "Grade | None" = None
+    has_model: bool | None = None
+    why_not: str | None = None
+
+    @classmethod
+    def of(cls, agent: Any, env: gym.Env[Any, Any], how: dict[str, Any]) -> "Grading":
+        """Grade an agent, if a model can be had quickly. `how` holds keywords of `train`."""
+        from tabgym.agents.base import as_learner
+        from tabgym.grading.grader import Grader
+        from tabgym.grading.quick_model import quick_model
+        from tabgym.mdp.derivation.limits import OutOfTime
+
+        if as_learner(agent, env).gamma is None:
+            return cls(why_not=f"{type(agent).__name__} has no gamma")
+        try:
+            model = quick_model(env, **how)
+            if how["reset_options"] and not model.is_derived:
+                return cls(why_not="the model does not follow reset options")
+            return cls(
+                Grader.of(env, agent.gamma, how["use_mask"], model).grade(agent), has_model=True
+            )
+        except UnboundedError as error:
+            return cls(why_not=str(error), has_model=True)
+        except NoModelError as error:
+            # The last sentence is advice for those who wanted the model itself.
+            cause = str(error).partition(". tabgym.estimate_mdp")[0]
+            return cls(why_not=cause, has_model=None if isinstance(error, OutOfTime) else False)
+
+    def why_python(
+        self, history: "History", agent: Any, env: gym.Env[Any, Any], how: dict[str, Any]
+    ) -> str | None:
+        """Why training ran in Python. The compiled engine is advised only if it may work."""
+        from tabgym.training.compiled_loop import require_compilable_agent
+        from tabgym.training.runner import Runner
+
+        if 'engine="compiled"' not in (reason := history.why_python or ""):
+            return history.why_python
+        if self.has_model is False:
+            return "the environment has no model"
+        try:
+            require_compilable_agent(agent, env, may_grow=True)
+        except NotCompilableError as error:
+            return str(error)
+        refusal = Runner(env, "compiled", **how).env_refusal if self.has_model else None
+        return refusal or reason.replace('engine="compiled"', "--engine compiled")
+
+    def as_json(self) -> dict[str, Any]:
+        """The entries of a JSON report."""
+        return {
+            "grade": self.grade and dataclasses.asdict(self.grade),
+            "why_no_grade": self.why_not,
+        }
+
+    def rows(self, agent: Any) -> list[tuple[str, str]]:
+        """The rows of a printed report."""
+        if (grade := self.grade) is None:
+            return [("No exact grade", str(self.why_not))]
+        kind = "estimated" if grade.is_estimate else "exact"
+        endless = "" if math.isfinite(grade.score) else ": some episodes never end"
+        score = f"{grade.score:.6g} ({kind}; best possible {grade.best_score:.6g}){endless}"
+        value = f"{grade.value:.6g} (optimum {grade.optimum:.6g}, gap {grade.gap:.3g})"
+        # A task that goes on for ever has no undiscounted return.
+        rows = [] if math.isnan(grade.best_score) else [("Greedy return", score)]
+        rows.append((f"Value at gamma={agent.gamma:g}", value))
+        return rows + [("Note", note) for note in grade.notes]
+
+
+def mean_return(history: "History") -> str:
+    """The mean return of some roll-outs, with its interval."""
+    returns, (low, high) = history.returns, history.interval
+    if len(returns) == 1:
+        return f"{returns[0]:.6g} (1 episode)"
+    return (
+        f"{returns.mean():.6g} (95% interval [{low:.6g}, {high:.6g}], "
+        f"sd {returns.std():.3g}, {len(returns):,} episodes)"
+    )
