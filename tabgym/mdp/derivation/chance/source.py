@@ -156,13 +156,22 @@ def _support(kind: int, parameters: tuple[float, ...]) -> tuple[int, int]:
 @lru_cache(maxsize=4096)
 def _masses(kind: int, parameters: tuple[float, ...]) -> tuple[list[float], float]:
     """The probability of each value within the bounds, and of all that are neglected."""
-    from scipy import stats
+    # Not scipy.stats, which is slow to load and draws random numbers while it does.
+    from scipy import special
 
-    families = {tree.BINOMIAL: stats.binom, tree.POISSON: stats.poisson, tree.GEOMETRIC: stats.geom}
-    (least, most), family = _support(kind, parameters), families[kind]
-    with np.errstate(divide="ignore"):
-        masses = family.pmf(np.arange(least, most + 1), *parameters)
-        outside = family.cdf(least - 1, *parameters) + family.sf(most, *parameters)
+    (least, most), last = _support(kind, parameters), parameters[-1]
+    k = np.arange(least, most + 1)
+    if kind == tree.POISSON:
+        logs = special.xlogy(k, last) - special.gammaln(k + 1) - last
+        outside = special.pdtrc(most, last) + (least and special.pdtr(least - 1, last))
+    elif kind == tree.BINOMIAL:
+        n = int(parameters[0])
+        ways = -math.log1p(n) - special.betaln(n - k + 1, k + 1)
+        logs = ways + special.xlogy(k, last) + special.xlog1py(n - k, -last)
+        outside = special.bdtrc(most, n, last) + (least and special.bdtr(least - 1, n, last))
+    else:
+        logs, outside = special.xlog1py(k - 1, -last) + math.log(last), (1 - last) ** most
+    masses = np.exp(logs)
     rare = masses < NEGLIGIBLE
     tail = float(outside + masses[rare].sum())
     masses[rare] = 0.0
