@@ -146,7 +146,7 @@ class _Meter:
         self.counts = np.zeros((self.mdp.states.size, self.mdp.n_actions))
         self.is_counted = isinstance(agent, Agent) and not runner.why_python
         if self.is_counted:  # A factory may hand over an agent that has trained before.
-            self.counts -= agent.visits
+            self.counts -= self._visits()
         else:
             runner.python.on_step = self._count
 
@@ -164,11 +164,19 @@ class _Meter:
         """The sum of V*(S) − Q*(S, A) over every step so far."""
         optimal, counts = (
             self.grader.optimal,
-            self.counts + (self.agent.visits if self.is_counted else 0),
+            self.counts + (self._visits() if self.is_counted else 0),
         )
         q = optimal.q.ravel()[acting_pairs(self.mdp)].reshape(optimal.q.shape)[: len(counts)]
         taken = counts > 0
         return float(counts[taken] @ (optimal.v[: len(counts), None] - q)[taken])
+
+    def _visits(self) -> Array:
+        """The agent's counts by the model's observations, which its rows may number otherwise."""
+        if not self.mdp.is_derived:
+            return np.asarray(self.agent.visits)
+        rows = np.zeros(len(self.counts), np.int64)
+        rows[self.mdp.observed] = self.grader.rows_of(self.agent)
+        return np.asarray(self.agent.visits[rows])
 
     def _count(self, obs: Any, action: Any, *_: Any) -> None:
         self.counts[self.mdp.states.encode(obs), self.mdp.actions.encode(action)] += 1

@@ -47,6 +47,11 @@ class Drift(Guess):
         return int(self.coin > 0), self.coin, abs(self.coin) > 2, False, {}
 
 
+def pictured():
+    space = gym.spaces.Box(0, 255, (4, 4), "uint8")
+    return gym.wrappers.TransformObservation(Guess(), lambda coin: space.low + coin, space)
+
+
 def estimated():
     return tabgym.estimate_mdp(Guess(), steps=100, seed=0)
 '''
@@ -129,6 +134,16 @@ def test_compare_derives_once(monkeypatch):
         "own.py:Guess", ["sarsa", "q-learning"], seeds=3, steps=9, metrics=["gap", "regret"], jobs=1
     )
     assert (len(calls), results.failures) == (1, [])
+
+
+def test_exact_metrics_of_a_growing_table_are_the_same_compiled():
+    def measured(engine):
+        results = tabgym.compare(
+            "own.py:pictured", "sarsa", seeds=4, steps=60, metrics="regret", engine=engine, jobs=1
+        )
+        return results.summary("regret")["mean"].tolist()
+
+    assert measured("compiled") == measured("python") != [0]
 
 
 @pytest.mark.parametrize(("shown", "title"), [(True, "Exact gap"), (False, "all-seeing")])
