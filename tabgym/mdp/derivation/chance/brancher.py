@@ -1,6 +1,7 @@
 """Hands out generators that take every branch, and explores the runs that draw from them."""
 
 import random
+import sys
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
 from typing import Any
@@ -53,7 +54,7 @@ class Brancher:
     def global_sources(self) -> AbstractContextManager[None]:
         """While this lasts, `np.random.*` and `random.*` branch in the runs that are explored."""
         stand_ins = self.legacy(-1), self.python(-2), self.generator(-3)
-        return diverted(*stand_ins, lambda: self._search is not None)
+        return diverted(*stand_ins, lambda: self._search is not None and not _is_importing())
 
     def explore(self, run: Callable[[], Any], snapshot: Callable[[], Hashable]) -> Tree:
         """Call `run` once for each way that its draws can fall.
@@ -87,3 +88,13 @@ class Brancher:
     def _source(self, stream: int, name: str, replayed: int | None = None) -> Source:
         why_not = f"the environment draws from {_GLOBAL_NAMES.get(stream, name)}"
         return Source(lambda: self._search, stream, None if stream == replayed else why_not)
+
+
+def _is_importing() -> bool:
+    """Whether a run is importing a module, whose own draws are not the environment's."""
+    frame: Any = sys._getframe()
+    while frame and frame.f_code is not Brancher.explore.__code__:
+        if frame.f_code.co_name == "<module>":
+            return True
+        frame = frame.f_back
+    return False
