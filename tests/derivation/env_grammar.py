@@ -202,7 +202,8 @@ class Env(gym.Env):
         generators += (self.action_space.np_random,)
         states = [each.bit_generator.state for each in generators]
         states += [self.legacy.get_state(), self.plain.getstate()]
-        return repr(({get_place}, {get_memo}, self.episodes, self.steps, sorted(vars(self)), states))
+        states += [self.episodes, self.steps, sorted(vars(self))]
+        return repr(({get_place}, {get_memo}, states))
 """
 
 

@@ -23,6 +23,7 @@ OPTIONS = [
     ("CliffWalkingSlippery-v1", {}),
     ("Taxi-v4", {}),
     ("Taxi-v4", {"is_rainy": True}),
+    ("Taxi-v4", {"is_rainy": True, "rainy_probability": 0.5}),
 ]
 
 
