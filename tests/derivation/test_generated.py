@@ -110,7 +110,6 @@ class Env(gym.Env):
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
-        self.episodes += 1
         self.t = self.level = 0
         return 0, {{}}
 
@@ -142,7 +141,7 @@ def test_late_rare_and_unbounded_rewards_count(line, value, tmp_path, monkeypatc
 @pytest.mark.parametrize(
     ("line", "named"),
     [
-        ("reward = self.episodes > 10**9; ended = True", "episodes"),
+        ("self.episodes += 1; reward = self.episodes > 10**9; ended = True", "episodes"),
         ("reward = next(self.ticks) > 10**9", "ticks"),
         ("self.level += rng.normal(); reward = self.level > 9", "level|normal|line"),
         ("reward = os.urandom(1)[0] < 128", "urandom|line"),
