@@ -95,6 +95,9 @@ STORES = {
     "object": Store("self.VAR.value", init="self.VAR = Box(); self.VAR.owner = self"),
     "slots": Store("self.VAR.value", init="self.VAR = Slotted(); self.VAR.value = 0"),
     "alias": Store("self.VAR_a[0]", "self.VAR_b[0] = {}", init="self.VAR_a = self.VAR_b = [0]"),
+    "nested alias": Store(
+        "self.VAR[0]", "self.VAR_all[0][0] = {}", init="self.VAR = [0]; self.VAR_all = [self.VAR]"
+    ),
     "view": Store(
         "int(self.VAR[1, 0])",
         "self.VAR_row[0] = {}",
@@ -160,7 +163,8 @@ import numpy as np
 TABLE = {table}
 SHARED = np.random.default_rng(1)
 class Box:
-    value = 0
+    def __init__(self):
+        self.value = 0
 class Slotted:
     __slots__ = ("value",)
 {module}

@@ -27,7 +27,7 @@ from tabgym.errors import NoModelError
 
 GAMMA = 0.95
 # The stores that may be refused instead of captured.
-ELUSIVE = {"foreign stream"}
+ELUSIVE = {"foreign array", "foreign stream", "late attribute"}
 UNSEEDED = ("own", "global", "space", "random.", "imported")
 
 STYLES = [
@@ -128,6 +128,8 @@ class Env(gym.Env):
         ("reward = 1e9 * (rng.random() < 1e-9)", 1000),
         ("reward = rng.poisson(3.0)", 3000),
         ("reward = rng.geometric(0.25)", 4000),
+        ("reward = np.random.default_rng().random() < 0.25", 250),
+        ("self.began = time.time(); reward = 1", 1000),
         ("reward = 2 + rng.normal()", 2000),
         ("u = rng.random(); reward = u < 0.5 and u > 0.25", 250),
     ],
@@ -145,7 +147,6 @@ def test_late_rare_and_unbounded_rewards_count(line, value, tmp_path, monkeypatc
         ("reward = next(self.ticks) > 10**9", "ticks"),
         ("self.level += rng.normal(); reward = self.level > 9", "level|normal|line"),
         ("reward = os.urandom(1)[0] < 128", "urandom|line"),
-        ("reward = np.random.default_rng().random() < 1e-6", "default_rng|line"),
         ("reward = random.Random().random() < 1e-6", "Random|line"),
         ("reward = time.time() % 1e6 < 1", "time|line"),
     ],

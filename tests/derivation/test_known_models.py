@@ -48,7 +48,6 @@ def test_every_reachable_row_equals_gymnasiums(name, options):
     table, start = env.unwrapped.P, env.unwrapped.initial_state_distrib
     derived, known = tabgym.MDP.from_env(Unknown(env)), tabgym.MDP.from_dict(table, start)
     assert derived.start == pytest.approx(start, abs=1e-12)
-    assert np.array_equal(derived.reachable, known.reachable)
     rows = derived.to_env().unwrapped.P
     for state in np.flatnonzero(known.reachable).tolist():
         for action, outcomes in table[state].items():

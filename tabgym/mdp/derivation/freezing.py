@@ -4,7 +4,7 @@ import copy
 import math
 import types
 from collections import defaultdict, deque
-from collections.abc import Iterable, MutableMapping
+from collections.abc import Iterable, Iterator, MutableMapping
 from typing import Any
 
 import numpy as np
@@ -54,9 +54,16 @@ class Freezer:
                 frozen.append(self._freeze_field(field, value))
         for field, value in self._written:
             # Adding to the stand-in would not reach the object's other names.
-            if id(value) in self._seen or id(value) in self.heap.numbers:
+            base = value.base if isinstance(value, np.ndarray) else None
+            if self._is_shared(value) or self._is_shared(base):
                 raise Matters(field)
+            if field not in self.roles.sharing and any(map(self._is_shared, _parts_of(value))):
+                self.roles.note_sharing(field)
+                raise Restart
         return tuple(frozen)
+
+    def _is_shared(self, value: Any) -> bool:
+        return id(value) in self._seen or id(value) in self.heap.numbers
 
     def thaw(self, state: Frozen, is_resetting: bool = False) -> None:
         """Put the environment in a state, with stand-ins for all that is not part of it."""
@@ -86,9 +93,7 @@ class Freezer:
         if role is UNREAD and type(value) is not Unread:
             if type(value) is int:
                 roles.note_count(field)
-            elif moment == ANY:
-                pass
-            elif not is_total(value):
+            elif moment != ANY and not is_total(value):
                 roles.hide_completely(field)
                 raise Restart
             elif isinstance(value, _MUTABLE):
@@ -147,6 +152,9 @@ class Freezer:
             return TUPLE, cls, *self._freeze_all(_in_order(value), field)
         if cls is types.MethodType:
             return METHOD, value.__func__, self._freeze(value.__self__, field)
+        if cls is types.BuiltinMethodType and isinstance(value.__self__, _MUTABLE):
+            function = getattr(type(value.__self__), value.__name__)
+            return METHOD, function, self._freeze(value.__self__, field)
         is_function = cls in (types.FunctionType, types.BuiltinFunctionType)
         if isinstance(value, type) or (is_function and not getattr(value, "__closure__", None)):
             return VALUE, cls, value
@@ -289,6 +297,17 @@ class Freezer:
         for field, role in self.roles.of.items():
             if role is ABSENT and field.kind is cls:
                 space[field.name] = before.get(field.name)
+
+
+def _parts_of(thing: Any, depth: int = 4) -> Iterator[Any]:
+    """The containers and arrays inside a container, which indexing it could reach."""
+    if depth and isinstance(thing, (list, tuple, dict, deque)):
+        for part in thing.values() if isinstance(thing, dict) else thing:
+            if isinstance(part, _MUTABLE):
+                yield part
+            if isinstance(part, np.ndarray):
+                yield part.base
+            yield from _parts_of(part, depth - 1)
 
 
 def _in_order(items: Any) -> Any:

@@ -15,6 +15,7 @@ import gymnasium as gym
 import numpy as np
 
 from tabgym.errors import NoModelError
+from tabgym.mdp.derivation.chance.global_sources import undiverted
 from tabgym.mdp.derivation.kinds import CONTAINERS, GENERATORS, VALUES, is_inert, is_plain
 from tabgym.mdp.derivation.namespaces import (
     MISSING,
@@ -154,7 +155,7 @@ class Heap:
         return watch
 
     def _visit(self, thing: Any, holder: Any) -> None:
-        cls = type(thing)
+        cls = type(thing := undiverted(thing))
         if isinstance(thing, VALUES):
             self.picture += cls, thing if thing == thing else "nan"
             return

@@ -3,6 +3,7 @@
 import copy
 import csv
 import io
+import math
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,8 +14,9 @@ import numpy as np
 
 from tabgym.errors import NoModelError
 from tabgym.mdp.derivation.chance import Brancher
+from tabgym.mdp.derivation.chance.global_sources import undiverted
 from tabgym.mdp.derivation.heap import Heap, Slot, pickled
-from tabgym.mdp.derivation.isolation import Sink, Untouchable
+from tabgym.mdp.derivation.isolation import Refusal, Sink, Untouchable
 from tabgym.mdp.derivation.kinds import GENERATORS
 from tabgym.mdp.derivation.namespaces import Field, put
 
@@ -78,6 +80,16 @@ class Rig:
         self.changing: set[Field] = set()
         self.heap = self._whole = Heap(subject.layers)
         self.streams: list[Any] = []
+        self._copies: list[tuple[Slot, Any, bytes | None]] = []
+
+    def require_foreign_unchanged(self, most_bytes: float = math.inf) -> None:
+        """Refuse if a foreign object, of those no larger than this, has changed."""
+        for slot, twin, before in self._copies:
+            if len(before or b"") <= most_bytes and pickled(twin) != before:
+                raise Refusal(
+                    f"{slot.field} holds an object of class {type(twin).__name__}, "
+                    "which changes out of sight"
+                )
 
     def absorb_changes(self) -> bool:
         """Count whatever has changed as changing from now on. Return whether anything was new."""
@@ -113,20 +125,15 @@ class Rig:
         self.streams = list(fitted.values())
         try:
             for slot in whole.generators:
-                value, real = slot.space[slot.name], _generator_in(slot)
+                value, real = undiverted(slot.space[slot.name]), _generator_in(slot)
                 new = _SHARED.get(id(real)) or fitted[id(real)]
                 slot.space[slot.name] = new if value is real else getattr(new, value.__name__)
             for owner in whole.seeded:
                 owner._np_random = fitted[id(getattr(owner, "_np_random", None) or owner)]
-            copies = self._set_foreign_objects_aside()
+            self._copies = self._set_foreign_objects_aside()
             self.heap.remember()
             yield
-            for slot, twin, before in copies:
-                if pickled(twin) != before:
-                    kind_name = type(twin).__name__
-                    raise NoModelError(
-                        f"{slot.field} holds a {kind_name} that changes out of sight"
-                    )
+            self.require_foreign_unchanged()
         finally:
             try:
                 whole.undo()
@@ -152,5 +159,5 @@ class Rig:
 
 
 def _generator_in(slot: Slot) -> Any:
-    value = slot.space[slot.name]
+    value = undiverted(slot.space[slot.name])
     return value if isinstance(value, GENERATORS) else value.__self__

@@ -34,6 +34,7 @@ class Roles:
         starts, slopes: Each clock's value after `reset`, and what a step adds to it.
         examples: A value that each field has held.
         blank: The fields that were first seen to be None or missing.
+        sharing: The UNREAD fields that hold an object which has another name too.
     """
 
     def __init__(self, hides: bool = True) -> None:
@@ -47,6 +48,7 @@ class Roles:
         self.examples: dict[Field, Any] = {}
         self._counts: set[Field] = set()
         self.blank: set[Field] = set()
+        self.sharing: set[Field] = set()
 
     def first(self, field: Field, value: Any) -> str:
         """Give a field its first role."""
@@ -64,6 +66,11 @@ class Roles:
     def note_count(self, field: Field) -> None:
         """Note that a field has held an int, so that it may be a clock."""
         self._counts.add(field)
+
+    def note_sharing(self, field: Field) -> None:
+        """Note that an edit of one of a field's items would be seen under another name."""
+        self.sharing.add(field)
+        self.unread[field]._is_sharing = True
 
     def hide_completely(self, field: Field) -> None:
         """Make a field ABSENT, or STATE if reading it could not be noticed."""

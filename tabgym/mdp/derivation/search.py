@@ -108,6 +108,8 @@ class Search:
             self._timer.check(len(self.graph.visited))
         if self._runs == self._next_full_check or not self._watch.is_quiet():
             self._require_no_change()
+        # A later run may undo a change, so small objects are looked at after every one.
+        self._rig.require_foreign_unchanged(10_000)
         key = key_of(observation := copy_of(observation))
         number = self._observation_numbers.setdefault(key, len(self.graph.observations))
         if number == len(self.graph.observations):

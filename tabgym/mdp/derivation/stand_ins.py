@@ -27,11 +27,12 @@ class Unread:
     Whatever is computed from it is itself, so it shows up wherever its value would have.
     """
 
-    __slots__ = ("_field", "_noticed", "_reports")
+    __slots__ = ("_field", "_is_sharing", "_noticed", "_reports")
     __array_ufunc__ = None
 
     def __init__(self, field: Field, noticed: list[Field], reports: Reports) -> None:
         self._field, self._noticed, self._reports = field, noticed, reports
+        self._is_sharing = False
 
     def _matters(self, *_: Any, **__: Any) -> NoReturn:
         # The note survives a bare `except:`.
@@ -40,6 +41,9 @@ class Unread:
 
     def _same(self, *_: Any, **__: Any) -> "Unread":
         return self
+
+    def _item(self, *_: Any) -> "Unread":
+        return self._matters() if self._is_sharing else self
 
     def _ignore(self, *_: Any, **__: Any) -> None:
         pass
@@ -54,7 +58,8 @@ class Unread:
         self._matters()
 
     append = appendleft = extend = add = update = clear = fill = __setitem__ = _ignore
-    copy = get = tolist = sum = mean = __getitem__ = __copy__ = __deepcopy__ = _same
+    get = __getitem__ = _item
+    copy = tolist = sum = mean = __copy__ = __deepcopy__ = _same
     __neg__ = __pos__ = __abs__ = __round__ = _same
     __class__ = property(_matters)
 

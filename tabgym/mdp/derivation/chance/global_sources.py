@@ -13,6 +13,8 @@ import numpy as np
 
 from tabgym.errors import NoModelError
 from tabgym.mdp.derivation.chance.loops import Opaque
+from tabgym.mdp.derivation.chance.outside import no_unseeded_random, outside_inputs
+from tabgym.mdp.derivation.chance.search import Search
 
 # The modules' functions are replaced for all threads, so derivations take turns.
 _TURN = threading.RLock()
@@ -29,7 +31,7 @@ class _Diversion(Opaque):
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         sources = self.sources
-        if threading.get_ident() == sources.thread and sources.is_exploring():
+        if sources.applies():
             return self.stand_in(*arguments, **options)
         sources.check()
         try:
@@ -48,11 +50,29 @@ class _Sources:
         self.is_exploring, self.thread = is_exploring, threading.get_ident()
         self.states, self.was_bypassed = _states(), False
 
+    def applies(self) -> bool:
+        return threading.get_ident() == self.thread and self.is_exploring() and _is_in_run()
+
     def check(self) -> None:
         if _states() != self.states:
             self.was_bypassed = True
             _PYTHON.setstate(self.states[0])
             _NUMPY.set_state(pickle.loads(self.states[1]))
+
+
+def undiverted(thing: Any) -> Any:
+    """The function that `thing` takes the place of, or else `thing` itself."""
+    return thing.real if type(thing) is _Diversion else thing
+
+
+def _is_in_run() -> bool:
+    """False inside a module that a run imports, as that code is run only once."""
+    frame: Any = sys._getframe(1)
+    while frame and frame.f_code is not Search.explore.__code__:
+        if frame.f_code.co_name == "<module>":
+            return False
+        frame = frame.f_back
+    return True
 
 
 def _states() -> tuple[Any, bytes]:
@@ -77,12 +97,14 @@ def diverted(
         id(np.random.sample): legacy.random,
         id(np.random.ranf): legacy.random,
     }
+    stand_ins |= outside_inputs()
     for module, real, stand_in in ((np.random, _NUMPY, legacy), (random, _PYTHON, python)):
         for name, function in vars(module).items():
             if type(function) in _METHODS and getattr(function, "__self__", None) is real:
                 stand_ins[id(function)] = getattr(stand_in, name)
     with _TURN, ExitStack() as undo:
         sources = _Sources(is_exploring)
+        undo.enter_context(no_unseeded_random(sources.applies))
         for names in _namespaces():
             if stand_ins.keys().isdisjoint(map(id, list(names.values()))):
                 continue

@@ -1,0 +1,62 @@
+"""Stand-ins for the system's randomness and the time of day, on which no model can depend."""
+
+import os
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+from tabgym.errors import NoModelError
+from tabgym.mdp.derivation.chance.loops import Opaque
+from tabgym.mdp.derivation.chance.search import users_line
+
+
+class _TimeOfDay(Opaque):
+    """A time that may be recorded and reported, but that nothing may depend on."""
+
+    __array_ufunc__ = None
+
+    def _same(self, *_: Any) -> "_TimeOfDay":
+        return self
+
+    def _refuse(self, *_: Any) -> NoReturn:
+        raise NoModelError(f"what happens depends on the time of day ({users_line()})")
+
+    def __format__(self, _: str) -> str:
+        return "0"
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _same
+    __truediv__ = __rtruediv__ = __floordiv__ = __mod__ = __round__ = _same
+    __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __bool__ = __int__ = __float__ = _refuse
+
+
+def _refuse_entropy(*_: Any) -> NoReturn:
+    raise NoModelError(
+        f"the system's randomness cannot be followed ({users_line()}); "
+        "draw from self.np_random instead"
+    )
+
+
+def outside_inputs() -> dict[int, Callable[..., Any]]:
+    """The stand-in for each such function, by its id."""
+    clocks = time.time, time.time_ns, time.perf_counter, time.perf_counter_ns
+    return {id(os.urandom): _refuse_entropy} | dict.fromkeys(map(id, clocks), _TimeOfDay)
+
+
+@contextmanager
+def no_unseeded_random(applies: Callable[[], bool]) -> Iterator[None]:
+    """Refuse `random.Random()`, which gets the system's randomness without calling `os.urandom`."""
+    cls: Any = random.Random
+    original = cls.seed
+
+    def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
+        if a is None and applies():
+            _refuse_entropy()
+        original(self, a, version)
+
+    cls.seed = seed
+    try:
+        yield
+    finally:
+        cls.seed = original
