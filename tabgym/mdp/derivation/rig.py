@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tabgym.errors import NoModelError
 from tabgym.mdp.derivation.chance import Brancher
 from tabgym.mdp.derivation.chance.global_sources import undiverted
 from tabgym.mdp.derivation.heap import Heap, Slot, pickled
