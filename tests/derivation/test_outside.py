@@ -117,8 +117,9 @@ def test_solved_graded_and_the_same_bits_compiled(name):
     grade = tabgym.grade(compiled, env)
     assert grade.optimum == pytest.approx(optimum, abs=1e-7)
     assert grade.gap >= -1e-7
-    # Rare returns escape a small sample, so the best score widens the allowance a little.
     if name != "StickyAction":  # The cliff has no time limit.
         returns = tabgym.evaluate(compiled, env, 40, seed=2).returns
-        allowed = 4 * returns.std() / 40**0.5 + 0.1 * abs(grade.best_score)
+        # A sample can miss a success whose chance is up to about 5 in its size.
+        missed = 5 / 40 * abs(grade.best_score - returns.mean())
+        allowed = 4 * returns.std() / 40**0.5 + missed + 1e-9
         assert grade.score == pytest.approx(returns.mean(), abs=allowed)

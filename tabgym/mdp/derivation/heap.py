@@ -16,7 +16,7 @@ import numpy as np
 
 from tabgym.errors import NoModelError
 from tabgym.mdp.derivation.chance.global_sources import undiverted
-from tabgym.mdp.derivation.kinds import CONTAINERS, GENERATORS, VALUES, is_inert, is_plain
+from tabgym.mdp.derivation.kinds import CONTAINERS, GENERATORS, SHARED, VALUES, is_inert, is_plain
 from tabgym.mdp.derivation.namespaces import (
     MISSING,
     Attributes,
@@ -185,7 +185,7 @@ class Heap:
     def _open_data(self, thing: Any, holder: Any) -> None:
         cls: Any = type(thing)
         if isinstance(thing, GENERATORS):
-            if not isinstance(thing, random.SystemRandom):
+            if not isinstance(thing, random.SystemRandom) and id(thing) not in SHARED:
                 self._contents.append(thing)
         elif isinstance(thing, np.ndarray):
             self._contents.append(thing)

@@ -24,6 +24,8 @@ VALUES = (
     *(datetime.date, datetime.timedelta),
 )
 GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+# The generators behind `random.*` and `np.random.*`, and the module of each.
+SHARED = {id(random.random.__self__): random, id(np.random.rand.__self__): np.random}  # type: ignore[attr-defined]
 CONTAINERS = (list, dict, set, deque, bytearray)
 _INERT = (
     *(logging.Logger, logging.LoggerAdapter, EnvSpec, np.ufunc, slice, types.CodeType),

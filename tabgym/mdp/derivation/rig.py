@@ -16,10 +16,8 @@ from tabgym.mdp.derivation.chance import Brancher
 from tabgym.mdp.derivation.chance.global_sources import undiverted
 from tabgym.mdp.derivation.heap import Heap, Slot, pickled
 from tabgym.mdp.derivation.isolation import Refusal, Sink, Untouchable
-from tabgym.mdp.derivation.kinds import GENERATORS
+from tabgym.mdp.derivation.kinds import GENERATORS, SHARED
 from tabgym.mdp.derivation.namespaces import Field, put
-
-_SHARED = {id(random.random.__self__): random, id(np.random.rand.__self__): np.random}  # type: ignore[attr-defined]
 
 
 class Subject(NamedTuple):
@@ -63,7 +61,7 @@ def real_streams(heap: Heap, core: Any) -> list[Any]:
     found = [getattr(core, "_np_random", None) or core]
     found += [_generator_in(slot) for slot in heap.generators]
     found += [getattr(owner, "_np_random", None) or owner for owner in heap.seeded]
-    return list({id(x): x for x in found if id(x) not in _SHARED}.values())
+    return list({id(x): x for x in found if id(x) not in SHARED}.values())
 
 
 class Rig:
@@ -125,7 +123,7 @@ class Rig:
         try:
             for slot in whole.generators:
                 value, real = undiverted(slot.space[slot.name]), _generator_in(slot)
-                new = _SHARED.get(id(real)) or fitted[id(real)]
+                new = SHARED.get(id(real)) or fitted[id(real)]
                 slot.space[slot.name] = new if value is real else getattr(new, value.__name__)
             for owner in whole.seeded:
                 owner._np_random = fitted[id(getattr(owner, "_np_random", None) or owner)]
