@@ -14,7 +14,6 @@ import numpy as np
 from tabgym.errors import NoModelError
 from tabgym.mdp.derivation.chance.loops import Opaque
 from tabgym.mdp.derivation.chance.outside import no_unseeded_random, outside_inputs
-from tabgym.mdp.derivation.chance.search import Search
 
 # The modules' functions are replaced for all threads, so derivations take turns.
 _TURN = threading.RLock()
@@ -51,7 +50,7 @@ class _Sources:
         self.states, self.was_bypassed = _states(), False
 
     def applies(self) -> bool:
-        return threading.get_ident() == self.thread and self.is_exploring() and _is_in_run()
+        return threading.get_ident() == self.thread and self.is_exploring()
 
     def check(self) -> None:
         if _states() != self.states:
@@ -63,16 +62,6 @@ class _Sources:
 def undiverted(thing: Any) -> Any:
     """The function that `thing` takes the place of, or else `thing` itself."""
     return thing.real if type(thing) is _Diversion else thing
-
-
-def _is_in_run() -> bool:
-    """False inside a module that a run imports, as that code is run only once."""
-    frame: Any = sys._getframe(1)
-    while frame and frame.f_code is not Search.explore.__code__:
-        if frame.f_code.co_name == "<module>":
-            return False
-        frame = frame.f_back
-    return True
 
 
 def _states() -> tuple[Any, bytes]:
