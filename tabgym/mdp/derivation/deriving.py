@@ -1,5 +1,6 @@
 """Derive an environment's model from its own code, or find that this has been done already."""
 
+import re
 import threading
 import traceback
 from collections import deque
@@ -169,7 +170,7 @@ def _suspect(error: Exception, roles: Roles) -> Field | None:
         return None
     for entry in reversed(traceback.extract_tb(error.__traceback__)):
         for field in hidden:
-            if f".{field.name}" in (entry.line or ""):
+            if re.search(rf"\.{re.escape(field.name)}\b", entry.line or ""):
                 return field
     for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
         for value in frame.f_locals.values():

@@ -55,7 +55,8 @@ class Roles:
         self.unread[field] = Unread(field, self.noticed, self.reports)
         self.of[field] = UNREAD
         self.examples[field] = copy.copy(value) if type(value) in TOTALS - {Unread, Clock} else 0
-        if not self._hides:
+        # A function takes no stand-in for its defaults.
+        if not self._hides or field.name in ("__defaults__", "__kwdefaults__"):
             self.of[field] = STATE
         elif value is MISSING or value is None:
             self.blank.add(field)
