@@ -24,7 +24,10 @@ def solve(
     gamma: Annotated[float | None, Option(help="By default 0.99, or 1 with a horizon.")] = None,
     horizon: Annotated[int | None, Option(help="Plan for this many steps.")] = None,
     method: Annotated[str, Option(help="auto, or a solver from `tabgym list`.")] = "auto",
-    tol: Annotated[float, Option(help="The largest error allowed in any value.")] = 1e-8,
+    tol: Annotated[
+        float | None,
+        Option(help="The largest error allowed; by default it follows the values' size."),
+    ] = None,
     theta: Annotated[
         float | None, Option(help="Stop --method once a sweep changes no value by this much.")
     ] = None,

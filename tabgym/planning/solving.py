@@ -1,5 +1,8 @@
 """`solve`, which hands a problem to a method."""
 
+import inspect
+from typing import Any
+
 from tabgym.planning.methods import (
     AsynchronousValueIteration,
     PolicyIteration,
@@ -10,6 +13,7 @@ from tabgym.planning.methods import (
 )
 from tabgym.planning.methods.backward_induction import solve_finite
 from tabgym.planning.problem import Problem, as_mdp, discount
+from tabgym.planning.progress import showing_progress
 from tabgym.planning.solution import Solution
 from tabgym.planning.solver import Solver
 from tabgym.planning.sweeper import Stopping
@@ -41,9 +45,11 @@ def solve(
     *,
     horizon: int | None = None,
     method: str = "auto",
-    tol: float = 1e-8,
+    tol: float | None = None,
     theta: float | None = None,
     max_iterations: int = 100_000,
+    progress: bool | None = None,
+    **options: Any,
 ) -> Solution:
     """Return the optimal values and policy of a problem.
 
@@ -52,22 +58,48 @@ def solve(
         gamma: The discount: by default 0.99, or 1 with a horizon.
         horizon: Plan for this many steps, by backward induction.
         method: "auto", or a key of `planning.METHODS`.
-        tol: For γ < 1, the largest error allowed in any value.
+        tol: The largest error allowed in any value. By default it follows the size of the values.
         theta: Stop a named method by the book's rule, Δ < θ, instead of by `tol`, and return its
             values as they stand.
         max_iterations: The most sweeps to make.
+        progress: Force a progress bar on or off. By default a long solve shows one on a terminal.
+        options: A named method's own options, such as `sweeps`.
 
     Raises:
         ConvergenceError: If `tol` was not reached.
         UnboundedError: If γ = 1 and some total reward is not finite.
     """
     gamma = discount(gamma, horizon)
-    stopping = Stopping(tol=checks.positive("tol", tol), theta=theta, max_iterations=max_iterations)
+    tol = None if tol is None else checks.positive("tol", tol)
+    stopping = Stopping(tol=tol, theta=theta, max_iterations=max_iterations)
     if theta is not None and (method == "auto" or horizon is not None):
         raise ValueError("theta needs a named method, such as value-iteration, and no horizon")
-    if horizon is not None:
+    if horizon is None:
+        checks.choice("method", method, ("auto", *METHODS))
+    else:
         checks.choice("method for a horizon", method, ("auto", "backward-induction"))
-        return solve_finite(as_mdp(mdp), horizon, gamma)
-    if checks.choice("method", method, ("auto", *METHODS)) != "auto":
-        return METHODS[method](mdp, gamma, **stopping).solve()
-    return fastest_solver(as_mdp(mdp), gamma, stopping).solve()
+    _check_options(method, options)
+    mdp = as_mdp(mdp)
+    with showing_progress(progress):
+        if horizon is not None:
+            return solve_finite(mdp, horizon, gamma)
+        if method != "auto":
+            return METHODS[method](mdp, gamma, **stopping, **options).solve()
+        return fastest_solver(mdp, gamma, stopping).solve()
+
+
+def _check_options(method: str, options: dict[str, Any]) -> None:
+    for option in options:
+        own = _options_of(METHODS[method]) if method in METHODS else []
+        if option not in own:
+            takers = [name for name, solver in METHODS.items() if option in _options_of(solver)]
+            fix = f"; {option} belongs to method={' or '.join(map(repr, takers))}" if takers else ""
+            raise TypeError(
+                f"solve has no option {option!r} with method={method!r}, "
+                f"which takes {', '.join(own) or 'none of its own'}{fix}"
+            )
+
+
+def _options_of(solver: type[Solver]) -> list[str]:
+    parameters = inspect.signature(solver).parameters.values()
+    return [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]

@@ -8,6 +8,8 @@ import numpy as np
 from tabgym.errors import ConvergenceError
 from tabgym.planning.estimate import Estimate
 from tabgym.planning.problem import Problem, as_mdp
+from tabgym.planning.progress import report_error
+from tabgym.planning.tolerance import allowed_error
 from tabgym.support import checks
 from tabgym.support.arrays import Floats
 
@@ -15,7 +17,7 @@ from tabgym.support.arrays import Floats
 class Stopping(TypedDict, total=False):
     """The keywords of `Sweeper` that say when to stop."""
 
-    tol: float
+    tol: float | None
     theta: float | None
     max_iterations: int
 
@@ -26,7 +28,7 @@ class Sweeper:
     Args:
         mdp: A model, or an environment that has one.
         gamma: The discount.
-        tol: How far from the answer the values may be.
+        tol: How far from the answer the values may be. By default it follows their size.
         theta: If given, stop by the book's rule instead: after a sweep in which Δ < θ.
         max_iterations: Past this many sweeps, raise ConvergenceError.
 
@@ -44,12 +46,12 @@ class Sweeper:
         mdp: Problem,
         gamma: float = 0.99,
         *,
-        tol: float = 1e-8,
+        tol: float | None = None,
         theta: float | None = None,
         max_iterations: int = 100_000,
     ) -> None:
         self.gamma = checks.number("gamma", gamma, 0, 1)
-        self.tol = checks.positive("tol", tol)
+        self.tol = None if tol is None else checks.positive("tol", tol)
         self.theta = None if theta is None else checks.positive("theta", theta)
         self.max_iterations = checks.integer("max_iterations", max_iterations, 1)
         self.mdp = as_mdp(mdp)
@@ -105,6 +107,8 @@ class Sweeper:
         if after is not self.v or after is before:  # Keep a look-ahead that the sweep has made.
             self.v = after
         self.iterations += 1
+        size = np.abs(after).max()
+        report_error(self.change, size, self.theta or float(allowed_error(self.tol, size)))
         self.converged = bool(
             self.is_within_tol() if self.theta is None else self.meets_book_rule(self.theta)
         )
@@ -121,8 +125,9 @@ class Sweeper:
 
     def _out_of_sweeps(self, change: float) -> ConvergenceError:
         name, limit = ("tol", self.tol) if self.theta is None else ("theta", self.theta)
+        goal = "the default tol" if limit is None else f"{name}={limit:g}"
         return ConvergenceError(
-            f"{self.name} had not reached {name}={limit:g} after {self.max_iterations:,} sweeps, "
+            f"{self.name} had not reached {goal} after {self.max_iterations:,} sweeps, "
             f"the last of which changed a value by {change:.3g}: raise max_iterations or "
             f"{name}, or use another method"
         )

@@ -25,9 +25,10 @@ class Criterion(ABC):
     Attributes:
         given_mdp: The model as the user gave it.
         mdp: The model that methods sweep. It may lack actions that no optimal policy takes.
+        tol: The absolute error allowed, or None to follow the size of the values.
     """
 
-    def __init__(self, mdp: MDP, gamma: float, tol: float) -> None:
+    def __init__(self, mdp: MDP, gamma: float, tol: float | None) -> None:
         self.given_mdp = self.mdp = mdp
         self.gamma, self.tol = gamma, tol
 

@@ -54,15 +54,15 @@ class Discounted(Criterion):
     def is_met(self, estimate: Estimate, *, stalled: bool) -> bool:
         """Whether the bound is within `tol`. If more sweeps cannot help, try harder or give up."""
         proof = self._certify(estimate)
-        if proof.bound > self.tol and (stalled or proof.gap <= proof.rounding):
+        if proof.bound > (self.tol or 1e-8) and (stalled or proof.gap <= proof.rounding):
             proof = refine(self.mdp, self.gamma, estimate.best + proof.shift * self.mdp.live)
-            if proof.bound > self.tol:
+            if proof.bound > (self.tol or 1e-8):
                 raise ConvergenceError(
-                    f"floating point cannot prove tol={self.tol:g} for values this large at "
+                    f"floating point cannot prove tol for values this large at "
                     f"gamma={self.gamma}: the best bound is {proof.bound:.2g}, so raise tol"
                 )
         self._proof = proof
-        return proof.bound <= self.tol
+        return proof.bound <= (self.tol or 1e-8)
 
     def answer(self, estimate: Estimate) -> Answer:
         """The values that the proof is about, which lie one look-ahead past the estimate."""
@@ -88,7 +88,7 @@ class Discounted(Criterion):
 
     def _policy(self, q: Array, v: Floats) -> Ints:
         # A near-tie taken on every step must not cost more than the bound.
-        tie = min(TIE, self.tol * (1 - self.gamma) / (1 + np.abs(v).max()))
+        tie = min(TIE, (self.tol or 1e-8) * (1 - self.gamma) / (1 + np.abs(v).max()))
         return purposeful_policy(self.mdp, q, tie)
 
     def _worth_if_repeated(self) -> Floats:
@@ -107,7 +107,7 @@ class DiscountedFromStart(Discounted):
 
     def is_met(self, estimate: Estimate, *, stalled: bool) -> bool:
         """Whether the bound on the relevant states is within `tol`."""
-        return self._bound(estimate) <= self.tol
+        return self._bound(estimate) <= (self.tol or 1e-8)
 
     def answer(self, estimate: Estimate) -> Answer:
         """The estimate itself, with NaN for the states and actions that the policy never meets."""

@@ -21,7 +21,7 @@ class Total(Criterion):
         UnboundedError: If some total reward is not finite, so that no method would converge.
     """
 
-    def __init__(self, mdp: MDP, gamma: float, tol: float) -> None:
+    def __init__(self, mdp: MDP, gamma: float, tol: float | None) -> None:
         super().__init__(mdp, gamma, tol)
         self.paths = ShortestPath(mdp)
         self.mdp = self.paths.mdp
@@ -62,7 +62,7 @@ class Total(Criterion):
         if stalled or estimate.policy is not None:
             return stalled
         residual = np.abs(estimate.best - estimate.v).max()
-        return bool(residual <= max(self.tol, TIE * np.abs(estimate.v).max()))
+        return bool(residual <= max(self.tol or 0, TIE * np.abs(estimate.v).max()))
 
     def answer(self, estimate: Estimate) -> Answer:
         """The exact values of a policy that no change of action improves."""

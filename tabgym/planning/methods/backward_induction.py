@@ -8,6 +8,7 @@ from tabgym.mdp import MDP
 from tabgym.mdp.caveats import caveats_of
 from tabgym.planning.bellman import best_values, expected_values, first_best, q_from_v
 from tabgym.planning.criteria import FiniteHorizon
+from tabgym.planning.progress import report_progress
 from tabgym.planning.solution import Solution, start_value
 from tabgym.support.arrays import Floats
 
@@ -44,6 +45,7 @@ def solve_finite(mdp: MDP, horizon: int, gamma: float) -> Solution:
     for to_go, (v, q) in enumerate(backward_induction(mdp, horizon, gamma), 1):
         policy[-to_go] = first_best(mdp, q)
         bound = criterion.bound_after(v, bound)
+        report_progress(to_go / horizon)
     return Solution(
         v, q, start_value(mdp, v), policy, bound, horizon, "backward-induction", **caveats_of(mdp)
     )

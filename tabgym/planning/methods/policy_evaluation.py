@@ -12,6 +12,7 @@ from tabgym.planning.criteria import criterion_for
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.problem import Problem
 from tabgym.planning.sweeper import Stopping, Sweeper
+from tabgym.planning.tolerance import allowed_error
 from tabgym.support import checks
 from tabgym.support.arrays import Floats
 
@@ -54,7 +55,8 @@ class PolicyEvaluation(Sweeper):
 
     def is_within_tol(self) -> bool:
         """Whether the last change proves the values to be within `tol` of the policy's."""
-        return bool(self.change * self.error_per_change <= self.tol)
+        allowed = allowed_error(self.tol, np.abs(self.v).max())
+        return bool(self.change * self.error_per_change <= allowed)
 
     def settings(self) -> dict[str, Any]:
         """The shared settings, and `policy` and `in_place`."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tabgym.planning.methods import TruncatedPolicyIteration
+from tabgym.planning.tolerance import allowed_error
 from tabgym.support.arrays import Floats
 
 
@@ -25,7 +26,10 @@ class ModifiedPolicyIteration(TruncatedPolicyIteration):
         close = (self.q > (v - spread)[:, None]).ravel()
         close[pairs] = False
         if np.count_nonzero(close) < mdp.n_states / 2:
-            rivals, enough = np.flatnonzero(close), self.tol * (1 - self.gamma)
+            rivals, enough = (
+                np.flatnonzero(close),
+                float(allowed_error(self.tol, np.abs(v).min())) * (1 - self.gamma),
+            )
         else:  # More precision would be wasted on a policy that is about to change.
             rivals, enough = pairs[:0], spread / 100
         rows, rival_states = np.concatenate([pairs, rivals]), rivals // mdp.n_actions
