@@ -1,17 +1,11 @@
 """The values of a policy, by solving v = r + γ P v (Sutton & Barto, §4.1)."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from tabgym.mdp import MDP
 from tabgym.mdp.graph import distances, mix
+from tabgym.planning.chains import Equations, stationary_distribution
 from tabgym.support.arrays import Bools, Floats
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
-ALWAYS_FACTOR = 2000
 
 
 class Chain:
@@ -20,7 +14,8 @@ class Chain:
     def __init__(self, mdp: MDP, table: Floats) -> None:
         self.p = mix(table, mdp.continuing)
         self.r: Floats = (table * mdp.reward).sum(axis=1)
-        self.exits: Bools = ((table * mdp.ending).sum(axis=1) > 0) | ~table.any(axis=1)
+        self.ending: Floats = (table * mdp.ending).sum(axis=1) + ~table.any(axis=1)
+        self.exits: Bools = self.ending > 0
         # The states on loops that are never left, once `values(1)` has found them.
         self.trapped: Bools = np.zeros(len(table), bool)
 
@@ -31,15 +26,22 @@ class Chain:
     def values(self, gamma: float) -> Floats:
         """The exact values. At γ = 1 they are ±inf or NaN where rewards never cease."""
         if gamma < 1:
-            return solve_linear(self.p * gamma, self.r)
+            return self.equations(gamma).solve(self.r)
         v, passing = self._long_run()
-        v[passing] = solve_linear(self.p[passing][:, passing], self.r[passing])
+        v[passing] = self.equations(1.0, passing).solve(self.r[passing])
         return v
+
+    def equations(self, gamma: float, states: Bools | None = None) -> Equations:
+        """The equations x = r + γ P x, for any r. Leaving `states`, if given, counts as ending."""
+        p, ending = self.p, self.ending
+        if states is not None and not states.all():
+            p, ending = p[states][:, states], (ending + p @ ~states)[states]
+        return Equations(p * gamma, (1 - gamma) + gamma * ending)
 
     def longest_wait(self) -> float:
         """The most steps expected before an ending, or before rewards cease for good."""
         _, passing = self._long_run()
-        waits = solve_linear(self.p[passing][:, passing], np.ones(passing.sum()))
+        waits = self.equations(1.0, passing).solve(np.ones(passing.sum()))
         return float(waits.max(initial=1))
 
     def _long_run(self) -> tuple[Floats, Bools]:
@@ -66,47 +68,10 @@ class Chain:
         return v, ~(trapped | up | down)
 
     def _drift(self, members: Bools) -> float:
-        """The reward of one round trip from the first state of a closed class; 0 if negligible."""
-        p, r = self.p[members][:, members], self.r[members]
-        visits = np.concatenate([[1.0], solve_linear(p[1:, 1:].T, p[[0], 1:].toarray().ravel())])
+        """The long-run reward per step of a closed class; 0 if negligible."""
+        visits, r = stationary_distribution(self.p[members][:, members]), self.r[members]
         total = float(visits @ r)
         return total if abs(total) > 1e-10 * (visits @ np.abs(r)) else 0.0
 
     def _reaching(self, targets: Bools) -> Bools:
         return distances(self.p.T, targets) < np.inf if targets.any() else targets
-
-
-def solve_linear(p: "csr_array", r: Floats) -> Floats:
-    """Solve v = r + p v.
-
-    Factors fill in badly where anything leads anywhere, but just there iteration is quick.
-    """
-    from scipy.sparse import eye_array, linalg
-
-    if not r.any():
-        return np.zeros(len(r))
-    system = eye_array(len(r), format="csr") - p
-    if len(r) > ALWAYS_FACTOR and not _is_narrow(p):
-        v, _ = linalg.gmres(system, r, rtol=1e-15, restart=30, maxiter=1)
-        error = np.abs(r - system @ v).max()
-        for _ in range(40):
-            if error <= 2e-15 * np.abs(v).max():
-                return np.asarray(v)
-            v += linalg.lgmres(system, r - system @ v, rtol=1e-9, maxiter=3)[0]
-            error, before = np.abs(r - system @ v).max(), error
-            if not error < before / 2:
-                break
-        if error <= 1e-13 * np.abs(v).max():
-            return np.asarray(v)
-    # Adding 0 turns -0 into 0.
-    return np.asarray(linalg.splu(system.tocsc()).solve(r) + 0.0)
-
-
-def _is_narrow(p: "csr_array") -> bool:
-    """Whether factors surely stay sparse: each state has one successor, or all lie in a band."""
-    from scipy.sparse.csgraph import reverse_cuthill_mckee
-
-    if np.diff(p.tocsr().indptr).max() <= 1:
-        return True
-    place, (source, target) = reverse_cuthill_mckee(p.tocsr()).argsort(), p.nonzero()
-    return bool(np.abs(place[source] - place[target]).max(initial=0) <= 100)

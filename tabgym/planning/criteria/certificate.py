@@ -11,7 +11,7 @@ import numpy as np
 
 from tabgym.mdp import MDP
 from tabgym.planning.bellman import best_values, first_best, one_hot
-from tabgym.planning.linear_system import Chain, solve_linear
+from tabgym.planning.linear_system import Chain
 from tabgym.support.arrays import Array, Floats
 
 
@@ -63,7 +63,7 @@ def refine(mdp: MDP, gamma: float, v: Floats) -> Certificate:
         if certificates[-1].gap <= certificates[-1].rounding:
             break
         chain = Chain(mdp, one_hot(mdp, first_best(mdp, q, tie=0)))
-        precise += solve_linear(chain.p * gamma, (top - precise).astype(float))
+        precise += chain.equations(gamma).solve((top - precise).astype(float))
     return min(certificates, key=lambda certificate: certificate.bound)
 
 

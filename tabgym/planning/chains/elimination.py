@@ -1,0 +1,64 @@
+"""Solving a chain's equations by elimination, one strongly connected component at a time."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tabgym.planning.chains.factors import Factors, LogFactors
+from tabgym.planning.chains.pattern import Pattern, elimination_order
+from tabgym.support.arrays import Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+# In episodes shorter than this, a chance that underflows cannot matter.
+LONGEST_WAIT = 1e200
+
+
+class Elimination:
+    """The factored equations of `moves`, which lead only to the same or an earlier `component`."""
+
+    def __init__(self, moves: "csr_array", exits: Floats, component: Ints) -> None:
+        inside = np.repeat(component, np.diff(moves.indptr)) == component[moves.indices]
+        inner, outer = only(moves, inside), only(moves, ~inside)
+        self.order = order = elimination_order(inner, component)
+        inner, outer = inner[order][:, order], outer[order][:, order]
+        bounds = np.flatnonzero(np.diff(component[order], prepend=-1, append=-1))
+        self.parts = inner, outer, exits[order] + outer.sum(axis=1), bounds, Pattern(inner)
+        self.factors = Factors(*self.parts)
+        self.fits_floats = exits.min() > 1 / LONGEST_WAIT or bool(
+            self._solved(self.factors, np.ones(len(exits)), False).max() < LONGEST_WAIT
+        )
+
+    @cached_property
+    def log_factors(self) -> LogFactors:
+        """The slower factors, which nothing overflows."""
+        return LogFactors(*self.parts)
+
+    def solve(self, r: Floats, transposed: bool) -> Floats:
+        """The solution for one right-hand side; ±inf where it is too large for a float."""
+        if self.fits_floats and np.isfinite(x := self._solved(self.factors, r, transposed)).all():
+            return x
+        gain, loss = (self.log_solve(np.maximum(side, 0), transposed) for side in (r, -r))
+        with np.errstate(all="ignore"):
+            size = np.exp(np.maximum(gain, loss) + np.log(-np.expm1(-np.abs(gain - loss))))
+        return np.asarray(np.select([gain > loss, gain < loss], [size, -size], 0.0))
+
+    def log_solve(self, r: Floats, transposed: bool) -> Floats:
+        """The logarithm of the solution, for a right-hand side that is nowhere negative."""
+        return self._solved(self.log_factors, r, transposed)
+
+    def _solved(self, factors: Factors, r: Floats, transposed: bool) -> Floats:
+        x = np.empty(len(r))
+        with np.errstate(all="ignore"):
+            x[self.order] = factors.solved(r[self.order], transposed)
+        return x
+
+
+def only(matrix: "csr_array", entries: Bools) -> "csr_array":
+    """A copy of a sparse matrix with just the chosen entries, and none that is zero."""
+    kept = matrix.copy()
+    kept.data *= entries
+    kept.eliminate_zeros()
+    return kept

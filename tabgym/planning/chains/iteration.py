@@ -1,0 +1,92 @@
+"""Solving a large component in which anything soon leads anywhere, with a proof of accuracy.
+
+The inverse of I − P has no negative entry. So if (I − P) w ≥ d > 0, then a solution whose residual
+is within c × d is within c × w of the truth.
+"""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tabgym.planning.chains.elimination import Elimination
+from tabgym.planning.chains.residual import residual
+from tabgym.support.arrays import Floats
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+ACCURACY = 1e-14
+MOST_ROUNDS = 12
+_EPS = float(np.finfo(float).eps)
+
+
+class Iteration:
+    """Krylov steps refined with precise residuals, and elimination where they prove nothing."""
+
+    def __init__(self, moves: "csr_array", exits: Floats) -> None:
+        from scipy.sparse import diags_array, eye_array
+
+        self.moves, self.exits = moves, exits
+        self.leaving: Floats = exits + moves.sum(axis=1)
+        self.system = eye_array(len(exits), format="csr") - diags_array(1 / self.leaving) @ moves
+
+    @cached_property
+    def elimination(self) -> Elimination:
+        """The slow and sure way."""
+        return Elimination(self.moves, self.exits, np.zeros(len(self.exits), np.int64))
+
+    def solve(self, r: Floats, transposed: bool) -> Floats:
+        """The solution for one right-hand side."""
+        if not r.any():
+            return np.zeros(len(r))
+        # A power of two changes no digit, and keeps squares within the range of a float.
+        exponent = np.frexp(np.abs(r).max())[1]
+        with np.errstate(all="ignore"):
+            x = self._proven(np.ldexp(r, -exponent), transposed)
+            return self.elimination.solve(r, transposed) if x is None else np.ldexp(x, exponent)
+
+    def _proven(self, r: Floats, transposed: bool) -> Floats | None:
+        """The solution, or None unless it is proven accurate beside the component's largest."""
+        w, d = self._witness(transposed)
+        if not d.min() > 0:
+            return None
+        moves = self.moves.T if transposed else self.moves
+        x, left, error = np.zeros(len(r)), r, np.full(len(r), np.inf)
+        for _ in range(MOST_ROUNDS):
+            step = self._roughly(left, transposed)
+            x, before = x + step, np.abs(left).max()
+            left = residual(self.moves, self.exits, left, step, transposed)
+            error = w * (np.abs(left) / d).max()
+            size = np.abs(x) + moves @ np.abs(x)
+            if (error <= ACCURACY * size).all() or not np.abs(left).max() < before / 2:
+                break
+        # The residual of the sum shows whether rounding the residuals of the steps did harm.
+        left = np.abs(residual(self.moves, self.exits, r, x, transposed))
+        is_sound = (left <= ACCURACY * size.max()).all() and (w / d.min()).max() < 0.01 / _EPS
+        return x if is_sound and error.max() <= ACCURACY * size.max() else None
+
+    def _witness(self, transposed: bool) -> tuple[Floats, Floats]:
+        """Some w, and d = (I − P) w."""
+        ones = np.ones(len(self.exits))
+        if not transposed and self.exits.min() > self.exits.max() / 1e3:
+            return ones, self.exits
+        w, d = np.zeros(len(ones)), np.zeros(len(ones))
+        for _ in range(MOST_ROUNDS):
+            w += self._roughly(ones - d, transposed)
+            d = -residual(self.moves, self.exits, 0 * ones, w, transposed)
+            if d.min() > 0.1:
+                break
+        return w, d
+
+    def _roughly(self, r: Floats, transposed: bool) -> Floats:
+        from scipy.sparse.linalg import bicgstab, lgmres
+
+        system, b = (self.system.T, r) if transposed else (self.system, r / self.leaving)
+        size = np.abs(b).max() or 1.0
+        b = b / size
+        x, _ = bicgstab(system, b, rtol=1e-9, maxiter=500)
+        # BiCGSTAB is quick but can break down, which GMRES cannot.
+        if not np.abs(b - system @ x).max() < 1e-3:
+            x, _ = lgmres(system, b, rtol=1e-9, maxiter=10)
+        return np.asarray(size * (x / self.leaving if transposed else x))
