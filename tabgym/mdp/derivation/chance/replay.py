@@ -83,8 +83,13 @@ class Replay(Compilable):
         return self.reward if self.is_noisy else float(mean)
 
     def _reached(self, first: int, cuts: int, value: float) -> int:
+        """How many of the cuts, which are in order, are at most `value`."""
         reached = 0
-        for place in range(first, first + cuts):
+        while cuts > 8:
+            half = cuts // 2
+            reached += half * int(self.numbers[first + reached + half - 1] <= value)
+            cuts -= half
+        for place in range(first + reached, first + reached + cuts):
             reached += int(self.numbers[place] <= value)
         return reached
 
