@@ -148,6 +148,8 @@ def test_late_rare_and_unbounded_rewards_count(line, value, tmp_path, monkeypatc
         ("self.level += rng.normal(); reward = self.level > 9", "level|normal|line"),
         ("reward = os.urandom(1)[0] < 128", "urandom|line"),
         ("reward = random.Random().random() < 1e-6", "Random|line"),
+        ("reward = time.monotonic() % 1e6 < 1", "time of day"),
+        ("os.environ['TABGYM_TEST_LEVEL'] = '1'", "line"),
         ("reward = time.time() % 1e6 < 1", "time|line"),
     ],
 )

@@ -27,6 +27,7 @@ _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 _SKIPPED: tuple[tuple[Any, str], ...] = ((time, "sleep"), (os, "mkdir"), (os, "makedirs"))
 _REFUSED: tuple[tuple[Any, str], ...] = (
     *((os, name) for name in ("remove", "unlink", "rmdir", "rename", "replace", "system")),
+    (os, "putenv"),
     *((socket.socket, name) for name in ("connect", "sendto")),
     (subprocess.Popen, "__init__"),
     (threading.Thread, "start"),

@@ -26,14 +26,16 @@ class Timer:
 
     def __init__(self, seconds: float | None, progress: bool | None) -> None:
         self.seconds = MAX_SECONDS if seconds is None else min(seconds, MAX_SECONDS)
-        self._began, self._stream = time.monotonic(), sys.stderr
+        # The search puts a stand-in in the place of the module's function.
+        self._now = time.monotonic
+        self._began, self._stream = self._now(), sys.stderr
         is_shown = progress or (progress is None and sys.stderr and sys.stderr.isatty())
         self._due = self._began + (0 if progress else _DELAY_SECONDS if is_shown else MAX_SECONDS)
         self._width = 0
 
     def check(self, states: int) -> None:
         """Raise OutOfTime if it is."""
-        now = time.monotonic()
+        now = self._now()
         if now - self._began > self.seconds:
             raise OutOfTime(f"{self.seconds:g} s were not enough: {states:,} states so far")
         if now >= self._due:

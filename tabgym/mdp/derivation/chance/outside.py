@@ -40,7 +40,7 @@ def _refuse_entropy(*_: Any) -> NoReturn:
 
 def outside_inputs() -> dict[int, Callable[..., Any]]:
     """The stand-in for each such function, by its id."""
-    clocks = time.time, time.time_ns, time.perf_counter, time.perf_counter_ns
+    clocks = time.time, time.time_ns, time.perf_counter, time.perf_counter_ns, time.monotonic
     return {id(os.urandom): _refuse_entropy} | dict.fromkeys(map(id, clocks), _TimeOfDay)
 
 

@@ -17,7 +17,10 @@ from tabgym.mdp.derivation.chance.tree import COMPARE, Draw, Leaf, Node, Tree
 NEGLIGIBLE = 1e-17
 _MOST_NEGLECTED = 1e-12
 _MOST_DRAWS = 5000
-_LIBRARIES = ("tabgym.mdp.derivation", "numpy", "gymnasium.spaces", "gymnasium.envs.toy_text.utils")
+_LIBRARIES = (
+    *("tabgym.mdp.derivation", "numpy", "secrets", "uuid"),
+    *("gymnasium.spaces", "gymnasium.utils.seeding", "gymnasium.envs.toy_text.utils"),
+)
 
 
 class _Abandon(BaseException):
