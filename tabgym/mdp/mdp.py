@@ -36,7 +36,7 @@ class MDP(Model):
     @classmethod
     def from_env(
         cls,
-        env: gym.Env[Any, Any],
+        env: gym.Env[Any, Any] | str,
         seconds: float | None = None,
         progress: bool | None = None,
         *,
@@ -47,13 +47,16 @@ class MDP(Model):
         Unless the model is known, it is derived by running the environment's own code.
 
         Args:
-            env: It is left as it was.
+            env: An environment, which is left as it was, or a registered id.
             seconds: Give up on deriving after this long, if that is less than two minutes.
             progress: Force the display of progress on or off.
             reset_options: What `reset` is given while deriving.
         """
         if seconds is not None:
             seconds = checks.number("seconds", seconds, 0)
+        if isinstance(env, str):
+            with gym.make(env) as made:
+                return cls.from_env(made, seconds, progress, reset_options=reset_options)
         return cls.from_model(adapter_for(env, reset_options).model(seconds, progress))
 
     @classmethod

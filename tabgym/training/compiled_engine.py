@@ -35,7 +35,9 @@ class CompiledEngine:
     @cached_property
     def _adapter(self) -> Adapter:
         python = self._python
-        return adapter_for(python.env, python.reset_options, python.use_mask)
+        return adapter_for(
+            python.env, python.reset_options, python.use_mask, trusts_subclasses=False
+        )
 
     @property
     def is_derived(self) -> bool:

@@ -13,7 +13,6 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import wrappers
-from gymnasium.envs.toy_text import FrozenLakeEnv
 from helpers import ROOT, build, everything, python, trained
 
 import tabgym
@@ -105,10 +104,6 @@ def test_an_edited_table_is_followed():
     assert_same_on_both_engines(make)
 
 
-class Subclassed(FrozenLakeEnv):
-    pass
-
-
 class Acting(QLearning):
     def act(self, obs, mask=None, greedy=False):
         return 1
@@ -129,7 +124,6 @@ def patched():
     ("make", "cls", "reason"),
     [
         (lambda: wrappers.RecordEpisodeStatistics(gym.make("Taxi-v4")), QLearning, "real steps"),
-        (Subclassed, QLearning, "subclass"),
         (lambda: gym.make("FrozenLake-v1"), Acting, "overrides act"),
         (lambda: gym.make("FrozenLake-v1"), Updating, "overrides update"),
     ],

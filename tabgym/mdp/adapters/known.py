@@ -37,14 +37,11 @@ class KnownAdapter(Adapter):
         _require_original(self.core, base, self.methods)
 
     def require_compilable(self) -> None:
-        """Refuse recording wrappers, other people's subclasses and a window."""
+        """Refuse recording wrappers and a window."""
         *wrapping, core = layers(self.env)
         for wrapper in wrapping:
             if type(wrapper) not in INERT:
                 raise NotCompilableError(f"the {type(wrapper).__name__} wrapper needs real steps")
-        kind = type(core)
-        if kind not in self.classes and not kind.__module__.startswith("tabgym."):
-            raise NotCompilableError(f"{kind.__name__} is a subclass that may behave differently")
         if core.render_mode == "human":
             raise NotCompilableError('render_mode="human" needs real steps')
 

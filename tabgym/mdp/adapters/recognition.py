@@ -17,13 +17,23 @@ FAMILIES = (MDPEnvAdapter, ToyTextAdapter, BlackjackAdapter)
 
 
 def adapter_for(
-    env: gym.Env[Any, Any], reset_options: dict[str, Any] | None = None, use_mask: bool = True
+    env: gym.Env[Any, Any],
+    reset_options: dict[str, Any] | None = None,
+    use_mask: bool = True,
+    trusts_subclasses: bool = True,
 ) -> Adapter:
-    """Return the adapter of a known family, or else one that derives a model when it is asked."""
+    """Return the adapter of a known family, or else one that derives a model when it is asked.
+
+    Args:
+        trusts_subclasses: Whether someone else's subclass that keeps `step` and `reset` counts as
+            known. It may still have side effects, or draw differently.
+    """
+    kind = type(env.unwrapped)
+    is_trusted = trusts_subclasses or kind.__module__.startswith("tabgym.")
     with suppress(NoModelError):
         require_known_wrappers(env)
         for family in FAMILIES:
-            if isinstance(env.unwrapped, family.classes):
+            if kind in family.classes or (is_trusted and issubclass(kind, family.classes)):
                 adapter = family(env)
                 adapter.require_known_dynamics()
                 return adapter

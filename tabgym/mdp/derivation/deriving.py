@@ -123,6 +123,7 @@ def _checked_search(rig: Rig, roles: Roles, timer: Timer) -> Graph:
                 graph = _search(Search(rig, roles, brancher, timer, is_timed), rig, roles)
         except Matters as read:
             roles.promote(read.field)
+            rig.changing |= roles.sealed()
             is_timed = is_timed and clocks == roles.clocks()
         except TimeMatters:
             is_timed = True

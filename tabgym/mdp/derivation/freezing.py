@@ -13,7 +13,16 @@ from tabgym.errors import NoModelError
 from tabgym.mdp.derivation.heap import Heap
 from tabgym.mdp.derivation.kinds import CONTAINERS, VALUES, is_inert, is_plain
 from tabgym.mdp.derivation.namespaces import MISSING, Field, attributes_of, put
-from tabgym.mdp.derivation.roles import ABSENT, CLOCK, STATE, UNREAD, Restart, Roles, is_total
+from tabgym.mdp.derivation.roles import (
+    ABSENT,
+    CLOCK,
+    SEALED,
+    STATE,
+    UNREAD,
+    Restart,
+    Roles,
+    is_total,
+)
 from tabgym.mdp.derivation.stand_ins import UNREAD_TEXT, Clock, Matters, Unread
 
 Frozen = tuple[Any, ...]
@@ -58,6 +67,8 @@ class Freezer:
             if self._is_shared(value) or self._is_shared(base):
                 raise Matters(field)
             if field not in self.roles.sharing and any(map(self._is_shared, _parts_of(value))):
+                if self.roles.of[field] is SEALED:
+                    raise Matters(field)
                 self.roles.note_sharing(field)
                 raise Restart
         return tuple(frozen)
@@ -90,7 +101,9 @@ class Freezer:
         role = roles.of.get(field) or roles.first(field, value)
         if role is STATE:
             return self._freeze(value, field)
-        if role is UNREAD and type(value) is not Unread:
+        if role is SEALED:
+            self._note_record(field, value)
+        elif role is UNREAD and type(value) is not Unread:
             if type(value) is int:
                 roles.note_count(field)
             elif moment != ANY and not is_total(value):
@@ -105,6 +118,15 @@ class Freezer:
         elif role is CLOCK and moment != ANY:
             self._require_ticking(field, value)
         return _HIDDEN
+
+    def _note_record(self, field: Field, value: Any) -> None:
+        if type(value) is int:
+            self.roles.note_count(field)
+        elif value is not MISSING and not issubclass(type(value), (*VALUES, Unread, Clock)):
+            if not is_total(value):
+                # Its methods might do anything.
+                raise Matters(field)
+            self._written.append((field, value))
 
     def _require_ticking(self, field: Field, value: Any) -> None:
         roles = self.roles
@@ -301,11 +323,11 @@ class Freezer:
 
 def _parts_of(thing: Any, depth: int = 4) -> Iterator[Any]:
     """The containers and arrays inside a container, which indexing it could reach."""
-    if depth and isinstance(thing, (list, tuple, dict, deque)):
+    if depth and issubclass(type(thing), (list, tuple, dict, deque)):
         for part in thing.values() if isinstance(thing, dict) else thing:
-            if isinstance(part, _MUTABLE):
+            if issubclass(type(part), _MUTABLE):
                 yield part
-            if isinstance(part, np.ndarray):
+            if issubclass(type(part), np.ndarray):
                 yield part.base
             yield from _parts_of(part, depth - 1)
 

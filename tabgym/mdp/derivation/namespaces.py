@@ -42,6 +42,16 @@ class Guard:
         return self._on_read()
 
 
+class Seal(Guard):
+    """Put on a class as `__getattribute__`, it has a function answer every read of an attribute."""
+
+    def __init__(self, read: Callable[[Any, str], Any]) -> None:
+        self._read = read
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self._read.__get__(instance, owner)
+
+
 class Attributes(MutableMapping[str, Any]):
     """Attributes that have no dict to write to: those of a class, or an object's `__slots__`."""
 
@@ -65,7 +75,7 @@ class Attributes(MutableMapping[str, Any]):
     def __iter__(self) -> Iterator[str]:
         own = getattr(self.owner, "__dict__", ())
         if isinstance(self.owner, type):
-            ours = {name for name, value in vars(self.owner).items() if type(value) is Guard}
+            ours = {name for name, value in vars(self.owner).items() if type(value) in _OURS}
             return (name for name in list(own) if name not in _CLASS_CACHES and name not in ours)
         return iter([*(name for name in self.names if name in self), *own])
 
@@ -73,6 +83,7 @@ class Attributes(MutableMapping[str, Any]):
         return sum(1 for _ in self)
 
 
+_OURS = (Guard, Seal)
 _CLASS_CACHES = {"__slotnames__", "_abc_impl", "__dict__", "__weakref__", "__annotations__"}
 
 

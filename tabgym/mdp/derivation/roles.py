@@ -1,22 +1,27 @@
 """What each field of an environment is taken for. A field begins as bookkeeping and moves up."""
 
 import copy
+import inspect
+import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import Enum
+from functools import partial
+from types import MemberDescriptorType
 from typing import Any
 
 import numpy as np
 
-from tabgym.mdp.derivation.namespaces import MISSING, Field, Guard, slots_of
+from tabgym.mdp.derivation.kinds import VALUES
+from tabgym.mdp.derivation.namespaces import MISSING, Field, Guard, Seal, slots_of
 from tabgym.mdp.derivation.reports import Reports
 from tabgym.mdp.derivation.stand_ins import Clock, Time, Unread
 
 # A total or a history. Other values, such as None, can be tested with `is`, which nothing notices.
 TOTALS = {int, float, list, tuple, dict, set, deque, np.ndarray, Unread, Clock}
 TOTALS |= {np.int32, np.int64, np.float32, np.float64}
-UNREAD, ABSENT, CLOCK, STATE = "unread", "absent", "clock", "state"
+UNREAD, ABSENT, SEALED, CLOCK, STATE = "unread", "absent", "sealed", "clock", "state"
 
 
 class Restart(BaseException):
@@ -27,7 +32,9 @@ class Roles:
     """The roles of the fields, and their stand-ins.
 
     An UNREAD field holds an `Unread`. An ABSENT one is deleted before each step, as it is always
-    written before it is read. A CLOCK holds a `Clock`. Only a STATE field is part of the state.
+    written before it is read. A SEALED one is a record, such as a best score. It reads as an
+    `Unread` whatever was written, and only code that decides nothing may read it. A CLOCK holds a
+    `Clock`. Only a STATE field is part of the state.
 
     Attributes:
         noticed: The fields whose stand-ins have been looked at.
@@ -41,18 +48,19 @@ class Roles:
         self._hides = hides
         self.of: dict[Field, str] = {}
         self.noticed: list[Field] = []
-        self.time, self.reports = Time(), Reports()
+        self.time, self.reports = Time(self._is_idle), Reports()
         self.starts: dict[Field, int] = {}
         self.slopes: dict[Field, int] = {}
         self.unread: dict[Field, Unread] = {}
         self.examples: dict[Field, Any] = {}
         self._counts: set[Field] = set()
         self.blank: set[Field] = set()
+        self._records: set[Field] = set()
         self.sharing: set[Field] = set()
 
     def first(self, field: Field, value: Any) -> str:
         """Give a field its first role."""
-        self.unread[field] = Unread(field, self.noticed, self.reports)
+        self.unread[field] = Unread(field, self.noticed, self._may_look)
         self.of[field] = UNREAD
         self.examples[field] = copy.copy(value) if type(value) in TOTALS - {Unread, Clock} else 0
         # A function takes no stand-in for its defaults.
@@ -74,7 +82,7 @@ class Roles:
         self.unread[field]._is_sharing = True
 
     def hide_completely(self, field: Field) -> None:
-        """Make a field ABSENT, or STATE if reading it could not be noticed."""
+        """Make a field ABSENT or else SEALED, or STATE if reading it could not be noticed."""
         cls = field.kind
         can_guard = isinstance(cls, type) and not cls.__flags__ & 1 << 8 and not slots_of(cls)
         if can_guard and not any(
@@ -82,14 +90,22 @@ class Roles:
             for base in cls.__mro__
         ):
             self.of[field] = ABSENT
-            setattr(cls, field.name, Guard(self.unread[field]._matters))
+            self._guard(field)
         else:
-            self.of[field] = STATE
+            self.of[field] = SEALED if field in self.blank and _can_seal(field) else STATE
 
     def promote(self, field: Field) -> None:
         """Take a field for the next thing that it may be."""
-        self.of[field] = CLOCK if self.of[field] is UNREAD and field in self._counts else STATE
+        role = self.of[field]
+        if role in (UNREAD, ABSENT) and field in self._records:
+            self.of[field] = STATE if field in self.sharing else SEALED
+        else:
+            self.of[field] = CLOCK if role in (UNREAD, SEALED) and field in self._counts else STATE
         self.noticed.clear()
+
+    def sealed(self) -> set[Field]:
+        """The fields that are records."""
+        return {field for field, role in self.of.items() if role is SEALED}
 
     def clocks(self) -> list[Field]:
         """The fields that count steps."""
@@ -97,16 +113,69 @@ class Roles:
 
     @contextmanager
     def guarding(self) -> Iterator[None]:
-        """Make the classes report reads of absent attributes for a while."""
+        """Make the classes report reads of absent and sealed attributes for a while."""
+        sealed = self.sealed()
+        classes, names = {field.kind for field in sealed}, {field.name for field in sealed}
+
+        def read(owner: Any, name: str) -> Any:
+            if name in names and (field := Field(type(owner), name)) in sealed:
+                return self.unread[field]._look()
+            return object.__getattribute__(owner, name)
+
         try:
+            for cls in classes:
+                cls.__getattribute__ = Seal(read)
             for field, role in self.of.items():
                 if role is ABSENT:
-                    setattr(field.kind, field.name, Guard(self.unread[field]._matters))
+                    self._guard(field)
             yield
         finally:
+            for cls in classes:
+                if "__getattribute__" in vars(cls):
+                    del cls.__getattribute__
             for field, role in self.of.items():
                 if role is ABSENT and field.name in vars(field.kind):
                     delattr(field.kind, field.name)
+
+    def _guard(self, field: Field) -> None:
+        setattr(field.kind, field.name, Guard(partial(self._read_absent, field)))
+
+    def _read_absent(self, field: Field) -> None:
+        if self.reports.writes(sys._getframe()) is not None and _can_seal(field):
+            self._records.add(field)
+        self.unread[field]._matters()
+
+    def _is_idle(self) -> bool:
+        writes = self.reports.writes(sys._getframe())
+        return writes is not None and all(self.of.get(x) is SEALED for x in writes)  # type: ignore[arg-type]
+
+    def _may_look(self) -> bool:
+        """Whether the code now running only reports, or writes to fields that are sealed."""
+        if (writes := self.reports.writes(sys._getframe())) is None:
+            return False
+        fields = [x for x in writes if isinstance(x, Field) and self.of.get(x) is not SEALED]
+        if not fields:
+            return True
+        if all(self.of.get(x) not in (CLOCK, STATE) and _can_seal(x) for x in fields):
+            field = min(fields, key=str)
+            if field not in self.of:
+                self.first(field, MISSING)
+            self._records.add(field)
+            self.unread[field]._matters()
+        return False
+
+
+def _can_seal(field: Field) -> bool:
+    """Whether every read of an attribute can be noticed, and writing to it does nothing else."""
+    cls = field.kind
+    if not isinstance(cls, type) or cls.__flags__ & 1 << 8:
+        return False
+    if inspect.getattr_static(cls, "__setattr__") is not object.__setattr__:
+        return False
+    reader = inspect.getattr_static(cls, "__getattribute__")
+    default = inspect.getattr_static(cls, field.name, None)
+    is_plain = issubclass(type(default), (*VALUES, Guard, MemberDescriptorType, Unread))
+    return is_plain and (type(reader) is Seal or reader is object.__getattribute__)
 
 
 def is_total(value: Any) -> bool:

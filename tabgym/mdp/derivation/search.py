@@ -19,6 +19,10 @@ from tabgym.spaces import index_of
 
 # A count that is still being compared with new numbers after this many is not just a time limit.
 _MAX_SPANS = 5000
+_ADVICE = (
+    "If it is only a cache, use functools.cache instead; "
+    "if it is only a record, keep it in a wrapper and leave that off here"
+)
 _OTHER_GENERATOR = "the environment draws from a generator other than np_random"
 
 
@@ -224,7 +228,8 @@ class Search:
             raise NoModelError(
                 f"how an episode starts depends on earlier ones: after reset, "
                 f"{' and '.join(kept[:4]) or 'the observation'} can differ; "
-                "have reset set everything that step changes"
+                "have reset set everything that step changes. "
+                f"{_ADVICE}"
             )
 
     def _require_room(self) -> None:
@@ -260,7 +265,7 @@ class Search:
         if not counts or not graph.states:
             return ""
         name = max(counts, key=counts.__getitem__)
-        return f"; {name} affects what happens and has taken {counts[name]:,} values"
+        return f"; {name} affects what happens and has taken {counts[name]:,} values. {_ADVICE}"
 
 
 def _summary(tree: Any) -> dict[Any, float]:

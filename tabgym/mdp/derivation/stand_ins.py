@@ -2,14 +2,12 @@
 
 import math
 import operator
-import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
 
 from tabgym.mdp.derivation.namespaces import Field
-from tabgym.mdp.derivation.reports import Reports
 
 FOREVER = 2**62
 
@@ -27,12 +25,14 @@ class Unread:
     Whatever is computed from it is itself, so it shows up wherever its value would have.
     """
 
-    __slots__ = ("_field", "_is_sharing", "_noticed", "_reports")
-    __array_ufunc__ = None
+    __slots__ = ("_field", "_is_sharing", "_may_look", "_noticed")
 
-    def __init__(self, field: Field, noticed: list[Field], reports: Reports) -> None:
-        self._field, self._noticed, self._reports = field, noticed, reports
+    def __init__(self, field: Field, noticed: list[Field], may_look: Callable[[], bool]) -> None:
+        self._field, self._noticed, self._may_look = field, noticed, may_look
         self._is_sharing = False
+
+    def _look(self, *_: Any, **__: Any) -> "Unread":
+        return self if self._may_look() else self._matters()
 
     def _matters(self, *_: Any, **__: Any) -> NoReturn:
         # The note survives a bare `except:`.
@@ -54,13 +54,20 @@ class Unread:
     def __repr__(self) -> str:
         return UNREAD_TEXT
 
-    def __getattr__(self, name: str) -> NoReturn:
-        self._matters()
+    def __getattr__(self, name: str) -> "Unread":
+        self._look()
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self
+
+    def __array_ufunc__(self, _: Any, method: str, *__: Any, **options: Any) -> "Unread":
+        return self if method == "__call__" and not options else self._look()
 
     append = appendleft = extend = add = update = clear = fill = __setitem__ = _ignore
     get = __getitem__ = _item
     copy = tolist = sum = mean = __copy__ = __deepcopy__ = _same
     __neg__ = __pos__ = __abs__ = __round__ = _same
+    __call__ = __delitem__ = __array_function__ = _look
     __class__ = property(_matters)
 
 
@@ -70,30 +77,31 @@ _COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 for _name in _ARITHMETIC:
     setattr(Unread, f"__{_name}__", Unread._same)
     setattr(Unread, f"__r{_name}__", Unread._same)
-for _name in ("index", "hash"):
-    setattr(Unread, f"__{_name}__", Unread._matters)
+for _name in _COMPARISONS:
+    setattr(Unread, f"__{_name}__", Unread._look)
 
 
 def _looking(answer: Callable[[Unread], Any]) -> Callable[..., Any]:
-    def method(unread: Unread, *_: Any) -> Any:
-        return answer(unread) if sys._getframe(1) in unread._reports else unread._matters()
-
-    return method
+    return lambda unread, *_, **__: answer(unread._look())
 
 
 # Python demands real answers of these, and in a report any answer will do.
-for _name in (*_COMPARISONS, "bool", "contains"):
-    setattr(Unread, f"__{_name}__", _looking(lambda _: True))
-for _name, _answer in {"len": 1, "int": 1, "float": 1.0}.items():
+_ANSWERS = {"bool": True, "contains": True, "len": 1, "int": 1, "index": 0, "hash": 0, "float": 1.0}
+for _name, _answer in _ANSWERS.items():
     setattr(Unread, f"__{_name}__", _looking(lambda _, answer=_answer: answer))  # type: ignore[misc]
 Unread.__iter__ = _looking(lambda unread: iter([unread]))  # type: ignore[attr-defined]
+Unread.__array__ = _looking(lambda _: np.ones(1))  # type: ignore[attr-defined]
 
 
 class Time:
-    """The number of steps so far, and how long all that was asked about it stays true."""
+    """The number of steps so far, and how long all that was asked about it stays true.
 
-    def __init__(self) -> None:
-        self.now, self.until = 0, FOREVER
+    Args:
+        is_idle: Tells whether the code now running can affect nothing.
+    """
+
+    def __init__(self, is_idle: Callable[[], bool]) -> None:
+        self.now, self.until, self.is_idle = 0, FOREVER, is_idle
 
 
 class Clock:
@@ -111,7 +119,8 @@ class Clock:
     def value(self) -> int:
         """Return the count, which makes the run valid for this time only."""
         time = self.time
-        time.until = time.now + 1
+        if time.until > time.now + 1 and not time.is_idle():
+            time.until = time.now + 1
         return self.start + self.slope * time.now
 
     def __add__(self, other: Any) -> Any:
@@ -147,6 +156,8 @@ class Clock:
 
 def _comparing(compare: Callable[[Any, Any], Any]) -> Callable[[Clock, Any], Any]:
     def method(clock: Clock, other: Any) -> Any:
+        if type(other) is Unread:
+            return NotImplemented
         if type(other) not in (int, float, np.int64):
             return compare(clock.value(), other)
         time, start, slope = clock.time, clock.start, clock.slope
