@@ -1,6 +1,7 @@
 """The public model, with the ways to build it and to run it."""
 
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from typing import Any
 
 import gymnasium as gym
@@ -55,7 +56,7 @@ class MDP(Model):
         if seconds is not None:
             seconds = checks.number("seconds", seconds, 0)
         if isinstance(env, str):
-            with gym.make(env) as made:
+            with closing(gym.make(env)) as made:
                 return cls.from_env(made, seconds, progress, reset_options=reset_options)
         return cls.from_model(adapter_for(env, reset_options).model(seconds, progress))
 

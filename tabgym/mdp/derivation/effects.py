@@ -69,7 +69,7 @@ def definition_of(code: CodeType, scope: dict[str, Any]) -> ast.FunctionDef:
     """The source of a function, or raise Unclear."""
     for node in ast.walk(_parsed("".join(linecache.getlines(code.co_filename, scope)))):
         if isinstance(node, ast.FunctionDef):
-            line = min(part.lineno for part in (node, *node.decorator_list))
+            line = (node.decorator_list[0] if node.decorator_list else node).lineno
             if (node.name, line) == (code.co_name, code.co_firstlineno):
                 return node
     raise Unclear
