@@ -1,6 +1,6 @@
 """The sparse, validated model that solvers and the compiled engine share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tabgym.mdp.graph import distances, mix
+from tabgym.mdp.slabs import Slab, cut, slabs_of
 from tabgym.spaces import MAX_PAIRS, Index, index_of
 from tabgym.support import checks
 from tabgym.support.arrays import Array, Bools, Floats, Ints
+from tabgym.support.threads import in_threads
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -41,6 +43,8 @@ class Extremes(NamedTuple):
     most_going_on: float
     outcomes: int
     reward: float
+    # The most by which gains and losses cancel in a pair's expected reward.
+    cancelled: float
 
 
 class Model:
@@ -100,6 +104,10 @@ class Model:
         self._refuse_dead_ends()
         self._freeze()
 
+    def __getstate__(self) -> dict[str, Any]:
+        # Slabs are views, which a pickle would store a second time.
+        return {name: value for name, value in vars(self).items() if name != "slabs"}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._freeze()
@@ -119,17 +127,31 @@ class Model:
     @cached_property
     def reward(self) -> Floats:
         """The expected reward of each pair, shape (S, A)."""
-        return self._per_pair(self.outcomes.probability * self.outcomes.reward)
+        return self._expected(lambda entries: self.outcomes.reward[entries])
+
+    @cached_property
+    def reward_size(self) -> Floats:
+        """The expected |reward| of each pair, shape (S, A)."""
+        if not self.has_mixed_signs:
+            return np.abs(self.reward)
+        return self._expected(lambda entries: np.abs(self.outcomes.reward[entries]))
+
+    @cached_property
+    def has_mixed_signs(self) -> bool:
+        """Whether there are both gains and losses, which may cancel."""
+        return bool(self.outcomes.reward.min() < 0 < self.outcomes.reward.max())
 
     @cached_property
     def ending(self) -> Floats:
         """The probability that each pair ends the episode, shape (S, A)."""
-        return self._per_pair(self.outcomes.probability * self.outcomes.terminated)
+        if not self.outcomes.terminated.any():
+            return np.zeros(self.legal.shape)
+        return self._expected(lambda entries: self.outcomes.terminated[entries])
 
     @cached_property
     def live(self) -> Bools:
         """Which states have a legal action."""
-        return np.asarray(self.legal.any(axis=1))
+        return np.asarray(np.diff(self.first[:: self.n_actions]) > 0)
 
     @cached_property
     def continuing(self) -> "csr_array":
@@ -147,11 +169,23 @@ class Model:
         return matrix
 
     @cached_property
+    def slabs(self) -> list[Slab]:
+        """`continuing` in pieces for threads. If nothing terminates, it need not be built."""
+        if self.outcomes.terminated.any():
+            p = self.continuing
+            return slabs_of(p.indptr, p.indices, p.data, self.n_actions)
+        next_state = self.outcomes.next_state.view(np.int32)
+        return slabs_of(self.first, next_state, self.outcomes.probability, self.n_actions)
+
+    @cached_property
     def extremes(self) -> Extremes:
         """The ranges that error bounds depend on."""
-        going_on = (self.continuing @ np.ones(self.n_states))[self.legal.ravel()]
-        size = self._per_pair(self.outcomes.probability * np.abs(self.outcomes.reward)).max()
-        return Extremes(going_on.min(), going_on.max(), int(np.diff(self.first).max()), size)
+        ones, size = np.ones(self.n_states), self.reward_size
+        sums = np.concatenate(in_threads(lambda slab: slab.p @ ones, self.slabs))
+        going_on = sums if self.legal.all() else sums[self.legal.ravel()]
+        cancelled = (size - np.abs(self.reward)).max() if self.has_mixed_signs else 0.0
+        outcomes = int(np.diff(self.first).max())
+        return Extremes(going_on.min(), going_on.max(), outcomes, size.max(), cancelled)
 
     @cached_property
     def reachable(self) -> Bools:
@@ -178,9 +212,17 @@ class Model:
             f"{len(self.outcomes.pair):,} transitions)"
         )
 
-    def _per_pair(self, weights: Floats) -> Floats:
+    def _expected(self, values_of: Callable[[slice], Array]) -> Floats:
+        """Each pair's mean of some value of its outcomes, in pieces that fit a core's cache."""
         sums = np.zeros(self.legal.shape)
-        sums[self.legal] = np.add.reduceat(weights, self.first[:-1][self.legal.ravel()])
+
+        def fill(states: slice) -> None:
+            first = self.first[states.start * self.n_actions : states.stop * self.n_actions + 1]
+            entries, legal = slice(first[0], first[-1]), self.legal[states]
+            terms = self.outcomes.probability[entries] * values_of(entries)
+            sums[states][legal] = np.add.reduceat(terms, first[:-1][legal.ravel()] - first[0])
+
+        in_threads(fill, cut(self.first, self.n_actions, 200_000))
         return sums
 
     def _validated(self, outcomes: Outcomes) -> Outcomes:

@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike
 
 from tabgym.mdp import MDP
 from tabgym.mdp.graph import distances, mix
+from tabgym.mdp.slabs import Slab
 from tabgym.parts.policies import probability_table
 from tabgym.support import checks
 from tabgym.support.arrays import Array, Bools, Floats, Ints
+from tabgym.support.threads import in_threads
 
 # Action values closer than this, relative to their size, differ only by rounding.
 TIE = 1e-12
@@ -21,10 +23,24 @@ def q_from_v(mdp: MDP, v: ArrayLike, gamma: float) -> Floats:
     gamma, values = checks.number("gamma", gamma, 0, 1), np.asarray(v, float)
     if values.shape != (mdp.n_states,):
         raise ValueError(f"v must have shape ({mdp.n_states},), not {values.shape}")
-    future = mdp.continuing @ (gamma * values) if values.any() else np.zeros(mdp.legal.size)
-    q: Floats = future.reshape(mdp.legal.shape)
-    q += mdp.reward
-    q[~mdp.legal] = -np.inf
+    return _look_ahead(mdp, mdp.reward, gamma * values, -np.inf)
+
+
+def term_sizes(mdp: MDP, v: Floats, gamma: float) -> Floats:
+    """Σ p(s′, r | s, a) [|r| + γ |v(s′)|], the scale on which q(s, a) is rounded and compared."""
+    return _look_ahead(mdp, mdp.reward_size, gamma * np.abs(v), 0.0)
+
+
+def _look_ahead(mdp: MDP, now: Floats, later: Floats, if_illegal: float) -> Floats:
+    q = np.empty(now.shape)
+
+    def fill(slab: Slab) -> None:
+        future = (slab.p @ later).reshape(-1, mdp.n_actions) if has_future else 0.0
+        np.add(future, now[slab.states], out=q[slab.states])
+        q[slab.states][~mdp.legal[slab.states]] = if_illegal
+
+    has_future = later.any()
+    in_threads(fill, mdp.slabs)
     return q
 
 
@@ -50,7 +66,16 @@ def advantage(mdp: MDP, v: ArrayLike, gamma: float) -> Floats:
 
 def greedy_policy(mdp: MDP, v: ArrayLike, gamma: float) -> Ints:
     """The first of the best actions in each state, and -1 where there is no action."""
-    return first_best(mdp, q_from_v(mdp, v, gamma))
+    q = q_from_v(mdp, v, gamma)
+    return first_tied(mdp, q, np.asarray(v, float), gamma)
+
+
+def first_tied(mdp: MDP, q: Floats, v: Floats, gamma: float) -> Ints:
+    """`first_best` of the look-ahead on `v`, which sees a tie even where terms cancel to 0."""
+    if not (mdp.has_mixed_signs and np.isfinite(v).all()):
+        return first_best(mdp, q)
+    tied = near_best(mdp, q, TIE / 2 * term_sizes(mdp, v, gamma))
+    return np.where(mdp.live, tied.argmax(axis=1), -1)
 
 
 def best_values(mdp: MDP, q: Array) -> Array:
@@ -67,25 +92,26 @@ def expected_values(table: Floats, q: Floats) -> Floats:
 
 def first_best(mdp: MDP, q: Array, tie: float = TIE) -> Ints:
     """The first action within a relative `tie` of the best, and -1 where there is no action."""
-    return np.where(mdp.live, _near(q, best_values(mdp, q), tie).argmax(axis=1), -1)
+    top = best_values(mdp, q)
+    return np.where(mdp.live, (q >= (top - tie * np.abs(top))[:, None]).argmax(axis=1), -1)
 
 
-def _near(q: Array, top: Array, tie: float) -> Bools:
-    return np.asarray(q >= (top - tie * np.abs(top))[:, None])
+def near_best(mdp: MDP, q: Floats, slack: Floats) -> Bools:
+    """The actions that could be best if each value in `q` were off by its `slack`."""
+    return np.asarray(q + slack >= best_values(mdp, q - slack)[:, None])
 
 
-def purposeful_policy(mdp: MDP, q: Array, tie: float) -> Ints:
-    """`first_best`, but where no action matters it breaks ties toward a state where one does.
+def purposeful_policy(mdp: MDP, q: Floats, slack: Floats) -> Ints:
+    """The first of `near_best`, but where no action matters, one that heads for where one does.
 
     Far from any reward the differences are below the tolerance, but the policy should still arrive.
     """
-    top = best_values(mdp, q)
-    tied = _near(q, top, tie)
+    tied = near_best(mdp, q, slack)
     policy = np.where(mdp.live, tied.argmax(axis=1), -1)
     if np.count_nonzero(tied) == np.count_nonzero(mdp.live):
         return policy
     # With a margin, since just past a tie the best action may still tie with standing still.
-    worse = mdp.legal & ~_near(q, top, 1000 * tie)
+    worse = mdp.legal & ~near_best(mdp, q, 1000 * slack)
     matters = reduce(np.logical_or, worse.T)
     pairs = tied & ~matters[:, None]
     aimless = np.flatnonzero(reduce(np.logical_or, (pairs & (mdp.ending < 1)).T))

@@ -157,7 +157,7 @@ def test_a_run_that_stops_short_raises(gamma):
 
 def test_a_tolerance_beyond_floating_point_raises():
     with pytest.raises(ConvergenceError, match="raise tol"):
-        tabgym.solve(MDP.from_dict([[[(1, 0, 1e12, False)]]]), 0.999)
+        tabgym.solve(MDP.from_dict([[[(1, 0, 1e12, False)]]]), 0.999, tol=1e-8)
 
 
 @pytest.mark.parametrize("gamma", [0.99, 1])

@@ -10,15 +10,23 @@ from typing import NamedTuple
 import numpy as np
 
 from tabgym.mdp import MDP
-from tabgym.planning.bellman import best_values, first_best, one_hot
-from tabgym.planning.linear_system import Chain
-from tabgym.support.arrays import Array, Floats
+from tabgym.planning.estimate import Estimate
+from tabgym.support.arrays import Floats
+
+EPS = float(np.finfo(float).eps)
+# Below this, floating point loses relative precision.
+TINY = float(np.finfo(float).tiny)
 
 
 class Certificate(NamedTuple):
-    """`q + shift` is within `gap + rounding` of Q*. Only `gap` shrinks with more sweeps."""
+    """The best of `q + shift` is within `gap + rounding` of V*. More sweeps shrink only `gap`.
 
-    q: Array
+    Attributes:
+        ranks: `q` less any number for each state, which may show finer differences than `q` can.
+    """
+
+    q: Floats
+    ranks: Floats
     shift: float
     gap: float
     rounding: float
@@ -28,43 +36,39 @@ class Certificate(NamedTuple):
         """The whole error."""
         return self.gap + self.rounding
 
+    def unshifted(self) -> "Certificate":
+        """The weaker claim about `q` itself, in which no state takes on another's error."""
+        return self._replace(shift=0.0, gap=self.gap + abs(self.shift))
 
-def certify(mdp: MDP, gamma: float, v: Array, q: Array, top: Array) -> Certificate:
-    """Bound the error of `q`, which is one step of look-ahead on `v` and has row maxima `top`."""
-    change = (top - v)[mdp.live]
-    extremes = mdp.extremes
+
+def certify(estimate: Estimate) -> Certificate:
+    """Bound the error of one step of look-ahead on an estimate."""
+    mdp, gamma, q = estimate.mdp, estimate.gamma, estimate.q
+    change, extremes = (estimate.best - estimate.v)[mdp.live], mdp.extremes
     if gamma * extremes.most_going_on >= 1:
-        return Certificate(q, 0.0, np.inf, np.inf)
+        return Certificate(q, q, 0.0, np.inf, np.inf)
     odds = [
         gamma * chance / (1 - gamma * chance)
         for chance in (extremes.least_going_on, extremes.most_going_on)
     ]
-    low = float(min(change.min() * factor for factor in odds))
-    high = float(max(change.max() * factor for factor in odds))
+    least, most = change.min(), change.max()
+    low, high = min(least * factor for factor in odds), max(most * factor for factor in odds)
     # Where some action surely ends the episode its value is exact, and is best left so.
-    shift = (low + high) / 2 if odds[0] > 0 else 0.0
-    unit, size = float(np.finfo(v.dtype).eps), float(np.abs(v).max())
-    per_sweep = (extremes.outcomes + 3) / 2 * (unit * (size + extremes.reward) + _EPS * abs(shift))
-    rounding = per_sweep * (1 + odds[1]) + _EPS * (size + abs(shift))
-    return Certificate(q, shift, max(high - shift, shift - low), rounding)
+    shift = float(low + high) / 2 if odds[0] > 0 else 0.0
+    size = float(max(np.abs(estimate.v).max(), np.abs(estimate.best).max()))
+    terms = size + deciding_reward(mdp, size) + max(abs(low), abs(high))
+    rounding = rounding_share(mdp) * terms * (1 + odds[1]) + EPS * (size + abs(shift))
+    return Certificate(q, q, shift, float(max(high - shift, shift - low)), float(rounding))
 
 
-def refine(mdp: MDP, gamma: float, v: Floats) -> Certificate:
-    """Newton's method with residuals in extended precision, for when rounding blocks the proof."""
-    _, probability, next_state, reward, terminated = mdp.outcomes
-    precise, firsts = v.astype(np.longdouble), mdp.first[:-1][mdp.legal.ravel()]
-    certificates = []
-    for _ in range(8):
-        targets = reward + np.where(terminated, 0, gamma * precise[next_state])
-        q = np.full(mdp.legal.shape, -np.inf, np.longdouble)
-        q[mdp.legal] = np.add.reduceat(probability * targets, firsts)
-        top = best_values(mdp, q)
-        certificates.append(certify(mdp, gamma, precise, q, top))
-        if certificates[-1].gap <= certificates[-1].rounding:
-            break
-        chain = Chain(mdp, one_hot(mdp, first_best(mdp, q, tie=0)))
-        precise += chain.equations(gamma).solve((top - precise).astype(float))
-    return min(certificates, key=lambda certificate: certificate.bound)
+def rounding_share(mdp: MDP) -> float:
+    """The most that rounding changes an action's value, as a share of the size of its terms."""
+    return (mdp.extremes.outcomes + 3) / 2 * EPS
 
 
-_EPS = float(np.finfo(float).eps)
+def deciding_reward(mdp: MDP, size: float) -> float:
+    """The largest mean |reward| of an action that can be best, among values of at most `size`.
+
+    A prohibitive penalty is rounded coarsely, but that changes no maximum.
+    """
+    return float(min(mdp.extremes.reward, 3 * size + 2 * mdp.extremes.cancelled))

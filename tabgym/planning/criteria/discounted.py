@@ -9,21 +9,33 @@ from tabgym.planning.bellman import (
     TIE,
     best_values,
     first_best,
+    first_tied,
     greedy_policy,
     one_hot,
     purposeful_policy,
+    term_sizes,
 )
 from tabgym.planning.criteria.base import Answer, Criterion
-from tabgym.planning.criteria.certificate import Certificate, certify, refine
+from tabgym.planning.criteria.certificate import TINY, Certificate, certify, rounding_share
+from tabgym.planning.criteria.refinement import refine
 from tabgym.planning.estimate import Estimate
 from tabgym.planning.linear_system import Chain
-from tabgym.support.arrays import Array, Bools, Floats, Ints
+from tabgym.planning.tolerance import RELATIVE_TOL, allowed_error
+from tabgym.support.arrays import Bools, Floats, Ints
+
+MOST_EXTRA_SWEEPS = 1000
 
 
 class Discounted(Criterion):
-    """Stops once one Bellman residual proves that every value is within `tol` of V*."""
+    """Stops once one Bellman residual proves that every value is within `tol` of V*.
+
+    With no `tol` the bound must be a small share of the largest value, and each state must also
+    have settled on its own scale, so that its error depends only on the states that it leads to.
+    """
 
     _proof: Certificate
+    # How many estimates have been judged, and in how many only small values were unsettled.
+    _judged = _extra = 0
 
     def initial_values(self, *, evaluating: bool = False) -> Floats:
         """Zeros, since discounted sweeps converge from anywhere."""
@@ -40,12 +52,20 @@ class Discounted(Criterion):
 
     def initial_policy(self, estimate: Estimate, wanted: Ints | None = None) -> Ints:
         """`wanted`, or else the greedy policy."""
-        return first_best(self.mdp, estimate.q) if wanted is None else wanted
+        if wanted is not None:
+            return wanted
+        return first_tied(self.mdp, estimate.q, estimate.v, self.gamma)
 
     def improve(self, policy: Ints, v: Floats, q: Floats) -> Ints:
         """Only a strictly better action is taken, so ties cannot make a policy flip for ever."""
-        better = best_values(self.mdp, q) > v + TIE * np.abs(v).max()
-        return np.where(better, first_best(self.mdp, q), policy)
+        slack = np.maximum(self._slack(v), rounding_share(self.mdp) * np.abs(v)[:, None])
+        states, surely = np.arange(len(v)), q - slack
+        better = best_values(self.mdp, surely) > q[states, policy] + slack[states, policy]
+        improved, changing = policy.copy(), np.flatnonzero(better & self.mdp.live)
+        # Of actions that only rounding tells apart, the first is taken.
+        top = surely[changing].max(axis=1, keepdims=True)
+        improved[changing] = (q[changing] + slack[changing] >= top).argmax(axis=1)
+        return improved
 
     def greedy_policy(self, v: Floats) -> Ints:
         """The first of the best actions."""
@@ -53,43 +73,94 @@ class Discounted(Criterion):
 
     def is_met(self, estimate: Estimate, *, stalled: bool) -> bool:
         """Whether the bound is within `tol`. If more sweeps cannot help, try harder or give up."""
-        proof = self._certify(estimate)
-        if proof.bound > (self.tol or 1e-8) and (stalled or proof.gap <= proof.rounding):
-            proof = refine(self.mdp, self.gamma, estimate.best + proof.shift * self.mdp.live)
-            if proof.bound > (self.tol or 1e-8):
-                raise ConvergenceError(
-                    f"floating point cannot prove tol for values this large at "
-                    f"gamma={self.gamma}: the best bound is {proof.bound:.2g}, so raise tol"
-                )
-        self._proof = proof
-        return proof.bound <= (self.tol or 1e-8)
+        self._judged += 1
+        self._proof = proof = certify(estimate)
+        is_stuck = stalled or proof.gap <= proof.rounding
+        if proof.bound > self._allowed(estimate, proof):
+            if not is_stuck:
+                return False
+        elif self.tol is not None or self._settles_small_values(estimate):
+            return True
+        else:
+            self._extra += 1
+            if not stalled and self._extra < min(0.7 * self._judged + 3, MOST_EXTRA_SWEEPS):
+                return False
+        self._finish(estimate)
+        return True
 
     def answer(self, estimate: Estimate) -> Answer:
         """The values that the proof is about, which lie one look-ahead past the estimate."""
         proof = self._proof
-        q = np.asarray(proof.q + proof.shift, float)
-        policy = self._policy(proof.q, estimate.v)
-        return Answer(best_values(self.mdp, q), q, policy, float(proof.bound))
+        q = proof.q + proof.shift
+        v = best_values(self.mdp, q)
+        return Answer(v, q, purposeful_policy(self.mdp, proof.ranks, self._slack(v)), proof.bound)
 
     def answer_as_is(self, estimate: Estimate) -> Answer:
         """The bound is that of the proven values, plus the distance from those."""
-        proof = self._certify(estimate)
+        proof = certify(estimate)
         proven = best_values(self.mdp, proof.q + proof.shift)
         bound = proof.bound + np.abs(proven - estimate.v).max()
-        return Answer(estimate.v, estimate.q, self._policy(estimate.q, estimate.v), float(bound))
+        policy = purposeful_policy(self.mdp, estimate.q, self._slack(estimate.v))
+        return Answer(estimate.v, estimate.q, policy, float(bound))
 
     @staticmethod
     def error_per_change(mdp: MDP, chain: Chain, gamma: float) -> float:
         """1 + γ + γ² + ..."""
         return 1 / (1 - gamma)
 
-    def _certify(self, estimate: Estimate) -> Certificate:
-        return certify(self.mdp, self.gamma, estimate.v, estimate.q, estimate.best)
+    def _allowed(self, estimate: Estimate, proof: Certificate) -> float:
+        """The largest bound that will do."""
+        if self.tol is not None:
+            return self.tol
+        size = np.abs(estimate.best + proof.shift).max()
+        return RELATIVE_TOL * float(size)
 
-    def _policy(self, q: Array, v: Floats) -> Ints:
-        # A near-tie taken on every step must not cost more than the bound.
-        tie = min(TIE, (self.tol or 1e-8) * (1 - self.gamma) / (1 + np.abs(v).max()))
-        return purposeful_policy(self.mdp, q, tie)
+    def _sizes(self, estimate: Estimate, shift: float = 0.0) -> Floats:
+        """The scale of each state: that of the terms of its best action."""
+        mdp = self.mdp
+        v = estimate.best + shift * mdp.live
+        if not mdp.has_mixed_signs:
+            return np.abs(v)
+        return term_sizes(mdp, v, self.gamma)[np.arange(len(v)), estimate.q.argmax(axis=1)]
+
+    def _settles_small_values(self, estimate: Estimate) -> bool:
+        """Whether the bound is small beside every state, or else every state's residual is."""
+        proof = self._proof
+        sizes = self._sizes(estimate, proof.shift)
+        if proof.bound <= RELATIVE_TOL * sizes[self.mdp.live].min():
+            return True
+        self._proof = proof.unshifted()
+        residual = np.abs(estimate.best - estimate.v)
+        return bool((residual <= RELATIVE_TOL * (1 - self.gamma) * sizes + TINY).all())
+
+    def _finish(self, estimate: Estimate) -> None:
+        """Do what sweeps cannot: exact policy iteration, and then twice the precision."""
+        if self.tol is None and estimate.policy is None:
+            policy, tried = first_best(self.mdp, estimate.q), set()
+            while (key := hash(policy.tobytes())) not in tried:
+                tried.add(key)
+                estimate = self.evaluate(policy)
+                policy = self.improve(policy, estimate.v, estimate.q)
+        proof = certify(estimate)
+        allowed = self.tol or RELATIVE_TOL * self._sizes(estimate).max() + TINY
+        self._proof = proof.unshifted()
+        if self._proof.bound > allowed:
+            self._proof = refine(self.mdp, self.gamma, estimate.best + proof.shift * self.mdp.live)
+        if not self._proof.bound <= allowed:
+            fix = "raise tol or leave it unset" if self.tol else "give a tol or lower gamma"
+            raise ConvergenceError(
+                f"floating point cannot prove an error of at most {allowed:g} for these values at "
+                f"gamma={self.gamma}: the best bound is {self._proof.bound:.2g}, so {fix}"
+            )
+
+    def _slack(self, v: Floats) -> Floats:
+        """How far each action's value may be off and still tie, even if taken on every step."""
+        if self.mdp.has_mixed_signs:
+            sizes = term_sizes(self.mdp, v, self.gamma)
+        else:
+            sizes = np.abs(v)[:, None]
+        affordable = allowed_error(self.tol, sizes) * (1 - self.gamma) / 4
+        return np.broadcast_to(np.minimum(TIE / 2 * sizes, affordable), self.mdp.legal.shape)
 
     def _worth_if_repeated(self) -> Floats:
         """The return of each pair if every step paid and ended as it does."""
@@ -107,7 +178,15 @@ class DiscountedFromStart(Discounted):
 
     def is_met(self, estimate: Estimate, *, stalled: bool) -> bool:
         """Whether the bound on the relevant states is within `tol`."""
-        return self._bound(estimate) <= (self.tol or 1e-8)
+        if self.tol is not None:
+            return self._bound(estimate) <= self.tol
+        known, paid = self.relevant(estimate), self.mdp.reward_size
+        size = self._sizes(estimate)[known].max()
+        if paid.any() and not paid[known, estimate.q[known].argmax(axis=1)].any():
+            # The policy is worth exactly 0, which optimistic values only ever approach.
+            size = max(size, paid[paid > 0].min())
+        share = max(RELATIVE_TOL, 16 * rounding_share(self.mdp) / (1 - self.gamma))
+        return bool(self._bound(estimate) <= share * size)
 
     def answer(self, estimate: Estimate) -> Answer:
         """The estimate itself, with NaN for the states and actions that the policy never meets."""
@@ -120,7 +199,9 @@ class DiscountedFromStart(Discounted):
 
     def _bound(self, estimate: Estimate) -> float:
         """V* lies between the optimistic values and those of their greedy policy."""
-        extremes, v = self.mdp.extremes, estimate.v
-        residual = np.abs(estimate.best - v)[self.relevant(estimate)].max()
-        rounding = np.spacing(np.abs(v).max() + extremes.reward) * (extremes.outcomes + 3)
-        return float((residual + rounding) / (1 - self.gamma))
+        known = self.relevant(estimate)
+        residual = np.abs(estimate.best - estimate.v)[known].max()
+        sizes = term_sizes(self.mdp, estimate.v, self.gamma)[
+            known, estimate.q[known].argmax(axis=1)
+        ]
+        return float((residual + 4 * rounding_share(self.mdp) * sizes.max()) / (1 - self.gamma))

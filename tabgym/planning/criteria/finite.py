@@ -3,6 +3,7 @@
 import numpy as np
 
 from tabgym.mdp import MDP
+from tabgym.planning.criteria.certificate import deciding_reward, rounding_share
 from tabgym.support import checks
 from tabgym.support.arrays import Floats
 
@@ -23,8 +24,8 @@ class FiniteHorizon:
         """The time steps to sweep, from the last to the first."""
         return range(self.horizon - 1, -1, -1)
 
-    def bound_after(self, v: Floats, bound_before: float) -> float:
-        """Bound the error of `v`, given the bound on the values that it was swept from."""
-        extremes = self.mdp.extremes
-        unit = float(np.spacing(np.abs(v).max() + extremes.reward))
-        return self.gamma * bound_before + unit * (extremes.outcomes + 3)
+    def bound_after(self, v: Floats, later: Floats, later_bound: float) -> float:
+        """Bound the error of `v`, given the bound on the `later` values that it was swept from."""
+        size = float(max(np.abs(v).max(), np.abs(later).max()))
+        rounding = 2 * rounding_share(self.mdp) * (size + deciding_reward(self.mdp, size))
+        return self.gamma * later_bound + rounding

@@ -6,7 +6,7 @@ import numpy as np
 
 from tabgym.mdp import MDP
 from tabgym.mdp.caveats import caveats_of
-from tabgym.planning.bellman import best_values, expected_values, first_best, q_from_v
+from tabgym.planning.bellman import best_values, expected_values, first_tied, q_from_v
 from tabgym.planning.criteria import FiniteHorizon
 from tabgym.planning.progress import report_progress
 from tabgym.planning.solution import Solution, start_value
@@ -42,9 +42,10 @@ def solve_finite(mdp: MDP, horizon: int, gamma: float) -> Solution:
             f"{MAX_POLICY_ENTRIES:,} entries; planning.backward_induction keeps none"
         )
     policy, bound = np.empty((horizon, mdp.n_states), np.int32), 0.0
+    later = np.zeros(mdp.n_states)
     for to_go, (v, q) in enumerate(backward_induction(mdp, horizon, gamma), 1):
-        policy[-to_go] = first_best(mdp, q)
-        bound = criterion.bound_after(v, bound)
+        policy[-to_go] = first_tied(mdp, q, later, gamma)
+        bound, later = criterion.bound_after(v, later, bound), v
         report_progress(to_go / horizon)
     return Solution(
         v, q, start_value(mdp, v), policy, bound, horizon, "backward-induction", **caveats_of(mdp)
