@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tabgym.mdp.graph import distances, mix
-from tabgym.mdp.slabs import Slab, cut, slabs_of
+from tabgym.mdp.slabs import Slab, cut, slabs_of, view
 from tabgym.spaces import MAX_PAIRS, Index, index_of
 from tabgym.support import checks
 from tabgym.support.arrays import Array, Bools, Floats, Ints
@@ -65,12 +65,14 @@ class Model:
         is_derived: Whether it was derived from an environment's code.
         has_hidden_state: Whether that environment keeps state that its observation does not show.
         neglected: The largest probability that was left out of any of its steps.
+        sum_error: The most by which the probabilities of a pair were seen to miss a sum of 1.
         time_limit: The count of steps at which its own code truncates, if it does.
         masks: The action masks that it reports, (S, A), if it does.
     """
 
     is_derived = has_hidden_state = False
     neglected = 0.0
+    sum_error = 1e-13
     time_limit: int | None = None
     masks: Bools | None = None
 
@@ -105,8 +107,8 @@ class Model:
         self._freeze()
 
     def __getstate__(self) -> dict[str, Any]:
-        # Slabs are views, which a pickle would store a second time.
-        return {name: value for name, value in vars(self).items() if name != "slabs"}
+        views = ("continuing_view", "slabs")  # A pickle would store their entries again.
+        return {name: value for name, value in vars(self).items() if name not in views}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -169,23 +171,30 @@ class Model:
         return matrix
 
     @cached_property
+    def continuing_view(self) -> "csr_array":
+        """`continuing`, to multiply or select rows from. If nothing terminates it is no copy."""
+        _, probability, next_state, _, terminated = self.outcomes
+        if terminated.any():
+            return self.continuing
+        return view(
+            probability, next_state.view(np.int32), self.first.view(np.int32), self.n_states
+        )
+
+    @cached_property
     def slabs(self) -> list[Slab]:
-        """`continuing` in pieces for threads. If nothing terminates, it need not be built."""
-        if self.outcomes.terminated.any():
-            p = self.continuing
-            return slabs_of(p.indptr, p.indices, p.data, self.n_actions)
-        next_state = self.outcomes.next_state.view(np.int32)
-        return slabs_of(self.first, next_state, self.outcomes.probability, self.n_actions)
+        """`continuing_view` in pieces for threads."""
+        return slabs_of(self.continuing_view, self.n_actions)
 
     @cached_property
     def extremes(self) -> Extremes:
         """The ranges that error bounds depend on."""
-        ones, size = np.ones(self.n_states), self.reward_size
-        sums = np.concatenate(in_threads(lambda slab: slab.p @ ones, self.slabs))
-        going_on = sums if self.legal.all() else sums[self.legal.ravel()]
+        size, ends = self.reward_size, self.outcomes.terminated.any()
+        going_on = 1 - self.ending[self.legal] if ends else np.ones(1)
+        # An action that surely ends may seem to miss by a rounding.
+        least = going_on.min() if going_on.min() > 1e-12 else 0.0
         cancelled = (size - np.abs(self.reward)).max() if self.has_mixed_signs else 0.0
         outcomes = int(np.diff(self.first).max())
-        return Extremes(going_on.min(), going_on.max(), outcomes, size.max(), cancelled)
+        return Extremes(least, max(going_on.max(), 0.0), outcomes, size.max(), cancelled)
 
     @cached_property
     def reachable(self) -> Bools:
@@ -243,6 +252,7 @@ class Model:
         )
         sums = np.bincount(pair, probability)
         error = np.abs(sums - 1)
+        self.sum_error = float(error.max(initial=0, where=error <= 1e-13))
         if (error > 1e-13)[pair].any():
             refuse((error > SUM_TOLERANCE)[pair], "probabilities sum to {:g}, not 1", sums[pair])
             probability = probability / np.where(error > 1e-13, sums, 1)[pair]

@@ -14,10 +14,7 @@ SLAB_ENTRIES = 500_000
 
 
 class Slab(NamedTuple):
-    """Some states, and their pairs' rows of the matrix of going on.
-
-    The rows share the model's memory, so they may be multiplied and selected but not sorted.
-    """
+    """Some states, and their pairs' rows of the matrix of going on."""
 
     states: slice
     p: "csr_array"
@@ -31,16 +28,21 @@ def cut(first: Array, n_actions: int, entries: int = SLAB_ENTRIES) -> list[slice
     return [slice(*ends) for ends in pairwise(sorted(edges))]
 
 
-def slabs_of(first: Array, next_state: Array, probability: Floats, n_actions: int) -> list[Slab]:
-    """Cut up the three arrays of a sparse (S * A, S) matrix without copying its entries."""
+def slabs_of(p: "csr_array", n_actions: int) -> list[Slab]:
+    """Cut up a sparse matrix with so many rows to a state, without copying its entries."""
+    slabs = []
+    for states in cut(p.indptr, n_actions):
+        first = p.indptr[states.start * n_actions : states.stop * n_actions + 1]
+        entries = slice(first[0], first[-1])
+        rows = view(p.data[entries], p.indices[entries], first - first[0], p.shape[1])
+        slabs.append(Slab(states, rows))
+    return slabs
+
+
+def view(data: Floats, indices: Array, first: Array, n_columns: int) -> "csr_array":
+    """The sparse matrix made of these very arrays, which SciPy's constructor might copy."""
     from scipy.sparse import csr_array
 
-    slabs = []
-    for states in cut(first, n_actions):
-        rows = first[states.start * n_actions : states.stop * n_actions + 1]
-        # SciPy's constructor would copy a small view of a large array.
-        p = csr_array((len(rows) - 1, (len(first) - 1) // n_actions))
-        p.indptr = (rows - rows[0]).astype(np.int32)
-        p.indices, p.data = next_state[rows[0] : rows[-1]], probability[rows[0] : rows[-1]]
-        slabs.append(Slab(states, p))
-    return slabs
+    p = csr_array((len(first) - 1, n_columns))
+    p.data, p.indices, p.indptr = data, indices, first
+    return p

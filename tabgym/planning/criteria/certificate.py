@@ -62,8 +62,11 @@ def certify(estimate: Estimate) -> Certificate:
 
 
 def rounding_share(mdp: MDP) -> float:
-    """The most that rounding changes an action's value, as a share of the size of its terms."""
-    return (mdp.extremes.outcomes + 3) / 2 * EPS
+    """The most that rounding changes an action's value, as a share of the size of its terms.
+
+    That includes the rounding of the probabilities, which stand for ones that sum to exactly 1.
+    """
+    return (mdp.extremes.outcomes + 2) * EPS + mdp.sum_error
 
 
 def deciding_reward(mdp: MDP, size: float) -> float:

@@ -76,7 +76,7 @@ class Discounted(Criterion):
         self._judged += 1
         self._proof = proof = certify(estimate)
         is_stuck = stalled or proof.gap <= proof.rounding
-        if proof.bound > self._allowed(estimate, proof):
+        if not proof.bound <= self._allowed(estimate, proof):
             if not is_stuck:
                 return False
         elif self.tol is not None or self._settles_small_values(estimate):
@@ -121,7 +121,8 @@ class Discounted(Criterion):
         v = estimate.best + shift * mdp.live
         if not mdp.has_mixed_signs:
             return np.abs(v)
-        return term_sizes(mdp, v, self.gamma)[np.arange(len(v)), estimate.q.argmax(axis=1)]
+        sizes = term_sizes(mdp, v, self.gamma)
+        return np.asarray(sizes[np.arange(len(v)), estimate.q.argmax(axis=1)])
 
     def _settles_small_values(self, estimate: Estimate) -> bool:
         """Whether the bound is small beside every state, or else every state's residual is."""
@@ -135,16 +136,17 @@ class Discounted(Criterion):
 
     def _finish(self, estimate: Estimate) -> None:
         """Do what sweeps cannot: exact policy iteration, and then twice the precision."""
-        if self.tol is None and estimate.policy is None:
-            policy, tried = first_best(self.mdp, estimate.q), set()
+        if self.tol is None:
+            policy, tried = estimate.policy, set()
+            policy = first_best(self.mdp, estimate.q) if policy is None else policy
             while (key := hash(policy.tobytes())) not in tried:
                 tried.add(key)
-                estimate = self.evaluate(policy)
+                estimate = estimate if policy is estimate.policy else self.evaluate(policy)
                 policy = self.improve(policy, estimate.v, estimate.q)
         proof = certify(estimate)
         allowed = self.tol or RELATIVE_TOL * self._sizes(estimate).max() + TINY
         self._proof = proof.unshifted()
-        if self._proof.bound > allowed:
+        if not self._proof.bound <= allowed:
             self._proof = refine(self.mdp, self.gamma, estimate.best + proof.shift * self.mdp.live)
         if not self._proof.bound <= allowed:
             fix = "raise tol or leave it unset" if self.tol else "give a tol or lower gamma"

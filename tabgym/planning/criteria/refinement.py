@@ -10,35 +10,34 @@ import numpy as np
 
 from tabgym.compiler import run_kernel, unchecked
 from tabgym.mdp import MDP
-from tabgym.planning.bellman import best_values, first_best, one_hot
+from tabgym.planning.bellman import TIE, best_values, first_best, one_hot
 from tabgym.planning.criteria.certificate import EPS, Certificate, deciding_reward, rounding_share
 from tabgym.planning.linear_system import Chain
 from tabgym.support.arrays import Bools, Floats, Ints
 
-MOST_ROUNDS = 50
+MOST_ROUNDS = 30
 Number = TypeVar("Number", float, Floats)
 
 
 def refine(mdp: MDP, gamma: float, v: Floats) -> Certificate:
     """Improve `v` until the last bit of the largest value is in doubt, or nothing helps."""
     high, low = v, np.zeros(len(v))
-    best, tried = _certify(mdp, gamma, high, low), set()
-    proof = best
+    proof, rounds_at_limit = _certify(mdp, gamma, high, low), 0
     for _ in range(MOST_ROUNDS):
         if not np.isfinite(proof.bound):
             break
-        policy = first_best(mdp, proof.ranks, tie=0)
-        chain = Chain(mdp, one_hot(mdp, policy))
-        chain.r = best_values(mdp, proof.ranks)
-        high, low = _two_sum(high, low + chain.values(gamma))
+        chain = Chain(mdp, one_hot(mdp, first_best(mdp, proof.ranks, tie=0)))
+        high, low = _two_sum(
+            high, low + chain.equations(gamma).solve(best_values(mdp, proof.ranks))
+        )
         proof = _certify(mdp, gamma, high, low)
-        is_stuck = hash(policy.tobytes()) in tried and not proof.bound < best.bound / 2
-        tried.add(hash(policy.tobytes()))
-        if proof.bound <= 2 * best.bound:
-            best = proof
-        if is_stuck or proof.gap <= proof.rounding:
-            break
-    return best
+        if proof.gap <= proof.rounding:
+            # Values far below the largest may need a few rounds more.
+            rounds_at_limit += 1
+            residual = np.abs(best_values(mdp, proof.ranks))
+            if rounds_at_limit > 5 or (residual <= TIE * (1 - gamma) * np.abs(high)).all():
+                break
+    return proof
 
 
 def _certify(mdp: MDP, gamma: float, high: Floats, low: Floats) -> Certificate:
@@ -49,12 +48,12 @@ def _certify(mdp: MDP, gamma: float, high: Floats, low: Floats) -> Certificate:
     advantage[~mdp.legal] = -np.inf
     q = high[:, None] + (low[:, None] + advantage)
     share, size = rounding_share(mdp), float(np.abs(high).max())
-    leak = 1 - gamma * mdp.extremes.most_going_on - share
+    leak = 1 - gamma * min(mdp.extremes.most_going_on + share, 1.0)
     residual = float(np.abs(best_values(mdp, advantage)).max())
-    if not (leak > 0 and np.isfinite(residual)):
+    if not np.isfinite(residual):
         return Certificate(q, advantage, 0.0, np.inf, np.inf)
     rounding = 16 * share**2 * (size + deciding_reward(mdp, size)) / leak + EPS * size
-    return Certificate(q, advantage, 0.0, residual * (1 + 4 * EPS) / leak, rounding)
+    return Certificate(q, advantage, 0.0, residual * (1 + 4 * share) / leak, rounding)
 
 
 @unchecked
@@ -74,13 +73,16 @@ def _advantages(
     for state in range(n_states):
         for action in range(n_actions):
             pair = state * n_actions + action
-            total, errors = -high[state], -low[state]
+            total, errors = 0.0, 0.0
             for entry in range(first[pair], first[pair + 1]):
                 target, rest = reward[entry], 0.0
                 if not terminated[entry]:
                     future, lost = _two_product(gamma, high[next_state[entry]])
                     target, rest = _two_sum(target, future)
                     rest += lost + gamma * low[next_state[entry]]
+                # With v(s) inside the sum, it is as if the probabilities summed to exactly 1.
+                target, lost = _two_sum(target, -high[state])
+                rest += lost - low[state]
                 term, lost = _two_product(probability[entry], target)
                 total, dropped = _two_sum(total, term)
                 errors += dropped + lost + probability[entry] * rest

@@ -9,10 +9,11 @@ from tabgym.parts.policies import normalised
 from tabgym.planning.backups import Backups
 from tabgym.planning.bellman import policy_table
 from tabgym.planning.criteria import criterion_for
+from tabgym.planning.criteria.certificate import TINY, rounding_share
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.problem import Problem
 from tabgym.planning.sweeper import Stopping, Sweeper
-from tabgym.planning.tolerance import allowed_error
+from tabgym.planning.tolerance import RELATIVE_TOL
 from tabgym.support import checks
 from tabgym.support.arrays import Floats
 
@@ -55,8 +56,13 @@ class PolicyEvaluation(Sweeper):
 
     def is_within_tol(self) -> bool:
         """Whether the last change proves the values to be within `tol` of the policy's."""
-        allowed = allowed_error(self.tol, np.abs(self.v).max())
-        return bool(self.change * self.error_per_change <= allowed)
+        if self.tol is not None:
+            return bool(self.change * self.error_per_change <= self.tol)
+        # Each state must have settled on the scale of its own terms, or as far as floats can.
+        p, r, v = self.chain.p, self.chain.r, self.v
+        residual, sizes = np.abs(r + self.gamma * (p @ v) - v), np.abs(r) + p @ np.abs(v)
+        share = max(RELATIVE_TOL / self.error_per_change, rounding_share(self.mdp))
+        return bool((residual <= share * sizes + TINY).all())
 
     def settings(self) -> dict[str, Any]:
         """The shared settings, and `policy` and `in_place`."""

@@ -7,6 +7,8 @@ from tabgym.planning.bellman import bellman_optimality
 from tabgym.planning.methods import PolicyIteration
 from tabgym.planning.solver import Solver
 from tabgym.planning.sweeper import Stopping
+from tabgym.planning.tuned.band import Band, find_band
+from tabgym.planning.tuned.banded_policy_iteration import BandedPolicyIteration
 from tabgym.planning.tuned.gauss_seidel import GaussSeidelPolicyIteration
 from tabgym.planning.tuned.modified_policy_iteration import ModifiedPolicyIteration
 from tabgym.support.arrays import Floats
@@ -23,6 +25,8 @@ def fastest_solver(mdp: MDP, gamma: float, stopping: Stopping) -> Solver:
         solver = ModifiedPolicyIteration(mdp, gamma, **stopping)
         if _converges_within(solver, 30):
             return solver
+    if gamma < 1 and (band := _narrow_band(mdp, gamma)):
+        return BandedPolicyIteration(mdp, gamma, band, **stopping)
     solver = GaussSeidelPolicyIteration(mdp, gamma, **stopping)
     if _converges_within(solver, 150):
         return solver
@@ -49,12 +53,21 @@ def _greedy_start(before: Solver, v: Floats, stopping: Stopping) -> Solver:
     return solver
 
 
+def _narrow_band(mdp: MDP, gamma: float) -> Band | None:
+    """A band so narrow that elimination, at its width squared, beats sweeping the horizon."""
+    horizon = 1 / (1 - gamma)
+    longest = min(int(horizon**0.5), 64)
+    if (band := find_band(mdp, longest)) or horizon < 500:
+        return band
+    return find_band(mdp, longest, renumber=True)
+
+
 def _mixes_quickly(mdp: MDP) -> bool:
     """Whether a few steps even out any difference between states, as they do in a random model.
 
     The error of plain sweeps is then nearly a constant, which the bound can simply subtract.
     """
-    p = mdp.continuing[
+    p = mdp.continuing_view[
         np.flatnonzero(mdp.live) * mdp.n_actions + mdp.legal.argmax(axis=1)[mdp.live]
     ]
     ramp = np.linspace(0, 1, mdp.n_states)

@@ -33,7 +33,7 @@ class ModifiedPolicyIteration(TruncatedPolicyIteration):
         else:  # More precision would be wasted on a policy that is about to change.
             rivals, enough = pairs[:0], spread / 100
         rows, rival_states = np.concatenate([pairs, rivals]), rivals // mdp.n_actions
-        p, r = mdp.continuing[rows], mdp.reward.ravel()[rows]
+        p, r = mdp.continuing_view[rows], mdp.reward.ravel()[rows]
         for _ in range(self.sweeps):
             q = r + p @ (self.gamma * v)
             before, v = v, q[: len(pairs)]
