@@ -4,6 +4,7 @@ import numpy as np
 
 from tabgym.mdp import MDP
 from tabgym.mdp.graph import distances, mix
+from tabgym.planning.cancellation import without_cancellation
 from tabgym.planning.chains import Equations, stationary_distribution
 from tabgym.support.arrays import Bools, Floats
 
@@ -12,6 +13,7 @@ class Chain:
     """The Markov reward process of an (S, A) policy table. A row of zeros stops, with value 0."""
 
     def __init__(self, mdp: MDP, table: Floats) -> None:
+        self.mdp, self.table = mdp, table
         self.p = mix(table, mdp.continuing)
         self.r: Floats = (table * mdp.reward).sum(axis=1)
         self.ending: Floats = (table * mdp.ending).sum(axis=1) + ~table.any(axis=1)
@@ -25,10 +27,12 @@ class Chain:
 
     def values(self, gamma: float) -> Floats:
         """The exact values. At γ = 1 they are ±inf or NaN where rewards never cease."""
-        if gamma < 1:
-            return self.equations(gamma).solve(self.r)
-        v, passing = self._long_run()
-        v[passing] = self.equations(1.0, passing).solve(self.r[passing])
+        size = len(self.r)
+        v, passing = self._long_run() if gamma == 1 else (np.zeros(size), np.ones(size, bool))
+        if passing.any():
+            equations = self.equations(gamma, passing)
+            v[passing] = equations.solve(self.r[passing])
+            v[passing] = without_cancellation(self.mdp, self.table, gamma, equations, passing, v)
         return v
 
     def equations(self, gamma: float, states: Bools | None = None) -> Equations:
@@ -71,7 +75,7 @@ class Chain:
         """The long-run reward per step of a closed class; 0 if negligible."""
         visits, r = stationary_distribution(self.p[members][:, members]), self.r[members]
         total = float(visits @ r)
-        return total if abs(total) > 1e-10 * (visits @ np.abs(r)) else 0.0
+        return total if abs(total) > 1e-13 * (visits @ np.abs(r)) else 0.0
 
     def _reaching(self, targets: Bools) -> Bools:
         return distances(self.p.T, targets) < np.inf if targets.any() else targets

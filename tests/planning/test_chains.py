@@ -8,6 +8,7 @@ from scipy import sparse
 import tabgym
 from tabgym import MDP
 from tabgym.compiler import Program, Stopped, TimeInPython
+from tabgym.errors import ConvergenceError
 from tabgym.planning.chains import solve_chain, stationary_distribution
 
 
@@ -86,3 +87,56 @@ def test_every_kernel_compiles_and_passes_the_checks(monkeypatch):
     test_a_walk_that_drifts_from_its_exit_still_gets_there(3000)
     test_the_stationary_distribution_of_a_queue_is_geometric(3000)
     test_equations_agree_with_a_dense_solver(700, True)
+    test_shaped_rewards_add_up_to_the_change_in_potential(50)
+
+
+def shaped_walk(size):
+    """The drifting walk, in which a step left pays 1 and a step right costs 1."""
+    table = {
+        s: {
+            0: [
+                (0.3, max(s - 1, 0), 1.0, s == 0),
+                (0.7, min(s + 1, size - 1), -float(s < size - 1), False),
+            ]
+        }
+        for s in range(size)
+    }
+    return MDP.from_dict(table, size - 1)
+
+
+@pytest.mark.parametrize("size", [20, 40, 50])
+def test_shaped_rewards_add_up_to_the_change_in_potential(size):
+    v = tabgym.evaluate_policy(shaped_walk(size), np.zeros(size, int), 1).v
+    np.testing.assert_allclose(v, np.arange(size) + 1, rtol=1e-9)
+
+
+@pytest.mark.parametrize("size", [150, 1000])
+def test_a_total_that_rounding_hides_is_refused(size):
+    with pytest.raises(ConvergenceError, match=r"cancel.*smaller gamma"):
+        tabgym.evaluate_policy(shaped_walk(size), np.zeros(size, int), 1)
+
+
+def test_a_cost_too_large_for_a_float_is_minus_infinity():
+    v = tabgym.evaluate_policy(drifting_walk(1000, -1.0), np.zeros(1000, int), 1).v
+    assert (v == -np.inf).all()
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_a_large_random_chain_with_one_rare_exit_needs_no_elimination(transposed, monkeypatch):
+    monkeypatch.setattr("tabgym.planning.chains.pattern.MAX_ENTRIES", 0)
+    p, exits = random_chain(2000), 1e-30 * (np.arange(2000) == 7)
+    shares = stationary_distribution(p)
+    x = solve_chain(p, exits, np.ones(2000), transposed=transposed)
+    np.testing.assert_allclose(
+        x, 1e30 / shares[7] * (2000 * shares if transposed else 1), rtol=1e-11
+    )
+
+
+def test_a_chain_too_slow_to_iterate_and_too_large_to_eliminate_is_refused(monkeypatch):
+    half, bridge = random_chain(600), 1e-30 * sparse.eye_array(600)
+    p, exits = sparse.block_array([[half, bridge], [bridge, half]]).tocsr(), np.full(1200, 1e-30)
+    r = np.repeat([3e-30, 0], 600)
+    np.testing.assert_allclose(solve_chain(p, exits, r), np.repeat([2, 1], 600), rtol=1e-12)
+    monkeypatch.setattr("tabgym.planning.chains.pattern.MAX_ENTRIES", 0)
+    with pytest.raises(ConvergenceError, match="smaller gamma"):
+        solve_chain(p, exits, r)

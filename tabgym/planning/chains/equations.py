@@ -35,7 +35,7 @@ class Equations:
     def __init__(self, p: "csr_array", exits: Floats) -> None:
         from scipy.sparse.csgraph import connected_components
 
-        moves = _moves(p)
+        moves, self.exits = _moves(p), exits
         # Components are numbered as the search finishes them, so moves never lead to a later one.
         count, component = connected_components(moves, connection="strong")
         source, target = np.repeat(component, np.diff(moves.indptr)), component[moves.indices]
@@ -76,6 +76,11 @@ class Equations:
                 x += onward.T @ x[states]
             else:
                 x[states] = solver.solve(x[states] + onward @ x, False)
+        if not transposed:
+            # Each value is a weighted mean of these ratios, so only rounding can pass them.
+            with np.errstate(all="ignore"):
+                ratios = r / self.exits
+            x = x.clip(np.nanmin(ratios), np.nanmax(ratios))
         return np.asarray(x + 0.0)  # Adding 0 turns -0 into 0.
 
 

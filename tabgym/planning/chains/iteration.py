@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tabgym.planning.chains.elimination import Elimination
+from tabgym.planning.chains.elimination import Elimination, only
 from tabgym.planning.chains.residual import residual
 from tabgym.support.arrays import Floats
 
@@ -28,6 +28,7 @@ class Iteration:
         from scipy.sparse import diags_array, eye_array
 
         self.moves, self.exits = moves, exits
+        self.witnesses: dict[bool, tuple[Floats, Floats]] = {}
         self.leaving: Floats = exits + moves.sum(axis=1)
         self.system = eye_array(len(exits), format="csr") - diags_array(1 / self.leaving) @ moves
 
@@ -43,12 +44,35 @@ class Iteration:
         # A power of two changes no digit, and keeps squares within the range of a float.
         exponent = np.frexp(np.abs(r).max())[1]
         with np.errstate(all="ignore"):
-            x = self._proven(np.ldexp(r, -exponent), transposed)
+            unit = np.ldexp(r, -exponent)
+            x = self._proven(unit, transposed)
+            x = self._by_round_trips(unit, transposed) if x is None else x
             return self.elimination.solve(r, transposed) if x is None else np.ldexp(x, exponent)
 
-    def _proven(self, r: Floats, transposed: bool) -> Floats | None:
-        """The solution, or None unless it is proven accurate beside the component's largest."""
-        w, d = self._witness(transposed)
+    def _by_round_trips(self, r: Floats, transposed: bool) -> Floats | None:
+        """Cut episodes at each return to a busy state: the pieces are short if exits are rare."""
+        home = np.arange(len(r)) == self.moves.sum(axis=0).argmax()
+        back = self.moves @ home
+        trips = Iteration(only(self.moves, ~home[self.moves.indices]), self.exits + back)
+        first = trips._proven(r, transposed)
+        later = (
+            None if first is None else trips._proven(1.0 * home if transposed else back, transposed)
+        )
+        ended = None if later is None else trips._proven(self.exits, False, everywhere=True)
+        if first is None or later is None or ended is None:
+            return None
+        x = first + later * ((back @ first if transposed else first[home]) / ended[home])
+        return x if np.isfinite(x).all() else None
+
+    def _proven(self, r: Floats, transposed: bool, *, everywhere: bool = False) -> Floats | None:
+        """The solution, or None unless it is proven accurate.
+
+        Each state's error is brought down beside its own neighbours. Unless that is needed
+        `everywhere`, an error that is small beside the component's largest value is accepted.
+        """
+        if transposed not in self.witnesses:
+            self.witnesses[transposed] = self._witness(transposed)
+        w, d = self.witnesses[transposed]
         if not d.min() > 0:
             return None
         moves = self.moves.T if transposed else self.moves
@@ -64,7 +88,8 @@ class Iteration:
         # The residual of the sum shows whether rounding the residuals of the steps did harm.
         left = np.abs(residual(self.moves, self.exits, r, x, transposed))
         is_sound = (left <= ACCURACY * size.max()).all() and (w / d.min()).max() < 0.01 / _EPS
-        return x if is_sound and error.max() <= ACCURACY * size.max() else None
+        allowed = ACCURACY * (size if everywhere else size.max())
+        return x if is_sound and (error <= allowed).all() else None
 
     def _witness(self, transposed: bool) -> tuple[Floats, Floats]:
         """Some w, and d = (I − P) w."""
@@ -72,10 +97,10 @@ class Iteration:
         if not transposed and self.exits.min() > self.exits.max() / 1e3:
             return ones, self.exits
         w, d = np.zeros(len(ones)), np.zeros(len(ones))
-        for _ in range(MOST_ROUNDS):
+        for rounds in range(MOST_ROUNDS):
             w += self._roughly(ones - d, transposed)
             d = -residual(self.moves, self.exits, 0 * ones, w, transposed)
-            if d.min() > 0.1:
+            if d.min() > 0.1 or not np.abs(ones - d).mean() < 0.5**rounds:
                 break
         return w, d
 

@@ -1,0 +1,102 @@
+"""Recovering a policy's values where gains and losses cancel over very long episodes.
+
+Shaped rewards do this: a lost agent gains and loses 10¹⁶ to end with 1, and rounding swamps it.
+"""
+
+import numpy as np
+
+from tabgym.compiler import run_kernel, unchecked
+from tabgym.errors import ConvergenceError
+from tabgym.mdp import MDP
+from tabgym.planning.chains import Equations
+from tabgym.planning.chains.residual import add_product
+from tabgym.support.arrays import Bools, Floats, Ints
+
+# Cancelling up to this many times a value, or a typical reward, leaves enough digits.
+HARMLESS = 1e4
+# The error of a solution beside that for the sizes of its rewards, and the most error accepted.
+ROUNDING, ACCEPTED = 1e-15, 1e-7
+MOST_ROUNDS = 10
+
+
+def without_cancellation(
+    mdp: MDP, table: Floats, gamma: float, equations: Equations, states: Bools, v: Floats
+) -> Floats:
+    """Refine `v[states]`, which solve `equations`, if cancellation has cost them digits.
+
+    Raises:
+        ConvergenceError: If the digits cannot be won back.
+    """
+    pair, chance, _, reward, _ = mdp.outcomes
+    x = v[states]
+    if equations.exits.min() * HARMLESS >= 1 or not reward.min() < 0 < reward.max():
+        return x
+    weights = table.ravel()[pair] * chance
+
+    def total(amounts: Floats | Bools) -> Floats:
+        per_step = np.bincount(pair // mdp.n_actions, weights * amounts, mdp.n_states)
+        return equations.solve(np.asarray(per_step[states], float))
+
+    cancelled = np.minimum(total(np.maximum(reward, 0)), total(np.maximum(-reward, 0)))
+    suspect = (cancelled / HARMLESS > np.abs(x)) | np.isinf(cancelled)
+    if not suspect.any():
+        return x
+    with np.errstate(all="ignore"):
+        typical = np.nan_to_num(cancelled / total(reward != 0))
+        error, refined = ROUNDING * cancelled, np.zeros(mdp.n_states)
+        for _ in range(MOST_ROUNDS):
+            refined[states] = np.where(np.isfinite(x), x, 0)
+            left = _residual(mdp, table, gamma, refined)[states]
+            bound = ROUNDING * (equations.solve(np.abs(left)) + ROUNDING * cancelled)
+            if not (is_better := bound < error / 2).any():
+                break
+            x = np.where(is_better, x + equations.solve(left), x)
+            error = np.where(is_better, bound, error)
+    lost = suspect & ~(np.isfinite(error) & (error <= ACCEPTED * np.maximum(np.abs(x), typical)))
+    if lost.any():
+        raise ConvergenceError(
+            f"from {mdp.describe_state(np.flatnonzero(states)[lost.argmax()])} this policy's gains "
+            "and losses cancel over episodes so long that rounding hides their total; "
+            "use a smaller gamma, or a horizon"
+        )
+    return x
+
+
+def _residual(mdp: MDP, table: Floats, gamma: float, v: Floats) -> Floats:
+    """The expected r + γ v(s′) − v(s), from each outcome and in twice the precision of a float."""
+    _, chance, following, reward, terminated = mdp.outcomes
+    outcomes = mdp.first, chance, reward, np.where(terminated, 0, v[following])
+    left, scratch = np.zeros(len(v)), (np.zeros(3), np.zeros(3))
+    table = np.ascontiguousarray(table, float)
+    run_kernel(_add_errors, *outcomes, table, gamma, v, *scratch, left, work=20 * len(chance))
+    return left
+
+
+@unchecked
+def _add_errors(
+    first: Ints,
+    chance: Floats,
+    reward: Floats,
+    following: Floats,
+    table: Floats,
+    gamma: float,
+    v: Floats,
+    high: Floats,
+    low: Floats,
+    left: Floats,
+) -> None:
+    # The places 0, 1 and 2 of `high` and `low` hold the sums for an outcome, a pair and a state.
+    for state in range(len(v)):
+        high[2] = low[2] = 0.0
+        for action in range(table.shape[1]):
+            pair = state * table.shape[1] + action
+            high[1] = low[1] = 0.0
+            for entry in range(first[pair], first[pair + 1]):
+                high[0], low[0] = -v[state], 0.0
+                add_product(high, low, 0, gamma, following[entry])
+                add_product(high, low, 0, 1.0, reward[entry])
+                add_product(high, low, 1, chance[entry], high[0])
+                add_product(high, low, 1, chance[entry], low[0])
+            add_product(high, low, 2, table[state, action], high[1])
+            add_product(high, low, 2, table[state, action], low[1])
+        left[state] = high[2] + low[2]
