@@ -12,13 +12,14 @@ import numpy as np
 from tabgym.agents import Agent
 from tabgym.agents.base import as_learner
 from tabgym.envs.factory import Problem, opened
-from tabgym.errors import UnboundedError
+from tabgym.errors import ConvergenceError, UnboundedError
 from tabgym.mdp import MDP
 from tabgym.mdp.adapters import adapter_for, advisory_masks, episode_limit
 from tabgym.mdp.caveats import Caveats, caveats_of
 from tabgym.mdp.simulator import acting_pairs
 from tabgym.parts.policies import normalised
 from tabgym.planning import Solution, solve
+from tabgym.planning.bellman import one_hot
 from tabgym.planning.criteria.finite import MAX_HORIZON
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.methods.backward_induction import final_values
@@ -28,6 +29,9 @@ from tabgym.support import checks
 from tabgym.support.arrays import Bools, Floats, Ints
 from tabgym.support.user_code import accepts
 from tabgym.training.runner import require_agent
+
+# Values that differ by less than this share of the rewards behind them are equal.
+ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,7 +43,8 @@ class Grade(Caveats):
         optimum: The same for an optimal policy.
         gap: `optimum - value`.
         score: Its expected undiscounted return within the time limit, which is what `evaluate`
-            estimates. With no limit, a policy that never ends can score ±inf.
+            estimates. With no limit, a policy that never ends can score ±inf, or NaN if its
+            total has no limit or is lost to rounding.
         best_score: The most that any policy scores; NaN if that is unbounded.
     """
 
@@ -101,11 +106,17 @@ class Grader:
 
     @cached_property
     def optimal(self) -> Solution:
-        # Scaled, so that no size of reward is beyond floating point.
-        horizon = 1 / (1 - self.gamma) if self.gamma < 1 else 1
-        return solve(
-            self.mdp, self.gamma, tol=max(1e-9, 1e-13 * self.mdp.extremes.reward * horizon**2)
-        )
+        return solve(self.mdp, self.gamma)
+
+    @cached_property
+    def optimum(self) -> tuple[float, float]:
+        """What the optimal policy earns from the start, and how far rounding may move that.
+
+        It is evaluated as an agent's is, so the solver's error in other states plays no part.
+        """
+        chain = Chain(self.mdp, one_hot(self.mdp, self.optimal.policy))
+        earned = start_value(self.mdp, chain.values(self.gamma))
+        return earned, ROUNDING * start_value(self.mdp, chain.value_sizes(self.gamma))
 
     @cached_property
     def best_score(self) -> float:
@@ -113,25 +124,31 @@ class Grader:
             return start_value(self.mdp, final_values(self.mdp, self.limit)[0])
         try:
             return (self.optimal if self.gamma == 1 else solve(self.mdp, 1.0)).start_value
-        except UnboundedError:
+        except (UnboundedError, ConvergenceError):
             return math.nan
 
     def grade(self, agent: Any) -> Grade:
         table = self.policy_of(agent)
-        values = self.values_of(table)
-        if self.limit:
-            totals, _ = final_values(self.mdp, self.limit, 1.0, table)
-        else:
-            totals = values if self.gamma == 1 else Chain(self.mdp, table).values(1.0)
-        value, score = start_value(self.mdp, values), start_value(self.mdp, totals)
-        return Grade(
-            value,
-            self.optimal.start_value,
-            self.shortfall(values),
-            score,
-            self.best_score,
-            **caveats_of(self.mdp),
-        )
+        values, (optimum, noise) = self.values_of(table), self.optimum
+        value, gap = start_value(self.mdp, values), self.shortfall(values)
+        if gap == 0:  # An agent may even beat the solver's policy, by less than its tolerance.
+            value = optimum = value if value > optimum + noise else optimum
+        scores = self.score_of(table), self.best_score
+        return Grade(value, optimum, gap, *scores, **caveats_of(self.mdp))
+
+    def score_of(self, table: Floats) -> float:
+        """The expected undiscounted return, which rounding may not lift above the best."""
+        try:
+            if self.limit:
+                totals, _ = final_values(self.mdp, self.limit, 1.0, table)
+            elif self.gamma == 1:
+                totals = self.values_of(table)
+            else:
+                totals = Chain(self.mdp, table).values(1.0)
+        except ConvergenceError:
+            return math.nan
+        score, best = start_value(self.mdp, totals), self.best_score
+        return best if score > best and math.isclose(score, best) else score
 
     def gap(self, agent: Any) -> float:
         return self.shortfall(self.values_of(self.policy_of(agent)))
@@ -199,7 +216,7 @@ class Grader:
         return table
 
     def shortfall(self, values: Floats) -> float:
-        """Differences within the solver's error are not a gap."""
-        gap, optimal = self.optimal.start_value - start_value(self.mdp, values), self.optimal
-        noise = optimal.error_bound if self.gamma < 1 else 1e-11 * abs(optimal.start_value)
-        return 0.0 if abs(gap) <= noise else gap
+        """The gap from the start. A difference that is only rounding is none."""
+        optimum, noise = self.optimum
+        gap = optimum - start_value(self.mdp, values)
+        return 0.0 if gap <= noise else gap

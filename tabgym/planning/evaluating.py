@@ -22,7 +22,7 @@ def evaluate_policy(
     *,
     horizon: int | None = None,
     method: str = "direct",
-    tol: float = 1e-8,
+    tol: float | None = None,
     theta: float | None = None,
 ) -> PolicyValue:
     """Return the exact values of a policy.
@@ -34,7 +34,7 @@ def evaluate_policy(
         gamma: The discount: by default 0.99, or 1 with a horizon.
         horizon: Count only this many steps.
         method: "direct", or sweeps: "two-array" or "in-place".
-        tol: The largest error allowed of sweeps.
+        tol: The largest error allowed of sweeps. By default it follows the size of the values.
         theta: Stop the sweeps by the book's rule, Δ < θ, instead of by `tol`.
     """
     mdp, gamma = as_mdp(mdp), discount(gamma, horizon)

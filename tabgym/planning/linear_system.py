@@ -27,13 +27,18 @@ class Chain:
 
     def values(self, gamma: float) -> Floats:
         """The exact values. At γ = 1 they are ±inf or NaN where rewards never cease."""
-        size = len(self.r)
-        v, passing = self._long_run() if gamma == 1 else (np.zeros(size), np.ones(size, bool))
+        v, passing = self._long_run(gamma)
         if passing.any():
             equations = self.equations(gamma, passing)
             v[passing] = equations.solve(self.r[passing])
             v[passing] = without_cancellation(self.mdp, self.table, gamma, equations, passing, v)
         return v
+
+    def value_sizes(self, gamma: float) -> Floats:
+        """The finite values if every expected reward were a gain: the scale of their rounding."""
+        sizes, (_, passing) = np.zeros(len(self.r)), self._long_run(gamma)
+        sizes[passing] = self.equations(gamma, passing).solve(np.abs(self.r[passing]))
+        return sizes
 
     def equations(self, gamma: float, states: Bools | None = None) -> Equations:
         """The equations x = r + γ P x, for any r. Leaving `states`, if given, counts as ending."""
@@ -48,9 +53,10 @@ class Chain:
         waits = self.equations(1.0, passing).solve(np.ones(passing.sum()))
         return float(waits.max(initial=1))
 
-    def _long_run(self) -> tuple[Floats, Bools]:
-        """The undiscounted values that endless loops decide, and the states left to solve for."""
-        v, ends = np.zeros(len(self.r)), self.can_end()
+    def _long_run(self, gamma: float = 1.0) -> tuple[Floats, Bools]:
+        """The values that endless loops decide, and the states left to solve for."""
+        v = np.zeros(len(self.r))
+        ends = self.can_end() if gamma == 1 else np.ones(len(v), bool)
         if ends.all():
             return v, ends
         from scipy.sparse.csgraph import connected_components
