@@ -140,3 +140,15 @@ def test_a_chain_too_slow_to_iterate_and_too_large_to_eliminate_is_refused(monke
     monkeypatch.setattr("tabgym.planning.chains.pattern.MAX_ENTRIES", 0)
     with pytest.raises(ConvergenceError, match="smaller gamma"):
         solve_chain(p, exits, r)
+
+
+@pytest.mark.parametrize("paying", [slice(1), slice(None)], ids=["one state", "all states"])
+def test_a_wide_map_keeps_the_digits_of_its_smallest_values(paying, monkeypatch):
+    monkeypatch.setattr("tabgym.planning.chains.equations.NARROW", 10)
+    line = sparse.diags_array([np.full(39, 0.1)] * 2, offsets=[-1, 1])
+    p, r = sparse.kronsum(line, line).tocsr(), np.zeros(1600)
+    r[paying] = 1
+    expected = r
+    for _ in range(300):
+        expected = r + p @ expected
+    np.testing.assert_allclose(solve_chain(p, 1 - p.sum(axis=1), r), expected, rtol=1e-12)

@@ -7,7 +7,7 @@ import numpy as np
 
 from tabgym.planning.chains.elimination import Elimination, only
 from tabgym.planning.chains.iteration import Iteration
-from tabgym.planning.chains.pattern import is_wide
+from tabgym.planning.chains.pattern import width_of
 from tabgym.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 # A component up to this size is quick to eliminate even if its factors fill in.
 ALWAYS_ELIMINATE = 500
+# A flat map of up to this width is about as quick to eliminate as to iterate.
+NARROW = 200
 
 
 class Equations:
@@ -53,7 +55,7 @@ class Equations:
             onward = only(rows, ~is_member[rows.indices])
             leaving = exits[states] + onward.sum(axis=1)
             solver = (
-                Iteration(within, leaving)
+                Iteration(within, leaving, is_flat=wide[begin])
                 if begin in wide
                 else Elimination(within, leaving, component[states])
             )
@@ -113,12 +115,14 @@ def _moves(p: "csr_array") -> "csr_array":
     return moves
 
 
-def _wide_components(moves: "csr_array", component: Ints) -> list[int]:
-    """The components that are quicker to iterate than to eliminate."""
+def _wide_components(moves: "csr_array", component: Ints) -> dict[int, bool]:
+    """The components that may be quicker to iterate than to eliminate, and whether each is flat."""
     sizes, states = np.bincount(component), np.argsort(component, kind="stable")
-    ends, wide = np.cumsum(sizes), []
+    ends, wide = np.cumsum(sizes), {}
     for label in np.flatnonzero(sizes > ALWAYS_ELIMINATE):
         members = states[ends[label] - sizes[label] : ends[label]]
-        if is_wide(moves[members][:, members]):
-            wide.append(int(label))
+        width = width_of(moves[members][:, members])
+        is_flat = width**2 <= 25 * len(members)
+        if width > NARROW or not is_flat:
+            wide[int(label)] = is_flat
     return wide

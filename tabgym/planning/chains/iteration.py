@@ -1,4 +1,4 @@
-"""Solving a large component in which anything soon leads anywhere, with a proof of accuracy.
+"""Solving a large component by iteration, with a proof of accuracy.
 
 The inverse of I − P has no negative entry. So if (I − P) w ≥ d > 0, then a solution whose residual
 is within c × d is within c × w of the truth.
@@ -22,15 +22,23 @@ _EPS = float(np.finfo(float).eps)
 
 
 class Iteration:
-    """Krylov steps refined with precise residuals, and elimination where they prove nothing."""
+    """Krylov steps refined with precise residuals, and elimination where they prove nothing.
 
-    def __init__(self, moves: "csr_array", exits: Floats) -> None:
-        from scipy.sparse import diags_array, eye_array
+    A component that `is_flat`, like a map, has sparse factors. It is iterated only if episodes are
+    short and most states pay, since its values otherwise differ by more digits than a float has.
+    """
 
-        self.moves, self.exits = moves, exits
+    def __init__(self, moves: "csr_array", exits: Floats, *, is_flat: bool = False) -> None:
+        self.moves, self.exits, self.is_flat = moves, exits, is_flat
         self.witnesses: dict[bool, tuple[Floats, Floats]] = {}
         self.leaving: Floats = exits + moves.sum(axis=1)
-        self.system = eye_array(len(exits), format="csr") - diags_array(1 / self.leaving) @ moves
+
+    @cached_property
+    def system(self) -> "csr_array":
+        """I − P, with each row divided by its diagonal."""
+        from scipy.sparse import diags_array, eye_array
+
+        return eye_array(len(self.exits), format="csr") - diags_array(1 / self.leaving) @ self.moves
 
     @cached_property
     def elimination(self) -> Elimination:
@@ -45,8 +53,11 @@ class Iteration:
         exponent = np.frexp(np.abs(r).max())[1]
         with np.errstate(all="ignore"):
             unit = np.ldexp(r, -exponent)
-            x = self._proven(unit, transposed)
-            x = self._by_round_trips(unit, transposed) if x is None else x
+            if self.is_flat:
+                is_promising = self.exits.min() > 0.002 and np.count_nonzero(r) > len(r) / 2
+                x = self._proven(unit, transposed, everywhere=True) if is_promising else None
+            elif (x := self._proven(unit, transposed)) is None:
+                x = self._by_round_trips(unit, transposed)
             return self.elimination.solve(r, transposed) if x is None else np.ldexp(x, exponent)
 
     def _by_round_trips(self, r: Floats, transposed: bool) -> Floats | None:

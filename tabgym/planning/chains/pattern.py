@@ -120,19 +120,18 @@ def elimination_order(inner: "csr_array", component: Ints) -> Ints:
     return np.lexsort((rank, component))
 
 
-def is_wide(moves: "csr_array") -> bool:
-    """Whether a component spreads out faster than a flat map does, so that its factors fill in."""
+def width_of(moves: "csr_array") -> int:
+    """About how many states lie abreast in a component: 1 in a queue, and a side in a grid."""
     from scipy.sparse.csgraph import reverse_cuthill_mckee
 
     links, size = (moves + moves.T).tocsr(), moves.shape[0]
     if (hubs := _hubs(links, size)).any():
         links = links[~hubs][:, ~hubs]
     if not links.nnz:
-        return bool(hubs.sum() ** 2 > 25 * size)
+        return int(hubs.sum())
     place = reverse_cuthill_mckee(links, symmetric_mode=True).argsort()
     source, target = links.nonzero()
-    width = np.abs(place[source] - place[target]).max() + hubs.sum()
-    return bool(width**2 > 25 * size)
+    return int(np.abs(place[source] - place[target]).max() + hubs.sum())
 
 
 def _hubs(links: "csr_array", size: Floats | Ints | int) -> Bools:
