@@ -10,7 +10,7 @@ from tabgym.errors import NoModelError
 from tabgym.mdp.derivation import limits
 from tabgym.mdp.derivation.chance import Brancher, ReplayBuilder, split_reward
 from tabgym.mdp.derivation.freezing import ANY, MIDWAY, RESET, STEP, Freezer, Frozen
-from tabgym.mdp.derivation.graph import Graph, Node, Outcome, Span
+from tabgym.mdp.derivation.graph import Graph, Mask, Node, Outcome, Span
 from tabgym.mdp.derivation.results import MaskReader, copy_of, key_of, revealed
 from tabgym.mdp.derivation.rig import Rig
 from tabgym.mdp.derivation.roles import Restart, Roles
@@ -19,6 +19,8 @@ from tabgym.spaces import index_of
 
 # A count that is still being compared with new numbers after this many is not just a time limit.
 _MAX_SPANS = 5000
+# This makes a named tuple in half the time that its class takes.
+_new = tuple.__new__
 _ADVICE = (
     "If it is only a cache, use functools.cache instead; "
     "if it is only a record, keep it in a wrapper and leave that off here"
@@ -50,7 +52,7 @@ class Search:
         self.graph = Graph(self._actions.size, is_timed, obeys_masks=rig.subject.obeys_masks)
         self._state_numbers: dict[Frozen, int] = {}
         self._observation_numbers: dict[Hashable, int] = {}
-        self._node_numbers: dict[Node, int] = {}
+        self._node_numbers: dict[tuple[Frozen, int, Mask], int] = {}
         self._limits: set[int | None] = set()
         self._runs = self._values = 0
         # Looking at everything costs about as much as this many runs, several times over.
@@ -107,23 +109,31 @@ class Search:
 
     def _result(self, moment: int, observation: Any, info: Any, *rest: Any) -> tuple[Any, ...]:
         """Return (state, observation, mask, reward, its deviation, terminated, truncated)."""
-        self._runs += 1
-        if not self._runs % 32:
+        self._runs = runs = self._runs + 1
+        if not runs % 32:
             self._timer.check(len(self.graph.visited))
-        if self._runs == self._next_full_check or not self._watch.is_quiet():
+        if runs == self._next_full_check or not self._watch.is_quiet():
             self._require_no_change()
         # A later run may undo a change, so small objects are looked at after every one.
         self._rig.require_foreign_unchanged(10_000)
-        key = key_of(observation := copy_of(observation))
-        number = self._observation_numbers.setdefault(key, len(self.graph.observations))
-        if number == len(self.graph.observations):
-            self.graph.observations.append(observation)
-            self._values += getattr(observation, "nbytes", 0) // 16
+        number = self._observation_numbers.get(observation) if type(observation) is int else None
+        if number is None:
+            number = self._number_of(copy_of(observation))
         self._freezer.size = 0
-        result = self._freezer.freeze(moment), number, self._mask_in(info), *rest
+        state = self._freezer.freeze(moment)
+        mask = None if type(info) is dict and not info else self._mask_in(info)
+        result = state, number, mask, *rest
         if self._roles.noticed:
             raise Matters(self._roles.noticed[0])
         return result
+
+    def _number_of(self, observation: Any) -> int:
+        observations = self.graph.observations
+        number = self._observation_numbers.setdefault(key_of(observation), len(observations))
+        if number == len(observations):
+            observations.append(observation)
+            self._values += getattr(observation, "nbytes", 0) // 16
+        return number
 
     def _snapshot(self) -> Frozen:
         return self._freezer.freeze(MIDWAY)
@@ -178,18 +188,14 @@ class Search:
         graph, outcomes = self.graph, self.graph.outcomes
         first = len(outcomes)
         for leaf in tree.leaves:
-            frozen, observation, mask, reward, sd, *ending = leaf.result
-            state = self._state_numbers.setdefault(frozen, len(graph.states))
-            if state == len(graph.states):
-                graph.states.append(frozen)
-                self._values += self._freezer.size + len(frozen)
-            node = Node(state, observation, mask)
-            number = self._node_numbers.setdefault(node, len(graph.nodes))
-            if number == len(graph.nodes):
-                graph.nodes.append(node)
+            frozen, observation, mask, reward, sd, terminated, truncated = leaf.result
+            if (node := self._node_numbers.get((frozen, observation, mask))) is None:
+                node = self._add_node(frozen, observation, mask)
             if not math.isfinite(reward):
                 raise NoModelError(f"step returns a reward of {reward}, which is not finite")
-            outcomes.append(Outcome(leaf.probability, number, reward, sd, *ending))
+            outcomes.append(
+                _new(Outcome, (leaf.probability, node, reward, sd, terminated, truncated))
+            )
         graph.neglected = max(graph.neglected, tree.neglected)
         graph.streams.update(tree.streams)
         if len(graph.streams) == 1 and graph.streams <= self._modern_streams:
@@ -202,6 +208,16 @@ class Search:
             graph.why_no_replay = graph.why_no_replay or tree.why_not
         root = 0 if graph.why_no_replay else self._builder.add(tree, range(first, len(outcomes)))
         return Span(since, until, first, len(outcomes), root)
+
+    def _add_node(self, frozen: Frozen, observation: int, mask: Mask) -> int:
+        graph = self.graph
+        state = self._state_numbers.setdefault(frozen, len(graph.states))
+        if state == len(graph.states):
+            graph.states.append(frozen)
+            self._values += self._freezer.size + len(frozen)
+        self._node_numbers[graph.states[state], observation, mask] = len(graph.nodes)
+        graph.nodes.append(Node(state, observation, mask))
+        return len(graph.nodes) - 1
 
     def _require_no_change(self) -> None:
         self._next_full_check = self._runs + self._full_check_period

@@ -1,5 +1,6 @@
 """Turn the graph of a search into a model."""
 
+from itertools import chain
 from typing import Any
 
 import gymnasium as gym
@@ -37,7 +38,9 @@ def tabulate(graph: Graph, env: gym.Env[Any, Any]) -> Model:
     shown = codes[[node.observation for node in graph.nodes]]
     nodes, steps = np.array(graph.visited).T
     pair, entries = _entries(graph)
-    probability, reached, reward, sd, terminated, truncated = np.array(graph.outcomes, float).T
+    probability, reached, reward, sd, terminated, truncated = (
+        np.fromiter(chain.from_iterable(graph.outcomes), float).reshape(-1, 6).T
+    )
     reached, ends = reached.astype(np.int64), (terminated + truncated) > 0
     starts = slice(graph.start.first, graph.start.stop)
     masks = None

@@ -3,9 +3,10 @@
 import math
 import operator
 import sys
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NoReturn
 
 import numpy as np
@@ -37,13 +38,24 @@ class Variable:
 
     def count_reached(self, cuts: list[float]) -> int:
         """Branch on how many of these ascending cuts the draw is at or above."""
-        inside = [cut for cut in cuts if self.low < cut < self.high]
-        if inside:
-            edges, width = [self.low, *inside, self.high], self.high - self.low
-            chances = [(edges[i + 1] - edges[i]) / width for i in range(len(inside) + 1)]
-            child = self.search.branch(Draw(COMPARE, tuple(inside), self.register), chances)
-            self.low, self.high = edges[child], edges[child + 1]
-        return sum(cut <= self.low for cut in cuts)
+        draw, edges, chances, passed = _division(self.low, self.high, tuple(cuts), self.register)
+        if draw is None:
+            return passed[0]
+        child = self.search.branch(draw, chances)
+        self.low, self.high = edges[child], edges[child + 1]
+        return passed[child]
+
+
+@lru_cache(maxsize=1024)
+def _division(
+    low: float, high: float, cuts: tuple[float, ...], register: int
+) -> tuple[Draw | None, list[float], list[float], list[int]]:
+    """The draw among the parts of a range, and their edges, chances and counts of cuts reached."""
+    inside = tuple(cut for cut in cuts if low < cut < high)
+    edges = [low, *inside, high]
+    chances = [(upper - lower) / (high - low) for lower, upper in pairwise(edges)]
+    passed = [bisect_right(cuts, edge) for edge in edges[:-1]]
+    return Draw(COMPARE, inside, register) if inside else None, edges, chances, passed
 
 
 class Noisy:
@@ -120,7 +132,12 @@ class Noisy:
         return formula, tuple(steps[::-1])
 
     def _compare(self, op: Operator, other: Any) -> Any:
-        kind = type(other)
+        kind, variable = type(other), self.formula
+        is_bare = type(variable) is Variable and variable.is_uniform
+        if is_bare and op is operator.lt and kind is float and other == other:
+            # This is `random() < p`, by far the commonest comparison.
+            self._require_fresh()
+            return not variable.count_reached([other])
         if other is self:
             return op(0, 0)
         if kind is Noisy:

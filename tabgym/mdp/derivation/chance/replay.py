@@ -20,6 +20,7 @@ from tabgym.mdp.derivation.chance.tree import (
     NORMAL,
     POISSON,
     RANDOM,
+    Draw,
     Leaf,
     Node,
     Tree,
@@ -180,6 +181,7 @@ class ReplayBuilder:
         self._records = [_TAIL, 0, 0, 0]
         self._numbers: list[float] = []
         self._places: dict[bytes, int] = {}
+        self._blanks: dict[tuple[int, Draw, int], list[int]] = {}
         self._registers = self._depth = 1
 
     def add(self, tree: Tree, outcome_numbers: Sequence[int]) -> int:
@@ -189,37 +191,39 @@ class ReplayBuilder:
         """
         if not tree.replayable:
             raise ValueError(f"these draws cannot be replayed: {tree.why_not}")
-        links: dict[Node | Leaf | None, int] = {None: 0}
+        links: dict[Any, int] = {None: 0}
         for leaf, outcome in zip(tree.leaves, outcome_numbers, strict=True):
-            links[leaf] = self._leaf(leaf, int(outcome))
-        pending: list[tuple[int, Node]] = []
-
-        def link_to(end: Any) -> int:
-            if end not in links:
-                kind, node = (_PICK, end.children[0]) if _is_pick(end) else (end.draw.kind, end)
-                links[end] = self._record(kind, node)
-                pending.append((links[end] + _HEAD, node))
-            return links[end]
-
-        root = link_to(tree.root)
-        for start, node in pending:
-            self._records[start : start + len(node.children)] = [link_to(c) for c in node.children]
-        return root
+            links[leaf] = -1 - outcome if leaf.noise is None else self._noisy(leaf, outcome)
+        if tree.root in links:
+            return links[tree.root]
+        records, pending = self._records, [self._record(tree.root, links)]
+        for place, node in pending:
+            for child in node.children:
+                if child not in links:
+                    pending.append(self._record(child, links))
+                records[place] = links[child]
+                place += 1  # noqa: PLW2901
+        return links[tree.root]
 
     def build(self) -> Replay:
         """The replay of every tree added."""
         return Replay(self._records, self._numbers, self._registers, self._depth)
 
-    def _record(self, kind: int, node: Node) -> int:
-        link, (_, parameters, place), count = len(self._records), node.draw, len(node.children)
-        if kind >= RANDOM:
-            self._registers = max(self._registers, place + 1)
-        self._records += [kind, place, self._stored(parameters), count] + [0] * count
-        return link
+    def _record(self, end: Any, links: dict[Any, int]) -> tuple[int, Node]:
+        """Record a draw, and give the place for its children and the node that has them."""
+        kind, node = (_PICK, end.children[0]) if _is_pick(end) else (end.draw.kind, end)
+        count = len(node.children)
+        if (record := self._blanks.get((kind, node.draw, count))) is None:
+            _, parameters, place = node.draw
+            if kind >= RANDOM:
+                self._registers = max(self._registers, place + 1)
+            record = [kind, place, self._stored(parameters), count] + [0] * count
+            self._blanks[kind, node.draw, count] = record
+        links[end] = link = len(self._records)
+        self._records += record
+        return link + _HEAD, node
 
-    def _leaf(self, leaf: Leaf, outcome: int) -> int:
-        if leaf.noise is None:
-            return -1 - outcome
+    def _noisy(self, leaf: Leaf, outcome: int) -> int:
         steps = _postfix(leaf.noise)
         self._depth = max(self._depth, len(steps) // 2)
         self._records += [_NOISE, len(steps) // 2, self._stored(steps), 1, -1 - outcome]

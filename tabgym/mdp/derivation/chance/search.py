@@ -6,7 +6,7 @@ import sysconfig
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from types import CodeType, FrameType
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -27,16 +27,10 @@ class _Abandon(BaseException):
     """Ends a run. It is no Exception, so that an environment's own handlers let it through."""
 
 
-class _Way(NamedTuple):
-    """A path to follow, and the probability of its last part, from the junction before."""
-
-    script: tuple[tuple[Node, int], ...]
-    junction: int
-    chance: float
-    reach: float  # The probability by which an endless loop is cut off.
-
-
-_START = _Way((), 0, 1.0, 1.0)
+# A path to follow, the junction before it, the probability of its part since that junction, and the
+# probability by which an endless loop is cut off. There is one for each run, so it is a plain tuple.
+_Way = tuple[tuple[tuple[Node, int], ...], int, float, float]
+_START: _Way = (), 0, 1.0, 1.0
 
 
 def users_line() -> str:
@@ -124,18 +118,23 @@ class Search:
         """Make a draw, and give the child that this path takes."""
         if self.abandoned:
             raise _Abandon
-        before, is_draw = self.visits, self.joins and draw.kind != COMPARE
-        if is_draw:
-            self.visits = self.watcher.visits(sys._getframe(), self.top, before, self.depth)
-        if self.depth < len(self.script):
-            node, child = self.script[self.depth]
-            if node.draw != draw:
+        before, depth = self.visits, self.depth
+        if depth < len(self.script):
+            node, child = self.script[depth]
+            if node.draw is not draw and node.draw != draw:
                 self.refuse(_UNREPEATABLE)
-            self.depth += 1
+            if node.is_in_loop:
+                self.visits = self.watcher.visits(sys._getframe(), self.top, before, depth)
+            elif before and draw.kind != COMPARE:
+                self.visits = []
+            self.depth = depth + 1
             return child
         node = Node(draw, chances, tail)
-        if is_draw and self.visits:
-            self._join(node, before)
+        if self.joins and draw.kind != COMPARE:
+            self.visits = self.watcher.visits(sys._getframe(), self.top, before, depth)
+            if self.visits:
+                node.is_in_loop = True
+                self._join(node, before)
         if self.reach < NEGLIGIBLE and draw.kind != COMPARE:
             self.tails.append((self.junction, self.chance))
             self._abandon()
@@ -145,14 +144,15 @@ class Search:
         self._attach(node)
         if node.tail:
             self.tails.append((self.junction, self.chance * node.tail))
-        script, chance, reach = self.script, self.chance, self.reach
+        script, junction, chance, reach = self.script, self.junction, self.chance, self.reach
         ways = [
-            _Way((*script, (node, child)), self.junction, chance * p, reach * p)
+            ((*script, (node, child)), junction, chance * p, reach * p)
             for child, p in enumerate(node.chances)
             if p > 0
         ]
-        self.paths += len(ways) - 1
-        self.require_few(self.paths)
+        if len(ways) > 1:
+            self.paths += len(ways) - 1
+            self.require_few(self.paths)
         if self.depth > _MOST_DRAWS:
             self.refuse(f"one call makes more than {_MOST_DRAWS:,} random draws")
         self.script, _, self.chance, self.reach = ways[0]

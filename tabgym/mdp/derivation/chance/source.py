@@ -16,6 +16,8 @@ from tabgym.mdp.derivation.chance.search import NEGLIGIBLE, Search, users_line
 from tabgym.mdp.derivation.chance.tree import Draw
 
 _CERTAIN = (1.0,)
+# Finding a draw is quicker than making one, and the same object is quick to compare.
+_draw = lru_cache(maxsize=1024)(Draw)
 
 
 class Source(Opaque):
@@ -53,7 +55,7 @@ class Source(Opaque):
         if count == 1:
             return 0
         search.require_few(count)
-        return search.branch(Draw(kind, (count,)), _even(count))
+        return search.branch(_draw(kind, (count,)), _even(count))
 
     def shuffle(self, items: Any, kind: int = tree.MASKED) -> None:
         """Shuffle a sequence in place, from its end, as NumPy and Python do."""
@@ -117,7 +119,7 @@ class Source(Opaque):
     ) -> Noisy:
         search = self.search()
         variable = Variable(search, moments)
-        search.branch(Draw(kind, parameters, search.registers), _CERTAIN)
+        search.branch(_draw(kind, parameters, search.registers), _CERTAIN)
         search.registers += 1
         return Noisy(variable, variable)
 

@@ -145,6 +145,12 @@ class _NumPyMethods(StandIn):
         return found
 
     def _integers(self, low: Any, high: Any, size: Any, dtype: Any, endpoint: bool) -> Any:
+        if size is None and dtype is np.int64 and type(low) is int:
+            if high is None:
+                return dtype(self._source.below(low + endpoint))
+            if type(high) is int:
+                return dtype(low + self._source.below(high - low + endpoint))
+
         def draw(least: Any, bound: Any) -> int:
             return int(least) + self._source.below(int(bound) - int(least) + endpoint)
 

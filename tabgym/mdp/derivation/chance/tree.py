@@ -48,10 +48,10 @@ class Leaf:
 class Node:
     """A draw and what follows it. A child that is None is impossible or neglected."""
 
-    __slots__ = ("chances", "children", "draw", "tail")
+    __slots__ = ("chances", "children", "draw", "is_in_loop", "tail")
 
     def __init__(self, draw: Draw, chances: Sequence[float], tail: float = 0.0) -> None:
-        self.draw, self.chances, self.tail = draw, chances, tail
+        self.draw, self.chances, self.tail, self.is_in_loop = draw, chances, tail, False
         self.children: list[Node | Leaf | None] = [None] * len(chances)
 
 
