@@ -4,12 +4,12 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from helpers import build
-from outside_envs import MAKERS
 from scipy.stats import poisson
 
 import tabgym
 from tabgym.agents import QLearning
 
+MAKERS = pytest.importorskip("outside_envs", reason="it needs other people's packages").MAKERS
 GAMMA = 0.9
 
 

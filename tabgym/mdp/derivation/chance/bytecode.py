@@ -66,7 +66,11 @@ class Outline:
             for index, step in enumerate(self.steps):
                 if step.offset > offset:
                     break
-                if depth.get(step.offset) == len(self.fors_at(step.offset)):
+                height, before = depth.get(step.offset), self.steps[index - 1]
+                if height is not None and index and before.offset == step.offset:
+                    # This is the second half of a joined instruction.
+                    height += 1 if before.name == "LOAD_FAST" else -1
+                if height == len(self.fors_at(step.offset)):
                     start = index
             self._statements[offset] = start
         return self._statements[offset]

@@ -202,7 +202,7 @@ class ReplayBuilder:
                 if child not in links:
                     pending.append(self._record(child, links))
                 records[place] = links[child]
-                place += 1  # noqa: PLW2901
+                place += 1
         return links[tree.root]
 
     def build(self) -> Replay:

@@ -28,7 +28,7 @@ class _Abandon(BaseException):
 
 
 # A path to follow, the junction before it, the probability of its part since that junction, and the
-# probability by which an endless loop is cut off. There is one for each run, so it is a plain tuple.
+# probability by which an endless loop is cut off. A plain tuple is the quickest to make.
 _Way = tuple[tuple[tuple[Node, int], ...], int, float, float]
 _START: _Way = (), 0, 1.0, 1.0
 
