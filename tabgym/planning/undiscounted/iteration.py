@@ -1,0 +1,133 @@
+"""Policy iteration on one strongly connected component after another, each with its proof."""
+
+import numpy as np
+
+from tabgym.compiler import Compilable, unchecked
+from tabgym.planning.undiscounted.evaluator import Evaluator
+from tabgym.planning.undiscounted.first_policy import FirstPolicy
+from tabgym.planning.undiscounted.proof import Proof
+from tabgym.planning.undiscounted.quotient import Quotient
+from tabgym.support.arrays import Bools
+
+# The stages of a component. The first three are also the rows of `Iteration.found`.
+VALUES, ABOVE, BELOW, FRESH, UNPROVEN = range(5)
+# A choice must win by this share of its terms, so that rounding decides no tie.
+LEAD = 1e-13
+MOST_ROUNDS = 300
+
+
+@unchecked
+class Iteration(Compilable):
+    """A loop that pauses where it needs help: with an evaluation, or if `stage` is `UNPROVEN`.
+
+    Attributes:
+        found: For each node its value, and the margins above and below it within which V* lies.
+        policy: The choice of each node.
+        lo, hi: The nodes of the current component. All before `lo` are solved.
+        is_dense: Whether `Evaluator` has given up on this component.
+        rounds: The evaluations in this stage.
+        most_rounds: The most that the values of any component took.
+    """
+
+    def __init__(self, quotient: Quotient, wanted: Bools, tol: float) -> None:
+        self.quotient, self.tol = quotient, tol
+        self.first_policy = FirstPolicy(quotient, wanted)
+        self.evaluator, self.proof = Evaluator(quotient), Proof(quotient)
+        self.found = np.zeros((3, quotient.n_nodes))
+        self.policy = np.empty(quotient.n_nodes, np.int64)
+        self.lo, self.hi, self.stage, self.rounds, self.most_rounds = 0, 0, FRESH, 0, 1
+        self.is_dense = False
+
+    def run(self) -> None:
+        """Go on to the end or the next pause. A paused evaluation must have been made."""
+        quotient = self.quotient
+        while self.lo < quotient.n_nodes:
+            if self.stage == FRESH:
+                lo, hi = self.lo, self.lo + 1
+                while hi < quotient.n_nodes and quotient.component[hi] == lo:
+                    hi += 1
+                if hi == lo + 1:
+                    self.back_up(lo)
+                    self.lo = hi
+                    continue
+                self.hi, self.stage, self.rounds, self.is_dense = hi, VALUES, 0, False
+                self.first_policy.choose(lo, hi, self.policy)
+            else:
+                self.advance()
+            if self.stage == UNPROVEN or (self.stage != FRESH and not self.evaluate()):
+                return
+
+    def back_up(self, node: int) -> None:
+        """Solve a node that lies on no loop."""
+        quotient, v, unit = self.quotient, self.found[VALUES], self.proof.unit
+        best, best_size, chosen = -np.inf, 0.0, int(quotient.choices[node])
+        for choice in range(quotient.choices[node], quotient.choices[node + 1]):
+            worth, size = quotient.look_ahead(choice, v)
+            if worth > best + LEAD * max(size, best_size):
+                best, best_size, chosen = worth, size, choice
+        above = 0.0
+        for choice in range(quotient.choices[node], quotient.choices[node + 1]):
+            worth, size = quotient.look_ahead(choice, v)
+            later = quotient.expected(choice, self.found[ABOVE])
+            above = max(above, worth - best + later + unit * (size + abs(later)))
+        later = quotient.expected(chosen, self.found[BELOW])
+        v[node], self.policy[node], self.found[ABOVE, node] = best, chosen, above
+        self.found[BELOW, node] = later + unit * (best_size + abs(later))
+
+    def evaluate(self) -> bool:
+        """Evaluate the policy of this stage, unless that needs help."""
+        lo, hi, found, proof = self.lo, self.hi, self.found[self.stage], self.proof
+        if self.is_dense:
+            return False
+        if self.stage == VALUES:
+            return self.evaluator.evaluate(lo, hi, self.policy, self.quotient.reward, found)
+        return self.evaluator.evaluate(lo, hi, proof.policy, proof.pay, found)
+
+    def advance(self) -> None:
+        """After an evaluation, improve the stage's policy or else begin the next stage."""
+        self.rounds += 1
+        if self.stage == VALUES:
+            self.most_rounds = max(self.most_rounds, self.rounds)
+        elif not self.is_tight():
+            self.stage = UNPROVEN
+            return
+        if not self.sweep(False):
+            # On a long chain a round mends one node, unless sweeps look further and further ahead.
+            for sweep in range((30 if self.is_dense else 2) * self.rounds):
+                if self.sweep(sweep % 2 == 0) and not self.is_dense:
+                    break
+            if self.rounds > MOST_ROUNDS:
+                self.stage = UNPROVEN
+        elif self.stage == BELOW:
+            self.lo, self.stage = self.hi, FRESH
+        else:
+            self.stage, self.rounds = self.stage + 1, 0
+            sign, margin = 1.0 if self.stage == ABOVE else -1.0, self.found[self.stage]
+            self.proof.pose(self.lo, self.hi, sign, self.found[VALUES], self.policy, margin)
+
+    def is_tight(self) -> bool:
+        """Whether the margin is narrow enough, beside this component's own values."""
+        allowed = min(1e-6 * self.proof.size, self.tol / 2) + 2 * self.proof.inherited
+        for node in range(self.lo, self.hi):  # noqa: SIM110
+            if not abs(self.found[self.stage, node]) <= allowed:
+                return False
+        return True
+
+    def sweep(self, backward: bool) -> bool:
+        """Improve the policy and the values in place. Returns whether the policy was stable."""
+        if self.stage != VALUES:
+            return self.proof.holds(self.lo, self.hi, self.found[self.stage], backward)
+        quotient, v, lo, hi, stable = self.quotient, self.found[VALUES], self.lo, self.hi, True
+        for step in range(hi - lo):
+            node = hi - 1 - step if backward else lo + step
+            held = self.policy[node]
+            best, best_size = quotient.look_ahead(held, v)
+            for choice in range(quotient.choices[node], quotient.choices[node + 1]):
+                if choice != held:
+                    worth, size = quotient.look_ahead(choice, v)
+                    if worth > best + LEAD * max(size, best_size):
+                        best, best_size, stable = worth, size, False
+                        self.policy[node] = choice
+            if not stable:
+                v[node] = best
+        return stable

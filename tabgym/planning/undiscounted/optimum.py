@@ -1,0 +1,123 @@
+"""V*, a policy that earns it, and a proven bound: the compiled iteration and the help it needs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tabgym.compiler import run_kernel
+from tabgym.errors import ConvergenceError
+from tabgym.mdp import MDP
+from tabgym.mdp.model import Outcomes
+from tabgym.planning.bellman import one_hot
+from tabgym.planning.linear_system import Chain
+from tabgym.planning.undiscounted.iteration import ABOVE, FRESH, UNPROVEN, VALUES, Iteration
+from tabgym.planning.undiscounted.precise import EndlessGainError, TooMuchWorkError, solve_precisely
+from tabgym.planning.undiscounted.proof import EPS
+from tabgym.planning.undiscounted.quotient import STOP, Quotient
+from tabgym.planning.undiscounted.shortest_path import ShortestPath, endless_gain
+from tabgym.support.arrays import Floats, Ints
+
+
+class Optimum(NamedTuple):
+    """Both V* and the values of `policy` are within `error_bound` of `v`."""
+
+    v: Floats
+    policy: Ints
+    error_bound: float
+    rounds: int
+
+
+def find_optimum(paths: ShortestPath, tol: float | None, start: Ints | None = None) -> Optimum:
+    """Solve `paths.mdp`, beginning with the policy `start` wherever that can end.
+
+    Raises:
+        UnboundedError: If a policy can gain for ever.
+        ConvergenceError: If the values overflow, or are too badly conditioned to be proven.
+    """
+    mdp, quotient = paths.mdp, Quotient(paths)
+    wanted = np.zeros(0, bool) if start is None else one_hot(mdp, start).ravel() > 0
+    iteration = Iteration(quotient, wanted, np.inf if tol is None else tol)
+    with np.errstate(over="ignore", invalid="ignore"):
+        while iteration.lo < quotient.n_nodes:
+            if iteration.stage == UNPROVEN:
+                _finish_precisely(paths, iteration)
+            run_kernel(Iteration.run, iteration, work=100 * len(mdp.outcomes.pair))
+            if iteration.stage not in (FRESH, UNPROVEN):
+                _evaluate_by_chain(paths, iteration)
+    v, margins = iteration.found[VALUES], iteration.found[ABOVE:]
+    if not np.isfinite(v).all():
+        raise ConvergenceError("the values overflowed: scale down the rewards")
+    policy = paths.policy_taking(quotient.pair[iteration.policy])
+    bound = np.inf if np.isnan(widest := margins.max()) else max(float(widest), 0.0)
+    return Optimum(v[quotient.node_of], policy, bound, iteration.most_rounds)
+
+
+def _evaluate_by_chain(paths: ShortestPath, iteration: Iteration) -> None:
+    """Make the evaluation that the iteration has paused at, or find that its policy never ends."""
+    quotient, proof, lo, hi = iteration.quotient, iteration.proof, iteration.lo, iteration.hi
+    found = iteration.found[iteration.stage]
+    is_values = iteration.stage == VALUES
+    policy, pay = (iteration.policy, quotient.reward) if is_values else (proof.policy, proof.pay)
+    chain = _chain(quotient, lo, policy[lo:hi], pay, found)
+    if chain is None or not (is_values or chain.can_end().all()):
+        iteration.stage = UNPROVEN
+        return
+    values = chain.values(1.0)
+    if chain.can_end().all():
+        found[lo:hi], iteration.is_dense = values, True
+    elif (gaining := values == np.inf).any():
+        # Name a state on the loop itself, and one that is paid there.
+        node = lo + np.argmax(gaining * (1 + chain.trapped * (1 + (chain.r > 0))))
+        raise endless_gain(paths.mdp, quotient.pair[policy[node]] // quotient.n_actions)
+    else:
+        iteration.stage = UNPROVEN
+
+
+def _chain(quotient: Quotient, lo: int, policy: Ints, pay: Floats, values: Floats) -> Chain | None:
+    """A policy on the nodes from `lo`, as a chain of its own; None if its rewards overflow."""
+    from scipy.sparse import csr_array, hstack
+
+    n_choices, known = quotient.choices[quotient.n_nodes], policy < 0
+    edges = quotient.edges[: n_choices + 1]
+    parts = quotient.chance[: edges[-1]], quotient.target[: edges[-1]], edges
+    choices, hi = np.maximum(policy, 0), lo + len(policy)
+    rows = csr_array(parts, (n_choices, quotient.n_nodes))[choices].multiply(~known[:, None]).tocsr()
+    paid = np.where(known, values[lo:hi], pay[choices] + rows[:, :lo] @ values[:lo])
+    if not np.isfinite(paid).all():
+        return None
+    leaving = np.where(known, 1, quotient.ending[choices] + rows[:, :lo].sum(axis=1))
+    table = hstack([rows[:, lo:hi], csr_array(leaving[:, None])], format="csr").tocoo()
+    ends = table.col == len(policy)
+    outcomes = Outcomes(table.row, table.data, table.col * ~ends, paid[table.row], ends)
+    return Chain(MDP(len(policy), 1, outcomes), np.ones((len(policy), 1)))
+
+
+def _finish_precisely(paths: ShortestPath, iteration: Iteration) -> None:
+    """Solve the current component in fractions, and move on to the next."""
+    mdp, quotient, lo, hi = paths.mdp, iteration.quotient, iteration.lo, iteration.hi
+    v, margins, policy = iteration.found[VALUES], iteration.found[ABOVE:], iteration.policy
+    chain = _chain(quotient, lo, policy[lo:hi], quotient.reward, v)
+    if not (is_proper := chain is not None and chain.can_end().all()):
+        iteration.first_policy.choose(lo, hi, policy)
+    first, last = quotient.edges[quotient.choices[[lo, hi]]]
+    targets = quotient.target[first:last]
+    inherited = margins[:, targets[targets < lo]].max(initial=0)
+    try:
+        solve_precisely(mdp, quotient, range(lo, hi), v, policy)
+        margins[:, lo:hi] = (inherited + EPS * np.abs(v[lo:hi])) * (1 + EPS)
+    except OverflowError:
+        raise ConvergenceError("the values overflowed: scale down the rewards") from None
+    except EndlessGainError as error:
+        raise endless_gain(mdp, np.argmax(quotient.node_of == error.args[0])) from None
+    except TooMuchWorkError:
+        pairs = quotient.pair[quotient.choices[lo] : quotient.choices[hi]]
+        pairs = pairs[pairs != STOP]
+        if not (is_proper and paths.gaining.ravel()[pairs].any()):
+            raise ConvergenceError(
+                f"at gamma=1 the values around {mdp.describe_state(pairs[0] // mdp.n_actions)} "
+                "cannot be proven, because episodes there can last too long for floating point: "
+                "use gamma < 1 or a horizon, or raise tol if you gave one"
+            ) from None
+        # A loop whose rewards cancel out leaves no room for rounding, though the values are sound.
+        margins[:, lo:hi] = np.inf
+    iteration.lo, iteration.stage = hi, FRESH

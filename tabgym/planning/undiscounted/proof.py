@@ -1,0 +1,90 @@
+"""Proven bounds at γ = 1, by guessing and verifying.
+
+If no choice looks better than v + above, no policy that ends earns more than that. If the policy's
+own choices look no worse than v − below, it earns at least that. Each *margin* is guessed as the
+total of the residuals and of twice their rounding on the way to the end, which leaves room for the
+rounding of the check itself.
+"""
+
+import numpy as np
+
+from tabgym.compiler import Compilable, unchecked
+from tabgym.planning.undiscounted.quotient import Quotient
+from tabgym.support.arrays import Floats, Ints
+
+EPS = float(np.finfo(float).eps)
+
+
+@unchecked
+class Proof(Compilable):
+    """The problem whose values are one side's margin on the nodes from `lo` up to `hi`.
+
+    Attributes:
+        pay: What each choice adds to the margin; -inf if this side leaves the choice out.
+        policy: The choices that add the most so far; -1 where the margin is already known.
+        size, inherited: The scale of the component's values, and the widest margin that it meets.
+    """
+
+    def __init__(self, quotient: Quotient) -> None:
+        self.quotient, self.unit = quotient, (quotient.widest + 3) * EPS
+        self.pay, self.rounding = np.empty((2, len(quotient.pair)))
+        self.policy = np.empty(quotient.n_nodes, np.int64)
+        self.size, self.inherited = 0.0, 0.0
+
+    def pose(self, lo: int, hi: int, sign: float, v: Floats, policy: Ints, margin: Floats) -> None:
+        """Set up the margin above `v` if `sign` is 1, and that below it if -1."""
+        quotient, ceiling, largest, inherited = self.quotient, -np.inf, 0.0, 0.0
+        for node in range(lo, hi):
+            for choice in range(quotient.choices[node], quotient.choices[node + 1]):
+                self.pay[choice], self.rounding[choice] = -np.inf, 0.0
+                if sign < 0 and choice != policy[node]:
+                    continue
+                worth, size = quotient.look_ahead(choice, v)
+                self.pay[choice] = sign * (worth - v[node])
+                self.rounding[choice] = self.unit * (size + abs(v[node]))
+                if choice == policy[node]:
+                    largest = max(largest, size)
+                paid, stake = sign * quotient.reward[choice], quotient.stake[choice]
+                leaving = quotient.ending[choice]
+                for edge in range(quotient.edges[choice], quotient.edges[choice + 1]):
+                    other, chance = quotient.target[edge], quotient.chance[edge]
+                    if other < lo:
+                        paid += chance * (sign * v[other] + margin[other])
+                        stake += chance * (abs(v[other]) + abs(margin[other]))
+                        leaving += chance
+                        inherited = max(inherited, abs(margin[other]))
+                paid += 2 * self.unit * stake
+                if leaving > 0:
+                    ceiling = max(ceiling, paid / leaving)
+                elif paid > 0:
+                    ceiling = np.inf
+        self.size, self.inherited = largest, inherited
+        least = self.unit * (1e-9 * largest + 4 * inherited)
+        for node in range(lo, hi):
+            self.policy[node] = policy[node]
+            for choice in range(quotient.choices[node], quotient.choices[node + 1]):
+                self.rounding[choice] += least
+                self.pay[choice] += 2 * self.rounding[choice]
+            # Where staying pays nothing, no wait however long beats the best way out.
+            if ceiling < np.inf and ceiling - sign * v[node] <= 1e-12 * abs(ceiling):
+                self.policy[node] = -1
+                margin[node] = ceiling - sign * v[node] + EPS * abs(ceiling)
+
+    def holds(self, lo: int, hi: int, margin: Floats, backward: bool) -> bool:
+        """Verify the margin in one sweep, and widen it wherever it fails."""
+        quotient, verified = self.quotient, True
+        for step in range(hi - lo):
+            node = hi - 1 - step if backward else lo + step
+            if self.policy[node] < 0:
+                continue
+            for choice in range(quotient.choices[node], quotient.choices[node + 1]):
+                if self.pay[choice] == -np.inf:
+                    continue
+                needed, size = self.pay[choice], abs(self.pay[choice])
+                for edge in range(quotient.edges[choice], quotient.edges[choice + 1]):
+                    term = quotient.chance[edge] * margin[quotient.target[edge]]
+                    needed += term
+                    size += abs(term)
+                if not needed + self.unit * size - self.rounding[choice] <= margin[node]:
+                    margin[node], self.policy[node], verified = needed, choice, False
+        return verified
