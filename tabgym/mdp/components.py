@@ -97,15 +97,15 @@ def end_components(mdp: Model, pairs: Bools, label: Ints) -> tuple[Bools, Ints]:
         The pairs, and labels in which a state without any stands alone.
     """
     alone = np.arange(mdp.n_states)
-    kept = _inside(mdp, pairs, label)
+    kept = pairs_inside(mdp, pairs, label)
     while kept.any():
         # Setting aside the pairs that stand still lets a whole chain unravel in one round.
-        still = _inside(mdp, kept, alone)
+        still = pairs_inside(mdp, kept, alone)
         kept = surviving_pairs(mdp, kept & ~still, alone, np.zeros(mdp.n_states, bool)) | still
         if not kept.any():
             break
         label = strong_components(mdp, kept).label
-        kept, before = _inside(mdp, kept, label), kept
+        kept, before = pairs_inside(mdp, kept, label), kept
         if np.array_equal(kept, before):
             return kept, label
     return kept, alone
@@ -118,13 +118,13 @@ def surviving_pairs(mdp: Model, pairs: Bools, label: Ints, lasting: Bools) -> Bo
     """
     pair, _, next_state, _, terminated = mdp.outcomes
     kept, counts = pairs.flatten(), lasting.astype(np.int64)
-    lists = np.full(mdp.n_states, -1, np.int32), np.empty(len(pair), np.int32)
-    edges, stack = (mdp.first, pair, next_state, terminated), np.empty(mdp.n_states, np.int32)
+    lists = np.full(mdp.n_states, -1), np.empty(len(pair), np.int64)
+    edges, stack = (mdp.first, pair, next_state, terminated), np.empty_like(counts)
     run_kernel(_peel, *edges, label, kept, counts, *lists, stack, work=2 * len(pair))
     return kept.reshape(pairs.shape)
 
 
-def _inside(mdp: Model, pairs: Bools, label: Ints) -> Bools:
+def pairs_inside(mdp: Model, pairs: Bools, label: Ints) -> Bools:
     """The pairs that surely go on, to a state with the same label."""
     kept, outcomes = pairs.copy(), mdp.outcomes
     edges = mdp.first, outcomes.next_state, outcomes.terminated
@@ -153,9 +153,9 @@ def _peel(
     label: Ints,
     kept: Bools,
     counts: Ints,
-    last_in: Array,
-    earlier_in: Array,
-    stack: Array,
+    last_in: Ints,
+    earlier_in: Ints,
+    stack: Ints,
 ) -> None:
     n_actions, height = len(kept) // len(label), 0
     for pair in range(len(kept)):

@@ -30,14 +30,6 @@ def distances(edges: "csr_array", sources: Bools) -> Floats:
     return distance
 
 
-def closed_pairs(continuing: "csr_array", pairs: Bools) -> Bools:
-    """The largest subset of the (S, A) `pairs` that leads only to states which keep a pair."""
-    kept, incoming = pairs.copy(), continuing.tocsc()
-    counts, queue = kept.sum(axis=1), np.empty(len(kept), np.int64)
-    run_kernel(_peel, incoming.indptr, incoming.indices, kept, counts, queue, work=incoming.nnz)
-    return kept
-
-
 @unchecked
 def _spread(first: Ints, neighbours: Ints, distance: Floats, queue: Ints) -> None:
     tail = 0
@@ -54,23 +46,3 @@ def _spread(first: Ints, neighbours: Ints, distance: Floats, queue: Ints) -> Non
                 distance[neighbours[edge]] = distance[state] + 1
                 queue[tail] = neighbours[edge]
                 tail += 1
-
-
-@unchecked
-def _peel(first: Ints, incoming: Ints, kept: Bools, counts: Ints, stack: Ints) -> None:
-    height = 0
-    for state in range(len(counts)):
-        if counts[state] == 0:
-            stack[height] = state
-            height += 1
-    while height:
-        height -= 1
-        lost = stack[height]
-        for edge in range(first[lost], first[lost + 1]):
-            state, action = divmod(int(incoming[edge]), kept.shape[1])
-            if kept[state, action]:
-                kept[state, action] = False
-                counts[state] -= 1
-                if counts[state] == 0:
-                    stack[height] = state
-                    height += 1

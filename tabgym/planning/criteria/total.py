@@ -2,20 +2,26 @@
 
 import numpy as np
 
-from tabgym.errors import UnboundedError
+from tabgym.compiler import run_kernel, unchecked
+from tabgym.errors import ConvergenceError, UnboundedError
 from tabgym.mdp import MDP
-from tabgym.planning.bellman import TIE, q_from_v
+from tabgym.planning.bellman import TIE
 from tabgym.planning.criteria.base import Answer, Criterion
-from tabgym.planning.criteria.shortest_path import ShortestPath
 from tabgym.planning.estimate import Estimate
 from tabgym.planning.linear_system import Chain
-from tabgym.support.arrays import Floats, Ints
+from tabgym.planning.undiscounted import Optimum, ShortestPath, find_optimum
+from tabgym.support.arrays import Array, Bools, Floats, Ints
+
+# With no `tol`, sweeps have settled when the residual is this share of the largest value.
+SETTLED = 1e-9
+# Sweeps that fail to halve the residual in this many, plus one for each state, are hopeless.
+PATIENCE = 1000
 
 
 class Total(Criterion):
-    """Stops once the values have settled, and finishes with exact policy iteration.
+    """Stops once the values have settled, and finishes with policy iteration and a proof.
 
-    No contraction bounds the error, so `error_bound` is inf. Policies are those of `ShortestPath`.
+    Policies are those of `ShortestPath`.
 
     Raises:
         UnboundedError: If some total reward is not finite, so that no method would converge.
@@ -25,8 +31,16 @@ class Total(Criterion):
         super().__init__(mdp, gamma, tol)
         self.paths = ShortestPath(mdp)
         self.mdp = self.paths.mdp
-        if self.paths.may_gain_for_ever:  # Policy iteration raises if it meets a gaining loop.
-            self.paths.optimum(self.paths.proper_policy())
+        self._optimum: Optimum | None = None
+        self._halved_to, self._waited = np.inf, 0
+        if self.paths.gaining.any():  # This raises if some loop gains on the whole.
+            self.optimum()
+
+    def optimum(self, start: Ints | None = None) -> Optimum:
+        """The proven solution of `mdp`, found once, by improving on the policy `start`."""
+        if self._optimum is None:
+            self._optimum = find_optimum(self.paths, self.tol, start)
+        return self._optimum
 
     def initial_values(self, *, evaluating: bool = False) -> Floats:
         """Zeros where those are safe: from above, sweeps can stick at a wrong fixed point."""
@@ -62,17 +76,35 @@ class Total(Criterion):
         if stalled or estimate.policy is not None:
             return stalled
         residual = np.abs(estimate.best - estimate.v).max()
-        return bool(residual <= max(self.tol or 0, TIE * np.abs(estimate.v).max()))
+        self._waited += 1
+        if residual <= self._halved_to / 2:
+            self._halved_to, self._waited = residual, 0
+        size = np.abs(estimate.v).max()
+        enough = SETTLED * size if self.tol is None else max(self.tol, TIE * size)
+        return bool(residual <= enough) or self._waited > PATIENCE + self.mdp.n_states
 
     def answer(self, estimate: Estimate) -> Answer:
-        """The exact values of a policy that no change of action improves."""
-        policy = self.greedy_policy(estimate.v) if estimate.policy is None else estimate.policy
-        return self._for_given_mdp(*self.paths.optimum(policy))
+        """The values of a policy that no change of action improves, with their proven bound."""
+        if self._optimum is None:
+            policy = estimate.policy
+            self.optimum(self.greedy_policy(estimate.v) if policy is None else policy)
+        v, policy, bound, _ = self.optimum()
+        if self.tol is not None and bound > self.tol:
+            raise ConvergenceError(
+                f"floating point cannot prove tol={self.tol:g} for these values at gamma=1: "
+                f"the best bound is {bound:.2g}, so raise tol or leave it unset"
+            )
+        return self._for_given_mdp(v, policy, bound)
 
     def answer_as_is(self, estimate: Estimate) -> Answer:
-        """The estimate and its greedy policy, with no exact finish."""
-        policy = self.paths.without_stops(self.greedy_policy(estimate.v))
-        return self._for_given_mdp(estimate.v, policy)
+        """The estimate and its greedy policy. The bound is its distance from the proven values."""
+        policy = self.greedy_policy(estimate.v)
+        try:
+            optimum = self.optimum(policy)
+            bound = (optimum.error_bound + np.abs(optimum.v - estimate.v).max()) * (1 + TIE)
+        except ConvergenceError:
+            bound = np.inf
+        return self._for_given_mdp(estimate.v, self.paths.without_stops(policy), float(bound))
 
     @staticmethod
     def error_per_change(mdp: MDP, chain: Chain, gamma: float) -> float:
@@ -85,8 +117,25 @@ class Total(Criterion):
             )
         return chain.longest_wait()
 
-    def _for_given_mdp(self, v: Floats, policy: Ints) -> Answer:
+    def _for_given_mdp(self, v: Floats, policy: Ints, bound: float) -> Answer:
         """Put back the states that can only lose for ever, which the methods never saw."""
         doomed, mdp = self.paths.doomed, self.given_mdp
-        v, policy = np.where(doomed, -np.inf, v), np.where(doomed, mdp.legal.argmax(axis=1), policy)
-        return Answer(v, q_from_v(mdp, v, 1.0), policy, np.inf)
+        if doomed.any():
+            v = np.where(doomed, -np.inf, v)
+            policy = np.where(doomed, mdp.legal.argmax(axis=1), policy)
+        # Straight from the outcomes: building the matrix would take as long as many a whole solve.
+        q = np.empty(mdp.legal.size)
+        run_kernel(_look_ahead, mdp.first, *mdp.outcomes[1:], v, q, work=len(mdp.outcomes.pair))
+        return Answer(v, q.reshape(mdp.legal.shape), policy, bound)
+
+
+@unchecked
+def _look_ahead(
+    first: Array, chance: Floats, target: Array, reward: Floats, ends: Bools, v: Floats, q: Floats
+) -> None:
+    for pair in range(len(q)):
+        total = 0.0 if first[pair] < first[pair + 1] else -np.inf
+        for outcome in range(first[pair], first[pair + 1]):
+            following = 0.0 if ends[outcome] else v[target[outcome]]
+            total += chance[outcome] * (reward[outcome] + following)
+        q[pair] = total

@@ -11,6 +11,7 @@ from tabgym.planning.tuned.band import Band, find_band
 from tabgym.planning.tuned.banded_policy_iteration import BandedPolicyIteration
 from tabgym.planning.tuned.gauss_seidel import GaussSeidelPolicyIteration
 from tabgym.planning.tuned.modified_policy_iteration import ModifiedPolicyIteration
+from tabgym.planning.tuned.topological import TopologicalPolicyIteration
 from tabgym.support.arrays import Floats
 
 FEW_STATES = 2000
@@ -18,6 +19,8 @@ FEW_STATES = 2000
 
 def fastest_solver(mdp: MDP, gamma: float, stopping: Stopping) -> Solver:
     """Try the methods that are quick on some large models, moving on where one proves slow."""
+    if gamma == 1:
+        return TopologicalPolicyIteration(mdp, gamma, **stopping)
     if mdp.n_states <= FEW_STATES:
         return _with_look_ahead(PolicyIteration(mdp, gamma, **stopping), stopping)
     solver: Solver

@@ -59,7 +59,7 @@ class Iteration(Compilable):
 
     def back_up(self, node: int) -> None:
         """Solve a node that lies on no loop."""
-        quotient, v, unit = self.quotient, self.found[VALUES], self.proof.unit
+        quotient, v, unit = self.quotient, self.found[VALUES], self.quotient.unit
         best, best_size, chosen = -np.inf, 0.0, int(quotient.choices[node])
         for choice in range(quotient.choices[node], quotient.choices[node + 1]):
             worth, size = quotient.look_ahead(choice, v)
@@ -69,10 +69,10 @@ class Iteration(Compilable):
         for choice in range(quotient.choices[node], quotient.choices[node + 1]):
             worth, size = quotient.look_ahead(choice, v)
             later = quotient.expected(choice, self.found[ABOVE])
-            above = max(above, worth - best + later + unit * (size + abs(later)))
+            above = max(above, worth - best + later + unit[choice] * (size + abs(later)))
         later = quotient.expected(chosen, self.found[BELOW])
         v[node], self.policy[node], self.found[ABOVE, node] = best, chosen, above
-        self.found[BELOW, node] = later + unit * (best_size + abs(later))
+        self.found[BELOW, node] = later + unit[chosen] * (best_size + abs(later))
 
     def evaluate(self) -> bool:
         """Evaluate the policy of this stage, unless that needs help."""

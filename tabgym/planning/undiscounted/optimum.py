@@ -12,8 +12,7 @@ from tabgym.planning.bellman import one_hot
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.undiscounted.iteration import ABOVE, FRESH, UNPROVEN, VALUES, Iteration
 from tabgym.planning.undiscounted.precise import EndlessGainError, TooMuchWorkError, solve_precisely
-from tabgym.planning.undiscounted.proof import EPS
-from tabgym.planning.undiscounted.quotient import STOP, Quotient
+from tabgym.planning.undiscounted.quotient import EPS, STOP, Quotient
 from tabgym.planning.undiscounted.shortest_path import ShortestPath, endless_gain
 from tabgym.support.arrays import Floats, Ints
 

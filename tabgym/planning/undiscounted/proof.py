@@ -9,10 +9,8 @@ rounding of the check itself.
 import numpy as np
 
 from tabgym.compiler import Compilable, unchecked
-from tabgym.planning.undiscounted.quotient import Quotient
+from tabgym.planning.undiscounted.quotient import EPS, Quotient
 from tabgym.support.arrays import Floats, Ints
-
-EPS = float(np.finfo(float).eps)
 
 
 @unchecked
@@ -26,7 +24,7 @@ class Proof(Compilable):
     """
 
     def __init__(self, quotient: Quotient) -> None:
-        self.quotient, self.unit = quotient, (quotient.widest + 3) * EPS
+        self.quotient = quotient
         self.pay, self.rounding = np.empty((2, len(quotient.pair)))
         self.policy = np.empty(quotient.n_nodes, np.int64)
         self.size, self.inherited = 0.0, 0.0
@@ -41,7 +39,7 @@ class Proof(Compilable):
                     continue
                 worth, size = quotient.look_ahead(choice, v)
                 self.pay[choice] = sign * (worth - v[node])
-                self.rounding[choice] = self.unit * (size + abs(v[node]))
+                self.rounding[choice] = quotient.unit[choice] * (size + abs(v[node]))
                 if choice == policy[node]:
                     largest = max(largest, size)
                 paid, stake = sign * quotient.reward[choice], quotient.stake[choice]
@@ -53,17 +51,17 @@ class Proof(Compilable):
                         stake += chance * (abs(v[other]) + abs(margin[other]))
                         leaving += chance
                         inherited = max(inherited, abs(margin[other]))
-                paid += 2 * self.unit * stake
+                paid += 2 * quotient.unit[choice] * stake
                 if leaving > 0:
                     ceiling = max(ceiling, paid / leaving)
                 elif paid > 0:
                     ceiling = np.inf
         self.size, self.inherited = largest, inherited
-        least = self.unit * (1e-9 * largest + 4 * inherited)
+        least = 1e-9 * largest + 4 * inherited
         for node in range(lo, hi):
             self.policy[node] = policy[node]
             for choice in range(quotient.choices[node], quotient.choices[node + 1]):
-                self.rounding[choice] += least
+                self.rounding[choice] += quotient.unit[choice] * least
                 self.pay[choice] += 2 * self.rounding[choice]
             # Where staying pays nothing, no wait however long beats the best way out.
             if ceiling < np.inf and ceiling - sign * v[node] <= 1e-12 * abs(ceiling):
@@ -85,6 +83,7 @@ class Proof(Compilable):
                     term = quotient.chance[edge] * margin[quotient.target[edge]]
                     needed += term
                     size += abs(term)
-                if not needed + self.unit * size - self.rounding[choice] <= margin[node]:
+                spare = self.rounding[choice] - quotient.unit[choice] * size
+                if not needed - spare <= margin[node]:
                     margin[node], self.policy[node], verified = needed, choice, False
         return verified

@@ -7,6 +7,7 @@ from tabgym.planning.undiscounted.shortest_path import ShortestPath
 from tabgym.support.arrays import Array, Bools, Floats, Ints
 
 STOP = -1
+EPS = float(np.finfo(float).eps)
 
 
 @unchecked
@@ -24,17 +25,17 @@ class Quotient(Compilable):
         edges: Likewise, where each choice's entries of `target` and `chance` begin.
         pair, reward, ending: Each choice's pair, expected reward and chance of ending.
         stake: Each choice's expected absolute reward, which its rounding depends on.
-        widest: The most outcomes of any pair.
+        unit: For each choice, the share of its terms that rounding can add to a look-ahead.
     """
 
     def __init__(self, paths: ShortestPath) -> None:
         mdp, (order, label) = paths.mdp, paths.components
         n_outcomes, most = len(mdp.outcomes.pair), np.count_nonzero(mdp.legal) + mdp.n_states
-        self.n_nodes, self.n_actions, self.widest = 0, mdp.n_actions, 0
+        self.n_nodes, self.n_actions = 0, mdp.n_actions
         self.node_of, self.component = np.empty_like(order), np.empty_like(order)
         self.choices, self.edges = np.zeros(len(order) + 1, np.int64), np.zeros(most + 1, np.int64)
         self.pair, self.reward = np.empty(most, np.int64), np.empty(most)
-        self.ending, self.stake = np.empty(most), np.empty(most)
+        self.ending, self.stake, self.unit = np.empty((3, most))
         self.target, self.chance = np.empty(n_outcomes, np.int64), np.empty(n_outcomes)
         if paths.can_stop.any():
             order = order[np.lexsort((paths.free_label[order], label[order]))]
@@ -65,7 +66,7 @@ class Quotient(Compilable):
         terminated: Bools,
     ) -> None:
         """Write the choices of each node. Stopping comes last, so that it loses ties."""
-        choice, edge, widest = 0, 0, 0
+        choice, edge = 0, 0
         for place in range(len(order)):
             state = order[place]
             node = self.node_of[state]
@@ -88,7 +89,7 @@ class Quotient(Compilable):
                     paid, stake, ending = paid / leaving, stake / leaving, ending / leaving
                     for entry in range(begun, edge):
                         self.chance[entry] /= leaving
-                widest = max(widest, int(first[pair + 1]) - int(first[pair]))
+                self.unit[choice] = (2 * (int(first[pair + 1]) - int(first[pair])) + 3) * EPS
                 self.pair[choice], self.reward[choice] = pair, paid
                 self.ending[choice], self.stake[choice] = ending, stake
                 choice += 1
@@ -96,10 +97,10 @@ class Quotient(Compilable):
             if stops[state] and (place + 1 == len(order) or self.node_of[order[place + 1]] != node):
                 self.pair[choice], self.reward[choice] = STOP, 0.0
                 self.ending[choice], self.stake[choice] = 1.0, 0.0
+                self.unit[choice] = 3 * EPS
                 choice += 1
                 self.edges[choice] = edge
             self.choices[node + 1] = choice
-        self.widest = widest
 
     def expected(self, choice: int, values: Floats) -> float:
         """The mean of `values` after a choice, in which an ending counts as 0."""

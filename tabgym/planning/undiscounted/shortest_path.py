@@ -5,14 +5,25 @@ written -1. That leaves a shortest-path problem, in which only *proper* policies
 surely end or stop. Strict improvement keeps a policy proper unless a loop gains without limit.
 """
 
+from typing import Any
+
 import numpy as np
 
 from tabgym.errors import UnboundedError
 from tabgym.mdp import MDP
-from tabgym.mdp.graph import closed_pairs, distances, mix
+from tabgym.mdp.components import end_components, pairs_inside, strong_components, surviving_pairs
+from tabgym.mdp.graph import distances, mix
 from tabgym.planning.bellman import TIE, best_values, first_best, one_hot, q_from_v
 from tabgym.planning.linear_system import Chain
 from tabgym.support.arrays import Bools, Floats, Ints
+
+
+def endless_gain(mdp: MDP, state: Any) -> UnboundedError:
+    """The error for a state on a loop that gains."""
+    return UnboundedError(
+        f"at gamma=1 the total reward is unbounded: from {mdp.describe_state(state)} "
+        "a policy can gain for ever; use gamma < 1 or a horizon"
+    )
 
 
 class ShortestPath:
@@ -21,26 +32,46 @@ class ShortestPath:
     Attributes:
         doomed: States, none of them reachable, from which every policy may lose for ever.
         mdp: The model without the actions that may lead to those.
+        components: Its strongly connected components.
         free: The pairs that loop for ever on zero rewards.
+        free_label: The same for states between which those pairs lead.
+        gaining: The pairs that pay and can be repeated for ever.
     """
 
     def __init__(self, mdp: MDP) -> None:
-        endless = closed_pairs(mdp.continuing, mdp.legal & (mdp.ending == 0))
-        self.free = closed_pairs(mdp.continuing, endless & (mdp.reward == 0))
-        self.can_stop: Bools = np.asarray(self.free.any(axis=1))
-        gaining = (endless & (mdp.reward > 0)).any(axis=1)
-        self.may_gain_for_ever = bool(gaining.any())
-        safe = self._safe_pairs(mdp)
-        self.doomed: Bools = mdp.live & ~safe.any(axis=1)
+        self.mdp, self.components = mdp, strong_components(mdp)
+        endless, label = end_components(mdp, mdp.legal, self.components.label)
+        self.free, self.free_label, self.gaining = endless, label, endless
+        self.can_stop: Bools = np.zeros(mdp.n_states, bool)
+        self.doomed: Bools = np.zeros(mdp.n_states, bool)
+        if not endless.any():
+            return
+        self.gaining = endless & (mdp.reward > 0)
+        if mdp.reward[endless].any():
+            self.free, self.free_label = end_components(mdp, endless & (mdp.reward == 0), label)
+        self.can_stop = np.asarray(self.free.any(axis=1))
+        self._drop_doomed(endless, label)
+        if (pumps := pairs_inside(mdp, self.gaining, self.free_label)).any():
+            raise endless_gain(mdp, pumps.any(axis=1).argmax())
+
+    def _drop_doomed(self, endless: Bools, label: Ints) -> None:
+        """An end component is safe if it can stop, or has a way out that is safe."""
+        mdp, stops = self.mdp, np.bincount(label[self.can_stop], minlength=len(label)) > 0
+        ways_out = surviving_pairs(mdp, mdp.legal & ~endless, label, stops)
+        is_safe = stops | (np.bincount(label[ways_out.any(axis=1)], minlength=len(label)) > 0)
+        self.doomed = mdp.live & ~is_safe[label]
+        if not self.doomed.any():
+            return
         # A walled-off cell that only ever costs is simply worth -inf.
-        if self.doomed.any() and (refused := self.doomed & (mdp.reachable | gaining)).any():
-            endless_states = refused & endless.any(axis=1)
+        if (refused := self.doomed & (mdp.reachable | self.gaining.any(axis=1))).any():
+            state = np.argmax(refused * (1 + endless.any(axis=1)))
             raise UnboundedError(
-                f"at gamma=1 the total reward from {mdp.describe_state(endless_states.argmax())} "
+                f"at gamma=1 the total reward from {mdp.describe_state(state)} "
                 "is unbounded or has no limit: whatever is done there, the episode may never end "
                 "and rewards never cease; use gamma < 1 or a horizon"
             )
-        self.mdp = mdp.restricted(safe) if self.doomed.any() else mdp
+        self.mdp = mdp.restricted(ways_out | (endless & ~self.doomed[:, None]))
+        self.components = strong_components(self.mdp)
 
     def proper_policy(self, v: Floats | None = None) -> Ints:
         """A proper policy that is greedy for `v` where it can be, and ends rather than stops."""
@@ -50,8 +81,9 @@ class ShortestPath:
         if v is not None:
             q = q_from_v(mdp, v, 1.0)
             top = np.where(self.can_stop, np.maximum(best_values(mdp, q), 0), best_values(mdp, q))
-            tied = q >= (top - self._slack(v))[:, None]
-            stages = [(tied, nowhere), (tied, self.can_stop & (top <= self._slack(v)))]
+            slack = self._slack(v, q)
+            tied = q >= (top - slack)[:, None]
+            stages = [(tied, nowhere), (tied, self.can_stop & (top <= slack))]
         for pairs, stops in [*stages, (mdp.legal, self.can_stop)]:
             if not settled.all():
                 settled = self._head_for(settled | stops, pairs, policy)
@@ -63,7 +95,7 @@ class ShortestPath:
 
     def improved(self, policy: Ints, v: Floats, q: Floats) -> Ints:
         """A strictly better proper policy, or the same one."""
-        top, slack = best_values(self.mdp, q), self._slack(v)
+        top, slack = best_values(self.mdp, q), self._slack(v, q)
         better = np.where(top > v + slack, first_best(self.mdp, q), policy)
         better[self.can_stop & (np.maximum(top, v) < -slack)] = -1
         chain = Chain(self.mdp, one_hot(self.mdp, better))
@@ -71,29 +103,20 @@ class ShortestPath:
         if not ends.all() and (gaining := chain.values(1.0) == np.inf).any():
             # Name a state on the loop itself, and one that is paid there.
             state = np.argmax(gaining * (1 + chain.trapped * (1 + (chain.r > 0))))
-            raise UnboundedError(
-                f"at gamma=1 the total reward is unbounded: from {self.mdp.describe_state(state)} "
-                "a policy can gain for ever; use gamma < 1 or a horizon"
-            )
+            raise endless_gain(self.mdp, state)
         return np.where(ends, better, policy)
 
-    def optimum(self, policy: Ints) -> tuple[Floats, Ints]:
-        """Policy iteration from a proper policy. Returns V* and an optimal policy with no stops."""
-        seen = set()
-        while (key := hash(policy.tobytes())) not in seen:  # Rounding could lead round in a circle.
-            seen.add(key)
-            v, last = Chain(self.mdp, one_hot(self.mdp, policy)).values(1.0), policy
-            policy = self.improved(policy, v, q_from_v(self.mdp, v, 1.0))
-        return v, self.without_stops(self._tidiest(last, v))
+    def policy_taking(self, pairs: Ints) -> Ints:
+        """The policy that takes `pairs`, at most one from each free loop; -1 stands for none.
 
-    def _tidiest(self, policy: Ints, v: Floats) -> Ints:
-        """Prefer the first of tied actions, or else ending to stopping, if that earns as much."""
-        for candidate in (first_best(self.mdp, q_from_v(self.mdp, v, 1.0)), self.proper_policy(v)):
-            chain = Chain(self.mdp, one_hot(self.mdp, candidate))
-            if (candidate == policy).all():
-                break
-            if chain.can_end().all() and (chain.values(1.0) >= v - 10 * self._slack(v)).all():
-                return candidate
+        The other states of such a loop head for that pair. A loop without one is never left.
+        """
+        policy = np.full(self.mdp.n_states, -1)
+        states, actions = np.divmod(pairs[pairs >= 0], self.mdp.n_actions)
+        policy[states] = actions
+        if (looping := self.can_stop & (policy < 0)).any():
+            policy[looping] = self.free[looping].argmax(axis=1)
+            self._head_for(~looping, self.free, policy)
         return policy
 
     def without_stops(self, policy: Ints) -> Ints:
@@ -102,18 +125,10 @@ class ShortestPath:
         edges = mix(one_hot(self.mdp, looping), self.mdp.continuing)
         return np.where(distances(edges, self.can_stop & (policy < 0)) < np.inf, looping, policy)
 
-    def _slack(self, v: Floats) -> float:
-        return TIE * float(np.abs(v).max())
-
-    def _safe_pairs(self, mdp: MDP) -> Bools:
-        """The pairs after which some policy is proper."""
-        safe = mdp.legal
-        while True:
-            exits = self.can_stop | (safe & (mdp.ending > 0)).any(axis=1)
-            can_end = distances(mix(safe, mdp.continuing).T, exits) < np.inf
-            if not safe[~can_end].any():
-                return safe
-            safe = closed_pairs(mdp.continuing, safe & can_end[:, None])
+    def _slack(self, v: Floats, q: Floats) -> Floats:
+        """For each state, how far rounding may have moved its value or that of its best action."""
+        sizes = np.abs(self.mdp.reward) + (self.mdp.continuing @ np.abs(v)).reshape(q.shape)
+        return np.asarray(TIE * np.maximum(np.abs(v), sizes[np.arange(len(v)), q.argmax(axis=1)]))
 
     def _head_for(self, goals: Bools, pairs: Bools, policy: Ints) -> Bools:
         """Point states that can reach an ending or `goals` by `pairs` that way; return all such."""

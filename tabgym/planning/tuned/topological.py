@@ -1,0 +1,27 @@
+"""What `method="auto"` does at γ = 1."""
+
+from tabgym.planning.criteria import Total
+from tabgym.planning.solver import Solver
+from tabgym.support.arrays import Floats
+
+
+class TopologicalPolicyIteration(Solver):
+    """Solves each strongly connected component after those that it leads to, all in one sweep.
+
+    Every method at γ = 1 finishes this way, and this one does nothing else.
+    """
+
+    name = "topological"
+    criterion: Total
+
+    def initial_values(self) -> Floats:
+        """Zeros, which the sweep does not read."""
+        return self.v
+
+    def sweep(self) -> Floats:
+        """The optimal values."""
+        return self.criterion.optimum().v
+
+    def is_stalled(self) -> bool:
+        """One sweep is all that it takes."""
+        return True
