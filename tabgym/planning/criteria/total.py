@@ -88,7 +88,7 @@ class Total(Criterion):
         if self._optimum is None:
             policy = estimate.policy
             self.optimum(self.greedy_policy(estimate.v) if policy is None else policy)
-        v, policy, bound, _ = self.optimum()
+        v, policy, bound = self.optimum()
         if self.tol is not None and bound > self.tol:
             raise ConvergenceError(
                 f"floating point cannot prove tol={self.tol:g} for these values at gamma=1: "

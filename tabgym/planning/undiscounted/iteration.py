@@ -10,7 +10,8 @@ from tabgym.planning.undiscounted.quotient import Quotient
 from tabgym.support.arrays import Bools
 
 # The stages of a component. The first three are also the rows of `Iteration.found`.
-VALUES, ABOVE, BELOW, FRESH, UNPROVEN = range(5)
+# The last two are failures of the proof: its margin is too wide, or its policy never ends.
+VALUES, ABOVE, BELOW, FRESH, UNPROVEN, ENDLESS = range(6)
 # A choice must win by this share of its terms, so that rounding decides no tie.
 LEAD = 1e-13
 MOST_ROUNDS = 300
@@ -26,7 +27,6 @@ class Iteration(Compilable):
         lo, hi: The nodes of the current component. All before `lo` are solved.
         is_dense: Whether `Evaluator` has given up on this component.
         rounds: The evaluations in this stage.
-        most_rounds: The most that the values of any component took.
     """
 
     def __init__(self, quotient: Quotient, wanted: Bools, tol: float) -> None:
@@ -35,7 +35,7 @@ class Iteration(Compilable):
         self.evaluator, self.proof = Evaluator(quotient), Proof(quotient)
         self.found = np.zeros((3, quotient.n_nodes))
         self.policy = np.empty(quotient.n_nodes, np.int64)
-        self.lo, self.hi, self.stage, self.rounds, self.most_rounds = 0, 0, FRESH, 0, 1
+        self.lo, self.hi, self.stage, self.rounds = 0, 0, FRESH, 0
         self.is_dense = False
 
     def run(self) -> None:
@@ -86,9 +86,7 @@ class Iteration(Compilable):
     def advance(self) -> None:
         """After an evaluation, improve the stage's policy or else begin the next stage."""
         self.rounds += 1
-        if self.stage == VALUES:
-            self.most_rounds = max(self.most_rounds, self.rounds)
-        elif not self.is_tight():
+        if self.stage != VALUES and not self.is_tight():
             self.stage = UNPROVEN
             return
         if not self.sweep(False):

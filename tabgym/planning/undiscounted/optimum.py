@@ -10,7 +10,7 @@ from tabgym.mdp import MDP
 from tabgym.mdp.model import Outcomes
 from tabgym.planning.bellman import one_hot
 from tabgym.planning.linear_system import Chain
-from tabgym.planning.undiscounted.iteration import ABOVE, FRESH, UNPROVEN, VALUES, Iteration
+from tabgym.planning.undiscounted.iteration import ABOVE, ENDLESS, FRESH, UNPROVEN, VALUES, Iteration
 from tabgym.planning.undiscounted.precise import EndlessGainError, TooMuchWorkError, solve_precisely
 from tabgym.planning.undiscounted.quotient import EPS, STOP, Quotient
 from tabgym.planning.undiscounted.shortest_path import ShortestPath, endless_gain
@@ -23,7 +23,6 @@ class Optimum(NamedTuple):
     v: Floats
     policy: Ints
     error_bound: float
-    rounds: int
 
 
 def find_optimum(paths: ShortestPath, tol: float | None, start: Ints | None = None) -> Optimum:
@@ -38,17 +37,17 @@ def find_optimum(paths: ShortestPath, tol: float | None, start: Ints | None = No
     iteration = Iteration(quotient, wanted, np.inf if tol is None else tol)
     with np.errstate(over="ignore", invalid="ignore"):
         while iteration.lo < quotient.n_nodes:
-            if iteration.stage == UNPROVEN:
+            if iteration.stage >= UNPROVEN:
                 _finish_precisely(paths, iteration)
             run_kernel(Iteration.run, iteration, work=100 * len(mdp.outcomes.pair))
-            if iteration.stage not in (FRESH, UNPROVEN):
+            if iteration.stage < FRESH:
                 _evaluate_by_chain(paths, iteration)
     v, margins = iteration.found[VALUES], iteration.found[ABOVE:]
     if not np.isfinite(v).all():
         raise ConvergenceError("the values overflowed: scale down the rewards")
     policy = paths.policy_taking(quotient.pair[iteration.policy])
     bound = np.inf if np.isnan(widest := margins.max()) else max(float(widest), 0.0)
-    return Optimum(v[quotient.node_of], policy, bound, iteration.most_rounds)
+    return Optimum(v[quotient.node_of], policy, bound)
 
 
 def _evaluate_by_chain(paths: ShortestPath, iteration: Iteration) -> None:
@@ -58,18 +57,24 @@ def _evaluate_by_chain(paths: ShortestPath, iteration: Iteration) -> None:
     is_values = iteration.stage == VALUES
     policy, pay = (iteration.policy, quotient.reward) if is_values else (proof.policy, proof.pay)
     chain = _chain(quotient, lo, policy[lo:hi], pay, found)
-    if chain is None or not (is_values or chain.can_end().all()):
-        iteration.stage = UNPROVEN
+    if chain is not None and chain.can_end().all():
+        found[lo:hi], iteration.is_dense = chain.values(1.0), True
         return
-    values = chain.values(1.0)
-    if chain.can_end().all():
-        found[lo:hi], iteration.is_dense = values, True
-    elif (gaining := values == np.inf).any():
-        # Name a state on the loop itself, and one that is paid there.
-        node = lo + np.argmax(gaining * (1 + chain.trapped * (1 + (chain.r > 0))))
+    if is_values:
+        _refuse_gain(paths, iteration, policy)
+    iteration.stage = UNPROVEN if chain is None else ENDLESS
+
+
+def _refuse_gain(paths: ShortestPath, iteration: Iteration, policy: Ints) -> None:
+    """Raise if a policy on the current component has a loop that gains more than rounding could."""
+    quotient, lo, hi = iteration.quotient, iteration.lo, iteration.hi
+    chain = _chain(quotient, lo, policy[lo:hi], quotient.reward, iteration.found[VALUES])
+    if chain is None or chain.can_end().all():
+        return
+    if (gaining := (chain.values(1.0) == np.inf) & chain.trapped).any():
+        # Name a state on the loop that is paid there.
+        node = lo + np.argmax(gaining * (1 + (chain.r > 0)))
         raise endless_gain(paths.mdp, quotient.pair[policy[node]] // quotient.n_actions)
-    else:
-        iteration.stage = UNPROVEN
 
 
 def _chain(quotient: Quotient, lo: int, policy: Ints, pay: Floats, values: Floats) -> Chain | None:
@@ -93,25 +98,28 @@ def _chain(quotient: Quotient, lo: int, policy: Ints, pay: Floats, values: Float
 
 def _finish_precisely(paths: ShortestPath, iteration: Iteration) -> None:
     """Solve the current component in fractions, and move on to the next."""
+    may_cancel = iteration.stage == ENDLESS
     mdp, quotient, lo, hi = paths.mdp, iteration.quotient, iteration.lo, iteration.hi
     v, margins, policy = iteration.found[VALUES], iteration.found[ABOVE:], iteration.policy
     chain = _chain(quotient, lo, policy[lo:hi], quotient.reward, v)
-    if not (is_proper := chain is not None and chain.can_end().all()):
+    if chain is None or not chain.can_end().all():
+        may_cancel = False
         iteration.first_policy.choose(lo, hi, policy)
     first, last = quotient.edges[quotient.choices[[lo, hi]]]
     targets = quotient.target[first:last]
     inherited = margins[:, targets[targets < lo]].max(initial=0)
+    improved = policy[:hi].copy()
     try:
-        solve_precisely(mdp, quotient, range(lo, hi), v, policy)
+        solve_precisely(mdp, quotient, range(lo, hi), v, improved)
+        policy[lo:hi] = improved[lo:]
         margins[:, lo:hi] = (inherited + EPS * np.abs(v[lo:hi])) * (1 + EPS)
     except OverflowError:
         raise ConvergenceError("the values overflowed: scale down the rewards") from None
-    except EndlessGainError as error:
-        raise endless_gain(mdp, np.argmax(quotient.node_of == error.args[0])) from None
-    except TooMuchWorkError:
+    except (EndlessGainError, TooMuchWorkError):
+        _refuse_gain(paths, iteration, improved)
         pairs = quotient.pair[quotient.choices[lo] : quotient.choices[hi]]
         pairs = pairs[pairs != STOP]
-        if not (is_proper and paths.gaining.ravel()[pairs].any()):
+        if not (may_cancel and paths.gaining.ravel()[pairs].any()):
             raise ConvergenceError(
                 f"at gamma=1 the values around {mdp.describe_state(pairs[0] // mdp.n_actions)} "
                 "cannot be proven, because episodes there can last too long for floating point: "

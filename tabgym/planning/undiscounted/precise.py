@@ -7,8 +7,8 @@ from tabgym.mdp import MDP
 from tabgym.planning.undiscounted.quotient import STOP, Quotient
 from tabgym.support.arrays import Floats, Ints
 
-# Products of numbers of a thousand bits: a few seconds' worth.
-BUDGET = 1_000_000
+# Products of short fractions: a few seconds' worth.
+BUDGET = 400_000
 # The keys in a row for its reward and its chance of leaving. The others are nodes.
 _PAID, _LEAVING = -1, -2
 Row = dict[int, Fraction]
@@ -19,29 +19,26 @@ class TooMuchWorkError(Exception):
 
 
 class EndlessGainError(Exception):
-    """Strict improvement has closed a loop, which therefore gains. The argument is a node on it."""
+    """Strict improvement has closed a loop, which therefore gains. `policy` now follows it."""
 
 
-def solve_precisely(
-    mdp: MDP, quotient: Quotient, nodes: range, v: Floats, policy: Ints, budget: float = BUDGET
-) -> None:
+def solve_precisely(mdp: MDP, quotient: Quotient, nodes: range, v: Floats, policy: Ints) -> None:
     """Make `v` and the proper `policy` optimal on `nodes`, given `v` on the nodes before them."""
     choices = range(quotient.choices[nodes.start], quotient.choices[nodes.stop])
-    if 20 * len(choices) > budget:
-        raise TooMuchWorkError
+    budget = _spend(BUDGET, Fraction(1), 20 * len(choices))
     rows = {choice: _row(mdp, quotient, choice, nodes, v) for choice in choices}
-    chosen, before = {node: int(policy[node]) for node in nodes}, None
-    while chosen != before:
-        values, budget = _evaluate({node: rows[chosen[node]] for node in nodes}, budget)
-        before = dict(chosen)
+    stable = False
+    while not stable:
+        values, budget = _evaluate({node: rows[int(policy[node])] for node in nodes}, budget)
+        stable = True
         for node in [*nodes, *reversed(nodes)]:
             for choice in range(quotient.choices[node], quotient.choices[node + 1]):
                 worth = _worth(rows[choice], values)
                 budget = _spend(budget, worth, len(rows[choice]))
                 if worth > values[node]:
-                    chosen[node], values[node] = choice, worth
+                    policy[node], values[node], stable = choice, worth, False
     for node in nodes:
-        v[node], policy[node] = values[node], chosen[node]
+        v[node] = values[node]
 
 
 def _row(mdp: MDP, quotient: Quotient, choice: int, nodes: range, v: Floats) -> Row:
@@ -63,7 +60,7 @@ def _without(row: Row, node: int) -> Row:
     """The row of `node`, repeated until it leads elsewhere."""
     moving = sum(chance for key, chance in row.items() if key not in (node, _PAID))
     if not moving:
-        raise EndlessGainError(node)
+        raise EndlessGainError
     return {key: value / moving for key, value in row.items() if key != node}
 
 
@@ -74,9 +71,9 @@ def _evaluate(rows: dict[int, Row], budget: float) -> tuple[Row, float]:
         row = defaultdict(Fraction, given)
         while (earlier := min((key for key in row if key in solved), default=None)) is not None:
             chance = row.pop(earlier)
-            budget = _spend(budget, chance, len(solved[earlier]))
             for key, value in solved[earlier].items():
                 row[key] += chance * value
+                budget = _spend(budget, row[key], 1)
         solved[node] = _without(row, node)
     values: Row = {}
     for node in reversed(solved):
@@ -90,7 +87,7 @@ def _worth(row: Row, values: Row) -> Fraction:
 
 
 def _spend(budget: float, number: Fraction, products: int) -> float:
-    budget -= products * (1 + (number.denominator.bit_length() / 2000) ** 2)
+    budget -= products * (1 + (number.denominator.bit_length() / 2500) ** 2)
     if budget < 0:
         raise TooMuchWorkError
     return budget

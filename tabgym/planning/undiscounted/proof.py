@@ -37,11 +37,11 @@ class Proof(Compilable):
                 self.pay[choice], self.rounding[choice] = -np.inf, 0.0
                 if sign < 0 and choice != policy[node]:
                     continue
-                worth, size = quotient.look_ahead(choice, v)
-                self.pay[choice] = sign * (worth - v[node])
-                self.rounding[choice] = quotient.unit[choice] * (size + abs(v[node]))
+                residual, size = self.residual(node, choice, v)
+                self.pay[choice] = sign * residual
+                self.rounding[choice] = quotient.unit[choice] * size
                 if choice == policy[node]:
-                    largest = max(largest, size)
+                    largest = max(largest, size, abs(v[node]))
                 paid, stake = sign * quotient.reward[choice], quotient.stake[choice]
                 leaving = quotient.ending[choice]
                 for edge in range(quotient.edges[choice], quotient.edges[choice + 1]):
@@ -67,6 +67,20 @@ class Proof(Compilable):
             if ceiling < np.inf and ceiling - sign * v[node] <= 1e-12 * abs(ceiling):
                 self.policy[node] = -1
                 margin[node] = ceiling - sign * v[node] + EPS * abs(ceiling)
+
+    def residual(self, node: int, choice: int, v: Floats) -> tuple[float, float]:
+        """How much better than `v` a choice looks, and the sum of the sizes of its terms.
+
+        Summing differences leaves almost no rounding where values are level and a wait can be long.
+        """
+        quotient = self.quotient
+        lost = quotient.ending[choice] * v[node]
+        total, size = quotient.reward[choice] - lost, quotient.stake[choice] + abs(lost)
+        for edge in range(quotient.edges[choice], quotient.edges[choice + 1]):
+            term = quotient.chance[edge] * (v[quotient.target[edge]] - v[node])
+            total += term
+            size += abs(term)
+        return total, size
 
     def holds(self, lo: int, hi: int, margin: Floats, backward: bool) -> bool:
         """Verify the margin in one sweep, and widen it wherever it fails."""
