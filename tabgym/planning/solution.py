@@ -36,9 +36,8 @@ class Solution(PolicyValue):
     Attributes:
         policy: An action index for each state, or -1 where there is no action. With a horizon it
             has a row for each time step, and `v` and `q` are those of the first.
-        error_bound: A proven bound on max |v − V*|, rounding included. At γ = 1 with no horizon
-            there is no such proof and it is inf; `v` is then the exact value of `policy`, which no
-            change of action improves, unless `theta` stopped the sweeps.
+        error_bound: A proven bound on max |v − V*|, rounding included. It is inf only at
+            γ = 1, where a loop's rewards cancel out and exact fractions cannot settle the matter.
         iterations: The number of sweeps or rounds of improvement.
         method: The method that produced it.
     """

@@ -161,10 +161,10 @@ def test_a_tolerance_beyond_floating_point_raises():
 
 
 @pytest.mark.parametrize("gamma", [0.99, 1])
-def test_a_large_grid_is_solved_by_gauss_seidel(gamma):
+def test_a_large_grid_is_solved_by_a_tuned_method(gamma):
     env = gym.make("tabgym/FrozenLakeRandom-v0", size=50, holes=0.05, step_reward=-0.01)
     solution = tabgym.solve(env, gamma)
-    assert solution.method == "gauss-seidel"
+    assert solution.method == ("gauss-seidel" if gamma < 1 else "topological")
     assert solution.v == approx(tabgym.solve(env, gamma, method="policy-iteration").v, abs=2e-8)
 
 

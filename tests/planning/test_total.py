@@ -153,3 +153,30 @@ def test_components_are_scipys_in_an_order_that_only_leads_back():
         source, target = edges.nonzero()
         assert (label[source] >= label[target]).all()
         assert label[order].tolist() == sorted(label)
+
+
+def lake(size, holes):
+    return gym.make("tabgym/FrozenLakeRandom-v0", size=size, holes=holes).unwrapped.mdp
+
+
+@pytest.mark.parametrize(("size", "holes"), [(50, 0.1), (100, 0.15)])
+def test_a_lake_where_one_can_linger_for_ages_is_proven(size, holes):
+    mdp = lake(size, holes)
+    solution = tabgym.solve(mdp, 1)
+    assert solution.error_bound < 1e-10
+    assert tabgym.evaluate_policy(mdp, solution.policy, 1).v == approx(solution.v, abs=1e-10)
+    assert planning.bellman_residual(mdp, solution.v, 1) < 1e-12
+
+
+def test_shaping_that_cancels_only_up_to_rounding_is_no_endless_gain():
+    plain = lake(8, 0.05)
+    pair, _, following, reward, terminated = plain.outcomes
+    potential = np.arange(64) * 0.1
+    shaped = reward + potential[following] * ~terminated - potential[pair // 4]
+    solution = tabgym.solve(MDP(64, 4, plain.outcomes._replace(reward=shaped)), 1)
+    assert solution.start_value == approx(tabgym.solve(plain, 1).start_value, abs=1e-12)
+
+
+def test_what_cannot_be_proven_is_refused():
+    with pytest.raises(ConvergenceError, match="cannot be proven"):
+        tabgym.solve(drifting_walk(20_000, prize=1.5, quit_for=1), 1)

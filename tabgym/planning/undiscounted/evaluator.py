@@ -43,6 +43,7 @@ class Evaluator(Compilable):
             if stop > start + 1:
                 if not self.eliminate(lo, start, stop, policy, pay, values):
                     return False
+                self.substitute(start, stop, values)
             elif policy[node] >= 0:
                 values[node] = pay[policy[node]] + quotient.expected(policy[node], values)
             start = stop
@@ -51,7 +52,7 @@ class Evaluator(Compilable):
     def eliminate(
         self, lo: int, start: int, stop: int, policy: Ints, pay: Floats, values: Floats
     ) -> bool:
-        """Write each node of a loop in terms of the later ones, then substitute backward."""
+        """Write each node of a loop in terms of the later ones, or else return False."""
         quotient, order, row, size = self.quotient, self.search.order, self.row, stop - start
         for i in range(size):
             self.place[order[start + i]], row[i] = i, 0.0
@@ -88,11 +89,14 @@ class Evaluator(Compilable):
                 row[column] = 0.0
                 used += 1
             self.paid[i], self.leaving[i], self.rows[i + 1] = paid / moving, leaving / moving, used
-        for i in range(size - 1, -1, -1):
+        return True
+
+    def substitute(self, start: int, stop: int, values: Floats) -> None:
+        """Find the values of an eliminated loop, from its last node to its first."""
+        for i in range(stop - start - 1, -1, -1):
             for entry in range(self.rows[i], self.rows[i + 1]):
                 self.paid[i] += self.weight[entry] * self.paid[self.column[entry]]
-            values[order[start + i]] = self.paid[i]
-        return True
+            values[self.search.order[start + i]] = self.paid[i]
 
     def add(self, i: int, column: int, chance: float, count: int) -> int:
         """Add to an entry of row `i`. Returns how many later columns the row now has."""

@@ -10,7 +10,15 @@ from tabgym.mdp import MDP
 from tabgym.mdp.model import Outcomes
 from tabgym.planning.bellman import one_hot
 from tabgym.planning.linear_system import Chain
-from tabgym.planning.undiscounted.iteration import ABOVE, ENDLESS, FRESH, UNPROVEN, VALUES, Iteration
+from tabgym.planning.progress import report_progress
+from tabgym.planning.undiscounted.iteration import (
+    ABOVE,
+    ENDLESS,
+    FRESH,
+    UNPROVEN,
+    VALUES,
+    Iteration,
+)
 from tabgym.planning.undiscounted.precise import EndlessGainError, TooMuchWorkError, solve_precisely
 from tabgym.planning.undiscounted.quotient import EPS, STOP, Quotient
 from tabgym.planning.undiscounted.shortest_path import ShortestPath, endless_gain
@@ -40,6 +48,7 @@ def find_optimum(paths: ShortestPath, tol: float | None, start: Ints | None = No
             if iteration.stage >= UNPROVEN:
                 _finish_precisely(paths, iteration)
             run_kernel(Iteration.run, iteration, work=100 * len(mdp.outcomes.pair))
+            report_progress(iteration.lo / quotient.n_nodes)
             if iteration.stage < FRESH:
                 _evaluate_by_chain(paths, iteration)
     v, margins = iteration.found[VALUES], iteration.found[ABOVE:]
@@ -85,7 +94,9 @@ def _chain(quotient: Quotient, lo: int, policy: Ints, pay: Floats, values: Float
     edges = quotient.edges[: n_choices + 1]
     parts = quotient.chance[: edges[-1]], quotient.target[: edges[-1]], edges
     choices, hi = np.maximum(policy, 0), lo + len(policy)
-    rows = csr_array(parts, (n_choices, quotient.n_nodes))[choices].multiply(~known[:, None]).tocsr()
+    rows = (
+        csr_array(parts, (n_choices, quotient.n_nodes))[choices].multiply(~known[:, None]).tocsr()
+    )
     paid = np.where(known, values[lo:hi], pay[choices] + rows[:, :lo] @ values[:lo])
     if not np.isfinite(paid).all():
         return None
