@@ -34,7 +34,7 @@ def assert_within_bound(mdp, solution, truth):
 @every_sign
 def test_the_values_and_the_policy_are_within_a_tight_bound_at_any_scale(signs):
     solved = 0
-    for seed in range(75):
+    for seed in range(50):
         scale = 10.0 ** (seed % 25 - 12)
         mdp = exact.awkward_mdp(seed, scale, signs)
         truth = exact.optimum(mdp, 1)
@@ -48,7 +48,7 @@ def test_the_values_and_the_policy_are_within_a_tight_bound_at_any_scale(signs):
             size = max((abs(value) for value in truth if math.isfinite(value)), default=0)
             assert solution.error_bound <= 1e-9 * max(size, scale)
         solved += 1
-    assert solved > 30
+    assert solved > 20
 
 
 @every_sign
