@@ -67,6 +67,8 @@ class Proof(Compilable):
             if ceiling < np.inf and ceiling - sign * v[node] <= 1e-12 * abs(ceiling):
                 self.policy[node] = -1
                 margin[node] = ceiling - sign * v[node] + EPS * abs(ceiling)
+            elif inherited == np.inf:
+                self.policy[node], margin[node] = -1, np.inf
 
     def residual(self, node: int, choice: int, v: Floats) -> tuple[float, float]:
         """How much better than `v` a choice looks, and the sum of the sizes of its terms.
