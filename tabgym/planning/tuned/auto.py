@@ -24,11 +24,11 @@ def fastest_solver(mdp: MDP, gamma: float, stopping: Stopping) -> Solver:
     if mdp.n_states <= FEW_STATES:
         return _with_look_ahead(PolicyIteration(mdp, gamma, **stopping), stopping)
     solver: Solver
-    if gamma < 1 and mdp.extremes.least_going_on > 0.5 and _mixes_quickly(mdp):
+    if mdp.extremes.least_going_on > 0.5 and _mixes_quickly(mdp):
         solver = ModifiedPolicyIteration(mdp, gamma, **stopping)
         if _converges_within(solver, 30):
             return solver
-    if gamma < 1 and (band := _narrow_band(mdp, gamma)):
+    if band := _narrow_band(mdp, gamma):
         return BandedPolicyIteration(mdp, gamma, band, **stopping)
     solver = GaussSeidelPolicyIteration(mdp, gamma, **stopping)
     if _converges_within(solver, 150):

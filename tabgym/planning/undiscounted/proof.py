@@ -31,7 +31,8 @@ class Proof(Compilable):
 
     def pose(self, lo: int, hi: int, sign: float, v: Floats, policy: Ints, margin: Floats) -> None:
         """Set up the margin above `v` if `sign` is 1, and that below it if -1."""
-        quotient, ceiling, largest, inherited = self.quotient, -np.inf, 0.0, 0.0
+        quotient, ceiling = self.quotient, -np.inf
+        self.size, self.inherited = 0.0, 0.0
         for node in range(lo, hi):
             for choice in range(quotient.choices[node], quotient.choices[node + 1]):
                 self.pay[choice], self.rounding[choice] = -np.inf, 0.0
@@ -41,23 +42,9 @@ class Proof(Compilable):
                 self.pay[choice] = sign * residual
                 self.rounding[choice] = quotient.unit[choice] * size
                 if choice == policy[node]:
-                    largest = max(largest, size, abs(v[node]))
-                paid, stake = sign * quotient.reward[choice], quotient.stake[choice]
-                leaving = quotient.ending[choice]
-                for edge in range(quotient.edges[choice], quotient.edges[choice + 1]):
-                    other, chance = quotient.target[edge], quotient.chance[edge]
-                    if other < lo:
-                        paid += chance * (sign * v[other] + margin[other])
-                        stake += chance * (abs(v[other]) + abs(margin[other]))
-                        leaving += chance
-                        inherited = max(inherited, abs(margin[other]))
-                paid += 2 * quotient.unit[choice] * stake
-                if leaving > 0:
-                    ceiling = max(ceiling, paid / leaving)
-                elif paid > 0:
-                    ceiling = np.inf
-        self.size, self.inherited = largest, inherited
-        least = 1e-9 * largest + 4 * inherited
+                    self.size = max(self.size, size, abs(v[node]))
+                ceiling = max(ceiling, self.way_out(lo, choice, sign, v, margin))
+        least = 1e-9 * self.size + 4 * self.inherited
         for node in range(lo, hi):
             self.policy[node] = policy[node]
             for choice in range(quotient.choices[node], quotient.choices[node + 1]):
@@ -67,8 +54,24 @@ class Proof(Compilable):
             if ceiling < np.inf and ceiling - sign * v[node] <= 1e-12 * abs(ceiling):
                 self.policy[node] = -1
                 margin[node] = ceiling - sign * v[node] + EPS * abs(ceiling)
-            elif inherited == np.inf:
+            elif self.inherited == np.inf:
                 self.policy[node], margin[node] = -1, np.inf
+
+    def way_out(self, lo: int, choice: int, sign: float, v: Floats, margin: Floats) -> float:
+        """The most that a choice yields for each time that it leaves. This updates `inherited`."""
+        quotient, leaving = self.quotient, self.quotient.ending[choice]
+        paid, stake = sign * quotient.reward[choice], quotient.stake[choice]
+        for edge in range(quotient.edges[choice], quotient.edges[choice + 1]):
+            other, chance = quotient.target[edge], quotient.chance[edge]
+            if other < lo:
+                paid += chance * (sign * v[other] + margin[other])
+                stake += chance * (abs(v[other]) + abs(margin[other]))
+                leaving += chance
+                self.inherited = max(self.inherited, abs(margin[other]))
+        paid += 2 * quotient.unit[choice] * stake
+        if leaving > 0:
+            return float(paid / leaving)
+        return np.inf if paid > 0 else -np.inf
 
     def residual(self, node: int, choice: int, v: Floats) -> tuple[float, float]:
         """How much better than `v` a choice looks, and the sum of the sizes of its terms.
