@@ -37,7 +37,7 @@ class Solution(PolicyValue):
         policy: An action index for each state, or -1 where there is no action. With a horizon it
             has a row for each time step, and `v` and `q` are those of the first.
         error_bound: A proven bound on max |v − V*|, rounding included. It is inf only at
-            γ = 1, where a loop's rewards cancel out and exact fractions cannot settle the matter.
+            γ = 1, where rounding blocks the proof and exact fractions cannot settle the matter.
         iterations: The number of sweeps or rounds of improvement.
         method: The method that produced it.
     """

@@ -177,6 +177,11 @@ def test_shaping_that_cancels_only_up_to_rounding_is_no_endless_gain():
     assert solution.start_value == approx(tabgym.solve(plain, 1).start_value, abs=1e-12)
 
 
+def test_a_lake_that_is_almost_surely_won_is_bounded_by_its_prize():
+    solution = tabgym.solve(lake(40, 0.08), 1)
+    assert 1 - 1e-6 < solution.start_value <= 1 + solution.error_bound < 1 + 1e-6
+
+
 def test_what_cannot_be_proven_is_refused():
     with pytest.raises(ConvergenceError, match="cannot be proven"):
-        tabgym.solve(drifting_walk(20_000, prize=1.5, quit_for=1), 1)
+        tabgym.solve(drifting_walk(700, prize=1.5, quit_for=1), 1)

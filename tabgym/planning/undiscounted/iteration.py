@@ -10,8 +10,8 @@ from tabgym.planning.undiscounted.quotient import Quotient
 from tabgym.support.arrays import Bools
 
 # The stages of a component. The first three are also the rows of `Iteration.found`.
-# The last two are failures of the proof: its margin is too wide, or its policy never ends.
-VALUES, ABOVE, BELOW, FRESH, UNPROVEN, ENDLESS = range(6)
+# The last two are failures: of the proof, and of the search for a stable policy.
+VALUES, ABOVE, BELOW, FRESH, UNPROVEN, UNSTABLE = range(6)
 # A choice must win by this share of its terms, so that rounding decides no tie.
 LEAD = 1e-13
 MOST_ROUNDS = 300
@@ -19,7 +19,7 @@ MOST_ROUNDS = 300
 
 @unchecked
 class Iteration(Compilable):
-    """A loop that pauses where it needs help: with an evaluation, or if `stage` is `UNPROVEN`.
+    """A loop that pauses where it needs help: with an evaluation, or after a failure.
 
     Attributes:
         found: For each node its value, and the margins above and below it within which V* lies.
@@ -54,7 +54,7 @@ class Iteration(Compilable):
                 self.first_policy.choose(lo, hi, self.policy)
             else:
                 self.advance()
-            if self.stage == UNPROVEN or (self.stage != FRESH and not self.evaluate()):
+            if self.stage >= UNPROVEN or (self.stage != FRESH and not self.evaluate()):
                 return
 
     def back_up(self, node: int) -> None:
@@ -87,7 +87,7 @@ class Iteration(Compilable):
         """After an evaluation, improve the stage's policy or else begin the next stage."""
         self.rounds += 1
         if self.stage != VALUES and not self.is_tight():
-            self.stage = UNPROVEN
+            self.retry()
             return
         if not self.sweep(False):
             # On a long chain a round mends one node, unless sweeps look further and further ahead.
@@ -95,13 +95,29 @@ class Iteration(Compilable):
                 if self.sweep(sweep % 2 == 0) and not self.is_dense:
                     break
             if self.rounds > MOST_ROUNDS:
-                self.stage = UNPROVEN
+                self.fail()
         elif self.stage == BELOW:
             self.lo, self.stage = self.hi, FRESH
         else:
-            self.stage, self.rounds = self.stage + 1, 0
-            sign, margin = 1.0 if self.stage == ABOVE else -1.0, self.found[self.stage]
-            self.proof.pose(self.lo, self.hi, sign, self.found[VALUES], self.policy, margin)
+            self.stage += 1
+            self.begin_proof(1e-12)
+
+    def begin_proof(self, near: float) -> None:
+        """Start on the margin of this stage."""
+        self.rounds, self.proof.near = 0, near
+        sign, margin = 1.0 if self.stage == ABOVE else -1.0, self.found[self.stage]
+        self.proof.pose(self.lo, self.hi, sign, self.found[VALUES], self.policy, margin)
+
+    def retry(self) -> None:
+        """After a margin that is too wide, bound more nodes by the best way out, or give up."""
+        if self.proof.near < 5e-8:
+            self.begin_proof(10 * self.proof.near)
+        else:
+            self.fail()
+
+    def fail(self) -> None:
+        """Leave the component to other means."""
+        self.stage = UNSTABLE if self.stage == VALUES else UNPROVEN
 
     def is_tight(self) -> bool:
         """Whether the margin is narrow enough, beside this component's own values."""

@@ -13,14 +13,13 @@ from tabgym.planning.linear_system import Chain
 from tabgym.planning.progress import report_progress
 from tabgym.planning.undiscounted.iteration import (
     ABOVE,
-    ENDLESS,
     FRESH,
     UNPROVEN,
     VALUES,
     Iteration,
 )
 from tabgym.planning.undiscounted.precise import EndlessGainError, TooMuchWorkError, solve_precisely
-from tabgym.planning.undiscounted.quotient import EPS, STOP, Quotient
+from tabgym.planning.undiscounted.quotient import EPS, Quotient
 from tabgym.planning.undiscounted.shortest_path import ShortestPath, endless_gain
 from tabgym.support.arrays import Floats, Ints
 
@@ -71,7 +70,7 @@ def _evaluate_by_chain(paths: ShortestPath, iteration: Iteration) -> None:
         return
     if is_values:
         _refuse_gain(paths, iteration, policy)
-    iteration.stage = UNPROVEN if chain is None else ENDLESS
+    iteration.fail()
 
 
 def _refuse_gain(paths: ShortestPath, iteration: Iteration, policy: Ints) -> None:
@@ -109,12 +108,10 @@ def _chain(quotient: Quotient, lo: int, policy: Ints, pay: Floats, values: Float
 
 def _finish_precisely(paths: ShortestPath, iteration: Iteration) -> None:
     """Solve the current component in fractions, and move on to the next."""
-    may_cancel = iteration.stage == ENDLESS
     mdp, quotient, lo, hi = paths.mdp, iteration.quotient, iteration.lo, iteration.hi
     v, margins, policy = iteration.found[VALUES], iteration.found[ABOVE:], iteration.policy
     chain = _chain(quotient, lo, policy[lo:hi], quotient.reward, v)
     if chain is None or not chain.can_end().all():
-        may_cancel = False
         iteration.first_policy.choose(lo, hi, policy)
     first, last = quotient.edges[quotient.choices[[lo, hi]]]
     targets = quotient.target[first:last]
@@ -128,14 +125,24 @@ def _finish_precisely(paths: ShortestPath, iteration: Iteration) -> None:
         raise ConvergenceError("the values overflowed: scale down the rewards") from None
     except (EndlessGainError, TooMuchWorkError):
         _refuse_gain(paths, iteration, improved)
-        pairs = quotient.pair[quotient.choices[lo] : quotient.choices[hi]]
-        pairs = pairs[pairs != STOP]
-        if not (may_cancel and paths.gaining.ravel()[pairs].any()):
+        if iteration.stage != UNPROVEN or _proof_found_better(iteration):
+            state = np.argmax(quotient.node_of == lo)
             raise ConvergenceError(
-                f"at gamma=1 the values around {mdp.describe_state(pairs[0] // mdp.n_actions)} "
+                f"at gamma=1 the values around {mdp.describe_state(state)} "
                 "cannot be proven, because episodes there can last too long for floating point: "
                 "use gamma < 1 or a horizon, or raise tol if you gave one"
             ) from None
-        # A loop whose rewards cancel out leaves no room for rounding, though the values are sound.
+        # These are the values of a policy that nothing was found to beat, but there is no proof.
         margins[:, lo:hi] = np.inf
     iteration.lo, iteration.stage = hi, FRESH
+
+
+def _proof_found_better(iteration: Iteration) -> bool:
+    """Whether the policy on which the proof failed really earns more than the values."""
+    quotient, lo, hi, v = iteration.quotient, iteration.lo, iteration.hi, iteration.found[VALUES]
+    tried = iteration.proof.policy[lo:hi]
+    policy = np.where(tried < 0, iteration.policy[lo:hi], tried)
+    chain = _chain(quotient, lo, policy, quotient.reward, v)
+    if chain is None or not chain.can_end().all():
+        return False
+    return bool((chain.values(1.0) > v[lo:hi] + 1e-8 * iteration.proof.size).any())

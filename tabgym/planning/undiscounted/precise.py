@@ -25,7 +25,7 @@ class EndlessGainError(Exception):
 def solve_precisely(mdp: MDP, quotient: Quotient, nodes: range, v: Floats, policy: Ints) -> None:
     """Make `v` and the proper `policy` optimal on `nodes`, given `v` on the nodes before them."""
     choices = range(quotient.choices[nodes.start], quotient.choices[nodes.stop])
-    budget = _spend(BUDGET, Fraction(1), 20 * len(choices))
+    budget = _spend(BUDGET, Fraction(1), len(nodes) * len(choices) // 2)
     rows = {choice: _row(mdp, quotient, choice, nodes, v) for choice in choices}
     stable = False
     while not stable:

@@ -21,13 +21,14 @@ class Proof(Compilable):
         pay: What each choice adds to the margin; -inf if this side leaves the choice out.
         policy: The choices that add the most so far; -1 where the margin is already known.
         size, inherited: The scale of the component's values, and the widest margin that it meets.
+        near: Nodes within this share of the best way out are simply bounded by it.
     """
 
     def __init__(self, quotient: Quotient) -> None:
         self.quotient = quotient
         self.pay, self.rounding = np.empty((2, len(quotient.pair)))
         self.policy = np.empty(quotient.n_nodes, np.int64)
-        self.size, self.inherited = 0.0, 0.0
+        self.size, self.inherited, self.near = 0.0, 0.0, 0.0
 
     def pose(self, lo: int, hi: int, sign: float, v: Floats, policy: Ints, margin: Floats) -> None:
         """Set up the margin above `v` if `sign` is 1, and that below it if -1."""
@@ -51,7 +52,7 @@ class Proof(Compilable):
                 self.rounding[choice] += quotient.unit[choice] * least
                 self.pay[choice] += 2 * self.rounding[choice]
             # Where staying pays nothing, no wait however long beats the best way out.
-            if ceiling < np.inf and ceiling - sign * v[node] <= 1e-12 * abs(ceiling):
+            if ceiling < np.inf and ceiling - sign * v[node] <= self.near * abs(ceiling):
                 self.policy[node] = -1
                 margin[node] = ceiling - sign * v[node] + EPS * abs(ceiling)
             elif self.inherited == np.inf:
