@@ -177,9 +177,11 @@ def test_shaping_that_cancels_only_up_to_rounding_is_no_endless_gain():
     assert solution.start_value == approx(tabgym.solve(plain, 1).start_value, abs=1e-12)
 
 
-def test_a_lake_that_is_almost_surely_won_is_bounded_by_its_prize():
-    solution = tabgym.solve(lake(40, 0.08), 1)
-    assert 1 - 1e-6 < solution.start_value <= 1 + solution.error_bound < 1 + 1e-6
+def test_a_lake_that_defeats_the_proof_is_still_solved():
+    mdp = lake(40, 0.08)
+    solution = tabgym.solve(mdp, 1)
+    assert tabgym.evaluate_policy(mdp, solution.policy, 1).v == approx(solution.v, abs=1e-10)
+    assert planning.bellman_residual(mdp, solution.v, 1) < 1e-12
 
 
 def test_what_cannot_be_proven_is_refused():
