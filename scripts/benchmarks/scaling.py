@@ -6,6 +6,7 @@ import threading
 import time
 import tracemalloc
 from functools import partial
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -67,6 +68,25 @@ def steps_in_large_tables() -> None:
             report(f"a {cls.__name__} step at {factor}× the states", seconds[factor] / seconds[1])
 
 
+def queue_by_average_reward() -> None:
+    timed = """
+    import sys, time, gymnasium as gym, tabgym
+    sys.path.append({!r})
+    from queues import queue
+    began = time.process_time()
+    tabgym.solve({})
+    print(time.process_time() - began)
+    """
+    lake = "'tabgym/FrozenLakeRandom-v0', size=1000, holes=0.05, step_reward=-0.01, hole_reward=-1"
+    (seconds, peak), (lake_seconds, _) = (
+        in_new_process(timed.format(str(Path(__file__).parent), problem))
+        for problem in ("queue(), criterion='average'", f"gym.make({lake}), 0.99")
+    )
+    name = f"a million-state queue by average reward ({float(seconds):.1f} s, {peak:.0f} MB)"
+    report(f"{name}, beside the lake", float(seconds) / float(lake_seconds), 2, True)
+    report(f"{name}, beside 2 GB", peak / 2000, 1, True)
+
+
 def ctrl_c() -> None:
     for cls in (QLearning, DynaQPlus):
         train(cls, env := gym.make("Taxi-v4"), 1)
@@ -91,6 +111,7 @@ def main() -> None:
         )
         _, few, many = (in_new_process(ONE_ENDLESS_EPISODE.format(10**k))[1] for k in (0, 5, 8))
         report(f"memory after 1,000 times the steps ({many:.0f} MB)", many / few)
+        queue_by_average_reward()
         sweeps(), steps_in_large_tables(), ctrl_c()
 
 

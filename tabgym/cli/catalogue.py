@@ -9,7 +9,7 @@ from tabgym.cli.printing import print_json, print_table
 def list_all(as_json: o.Json = False) -> None:
     """List the environments, agents and solvers."""
     from tabgym.agents import AGENTS
-    from tabgym.planning import METHODS
+    from tabgym.planning import AVERAGE_METHODS, METHODS
 
     ours = [name for name, spec in gym.registry.items() if spec.namespace == "tabgym"]
     toy_text = [
@@ -23,3 +23,4 @@ def list_all(as_json: o.Json = False) -> None:
     kinds = {name: "prediction" if c.evaluates_policy else "control" for name, c in AGENTS.items()}
     print_table(("", name, cls.__name__, kinds[name]) for name, cls in AGENTS.items())
     print("\nSolvers (--method)", *METHODS, sep="\n  ")
+    print("\nSolvers with --criterion average", *AVERAGE_METHODS, sep="\n  ")

@@ -35,6 +35,7 @@ def compare(
     metric: Annotated[
         str | None, Option(help="return, length, reward, gap, value_error or regret.")
     ] = None,
+    criterion: o.Criterion = None,
     last: Annotated[
         int | None, Option(help="Score only so many last episodes or checkpoints.")
     ] = None,
@@ -77,6 +78,7 @@ def compare(
         episodes=DEFAULT_EPISODES if episodes is None and steps is None else episodes,
         steps=steps,
         metrics=[name for name in EXACT_METRICS if name == metric],
+        criterion=criterion,
         env_options=o.keywords(env_option),
         jobs=jobs,
         client=scheduler,

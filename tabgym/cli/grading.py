@@ -20,24 +20,24 @@ class Grading:
     grade: "Grade | None" = None
     has_model: bool | None = None
     why_not: str | None = None
+    gamma: float | None = None
 
     @classmethod
-    def of(cls, agent: Any, env: gym.Env[Any, Any], how: dict[str, Any]) -> "Grading":
+    def of(
+        cls, agent: Any, env: gym.Env[Any, Any], how: dict[str, Any], criterion: str | None = None
+    ) -> "Grading":
         """Grade an agent, if a model can be had quickly. `how` holds keywords of `train`."""
-        from tabgym.agents.base import as_learner
-        from tabgym.grading.grader import Grader
+        from tabgym.grading.grader import Grader, gamma_of
         from tabgym.grading.quick_model import quick_model
         from tabgym.mdp.derivation.limits import OutOfTime
 
-        if as_learner(agent, env).gamma is None:
-            return cls(why_not=f"{type(agent).__name__} has no gamma")
+        gamma = gamma_of(agent, env, criterion)
         try:
             model = quick_model(env, **how)
             if how["reset_options"] and not model.is_derived:
                 return cls(why_not="the model does not follow reset options")
-            return cls(
-                Grader.of(env, agent.gamma, how["use_mask"], model).grade(agent), has_model=True
-            )
+            grade = Grader.of(env, gamma, how["use_mask"], model).grade(agent)
+            return cls(grade, has_model=True, gamma=gamma)
         except UnboundedError as error:
             return cls(why_not=str(error), has_model=True)
         except NoModelError as error:
@@ -70,7 +70,7 @@ class Grading:
             "why_no_grade": self.why_not,
         }
 
-    def rows(self, agent: Any) -> list[tuple[str, str]]:
+    def rows(self) -> list[tuple[str, str]]:
         """The rows of a printed report."""
         if (grade := self.grade) is None:
             return [("No exact grade", str(self.why_not))]
@@ -80,7 +80,8 @@ class Grading:
         value = f"{grade.value:.6g} (optimum {grade.optimum:.6g}, gap {grade.gap:.3g})"
         # A task that goes on for ever has no undiscounted return.
         rows = [] if math.isnan(grade.best_score) else [("Greedy return", score)]
-        rows.append((f"Value at gamma={agent.gamma:g}", value))
+        name = "Average reward" if self.gamma is None else f"Value at gamma={self.gamma:g}"
+        rows.append((name, value))
         return rows + [("Note", note) for note in grade.notes]
 
 

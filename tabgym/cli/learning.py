@@ -32,6 +32,7 @@ def train(
     seed: o.Seed = 0,
     engine: o.Engine = "auto",
     mask: o.Mask = True,
+    criterion: o.Criterion = None,
     save: o.Save = None,
     resume: Annotated[Path | None, Option(help="Go on from this saved agent.")] = None,
     as_json: o.Json = False,
@@ -59,9 +60,9 @@ def train(
             "seconds": time.perf_counter() - began,
             "recent_return": recent.mean() if len(recent) else None,
         }
-        grading = Grading.of(learner, world, how)
+        grading = Grading.of(learner, world, how, criterion)
         report["why_python"] = why_python = grading.why_python(history, learner, world, how)
-        rows = grading.rows(learner)
+        rows = grading.rows()
         if grading.grade:
             report |= {"greedy_return": grading.grade.score, "interval": None}
         else:
@@ -92,6 +93,7 @@ def evaluate(
     reset_option: o.ResetOptions = None,
     seed: o.Seed = 0,
     mask: o.Mask = True,
+    criterion: o.Criterion = None,
     as_json: o.Json = False,
 ) -> None:
     """Roll out a saved agent's greedy policy, and grade it exactly where there is a model."""
@@ -99,7 +101,7 @@ def evaluate(
     with closing(o.make_env(env, env_option)) as world:
         learner = o.make_agent(agent, world, {}, seed, load)
         history = tabgym.evaluate(learner, world, episodes, seed=seed, **how)
-        grading = Grading.of(learner, world, how)
+        grading = Grading.of(learner, world, how, criterion)
     mean, length = history.returns.mean(), history.lengths.mean()
     if as_json:
         report = {"env": env, "agent": type(learner).__name__, "episodes": episodes}
@@ -107,7 +109,7 @@ def evaluate(
         print_json(report | rolled | {"cut_off": history.cut_off} | grading.as_json())
         return
     rows = [("Mean return", mean_return(history)), ("Mean length", length)]
-    print_table([*rows, *grading.rows(learner)])
+    print_table([*rows, *grading.rows()])
 
 
 def check(

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import gymnasium as gym
 from typer import Argument, Option
@@ -32,6 +32,10 @@ SCHEDULED = "A number, or a schedule such as 'linear(1, 0.05, steps=10000)'."
 Alpha = Annotated[list[str] | None, Option(help=f"The step size. {SCHEDULED}")]
 Epsilon = Annotated[list[str] | None, Option(help=f"The exploration rate. {SCHEDULED}")]
 Gamma = Annotated[list[str] | None, Option(help="The discount.")]
+Criterion = Annotated[
+    Literal["average"] | None,
+    Option(help="Use the long-run reward a step instead of a discounted sum."),
+]
 Params = Annotated[
     list[str] | None, Option("--param", "-p", metavar="NAME=VALUE", help="A keyword of the agent.")
 ]

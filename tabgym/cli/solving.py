@@ -23,6 +23,7 @@ def solve(
     env: o.Env,
     gamma: Annotated[float | None, Option(help="By default 0.99, or 1 with a horizon.")] = None,
     horizon: Annotated[int | None, Option(help="Plan for this many steps.")] = None,
+    criterion: o.Criterion = None,
     method: Annotated[str, Option(help="auto, or a solver from `tabgym list`.")] = "auto",
     tol: Annotated[
         float | None,
@@ -38,19 +39,26 @@ def solve(
     """Print the optimal values and policy of an environment, deriving its model if need be."""
     with closing(o.make_env(env, env_option)) as world:
         mdp = tabgym.MDP.from_env(world)
-    solution = tabgym.solve(mdp, gamma, horizon=horizon, method=method, tol=tol, theta=theta)
+    solution = tabgym.solve(
+        mdp, gamma, horizon=horizon, criterion=criterion, method=method, tol=tol, theta=theta
+    )
     if as_json:
         names = ("start_value", "error_bound", "iterations", "method", "v", "policy")
-        figures = {name: getattr(solution, name) for name in names}
+        extras = [x for x in ("gain", "gains", "occupancy") if getattr(solution, x) is not None]
+        figures = {name: getattr(solution, name) for name in (*names, *extras)}
         observed = {"observed": mdp.observed} if solution.has_hidden_state else {}
         print_json({"env": env} | figures | caveats_of(solution) | observed)
         return
     name = "Estimated start" if solution.is_estimate else "Start"
     bound = f", error at most {solution.error_bound:.1e}" if solution.error_bound < np.inf else ""
-    print(
-        f"{name} value {solution.start_value:.6f} "
-        f"({solution.method}, {solution.iterations} iterations{bound})"
-    )
+    figure = f"{name} value {solution.start_value:.6f}"
+    if solution.gain is not None:
+        figure = (
+            f"{'Estimated gain' if solution.is_estimate else 'Gain'} {solution.gain:.7g} a step"
+        )
+    print(f"{figure} ({solution.method}, {solution.iterations} iterations{bound})")
+    if solution.gain is not None:
+        print("The values are the bias. Every ending restarts the episode.")
     print(*(f"Note: {note}.\n" for note in solution.notes), sep="")
     _print_solution(world, mdp, solution)
 

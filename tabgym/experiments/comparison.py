@@ -24,6 +24,7 @@ from tabgym.experiments.scheduling import run_experiment
 from tabgym.mdp import MDP
 from tabgym.mdp.adapters import adapter_for
 from tabgym.mdp.caveats import Caveats, caveats_of
+from tabgym.planning.problem import is_average
 from tabgym.support import checks
 from tabgym.support.files import FilePath
 from tabgym.support.user_code import name_of
@@ -38,6 +39,7 @@ def compare(
     episodes: int | None = None,
     steps: int | None = None,
     metrics: str | Sequence[str] = (),
+    criterion: str | None = None,
     checkpoints: int = 50,
     env_options: Mapping[str, Any] | None = None,
     jobs: int | None = None,
@@ -63,6 +65,7 @@ def compare(
         episodes: The length of a run; or give `steps`, which also records the "reward" so far.
         steps: See `episodes`.
         metrics: Exact curves to add, from the model: "gap", "value_error", "regret".
+        criterion: "average" measures those by the long-run reward a step, as `grade` does.
         checkpoints: At how many evenly spaced points to measure those.
         env_options: Keywords for the environment.
         jobs: The number of processes; by default one for each core, unless the job is tiny.
@@ -76,6 +79,8 @@ def compare(
     budget = checks.integer("steps" if steps else "episodes", steps or episodes or 0, 1)
     names = [metrics] if isinstance(metrics, str) else dict.fromkeys(metrics)
     exact = [checks.choice("metric", name, EXACT_METRICS) for name in names]
+    if is_average(criterion, None) and not exact:
+        raise ValueError('criterion applies to exact metrics: add one, such as the metric "gap"')
     experiment = Experiment(
         env_name=name_of(env) if callable(env) else _name(env),
         make_env=env_factory(env, env_options),
@@ -88,6 +93,7 @@ def compare(
         use_mask=use_mask,
         reset_options=reset_options,
         max_episode_steps=max_episode_steps,
+        criterion=criterion,
     )
     jobs = None if jobs in (None, -1) else checks.integer("jobs", jobs, 1, 1024)
     if exact:

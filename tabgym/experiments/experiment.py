@@ -54,6 +54,7 @@ class Experiment:
     max_episode_steps: int | None
     # A derived model travels with the experiment, so that no worker derives it again.
     model: MDP | None = None
+    criterion: str | None = None
 
     @property
     def rough_steps(self) -> int:

@@ -51,6 +51,8 @@ class Fingerprinter:
     ) -> dict[str, str]:
         """A digest of each part of an experiment that can change its results."""
         parts = {name: getattr(experiment, name) for name in _SETTINGS}
+        if experiment.criterion:
+            parts["metrics"] = experiment.metrics, experiment.criterion
         parts["configurations"] = [
             {"agent": c.agent, "factory": c.factory, "options": c.options}
             for c in experiment.configurations

@@ -114,7 +114,7 @@ def _rehearse(experiment: Experiment, seed: int) -> tuple[str, Sequence[MDP], li
             runner.start(agent, seed)
             compiled = compiled and not runner.why_python
             if set(experiment.metrics) & set(EXACT_METRICS):
-                Grader.of(env, gamma_of(agent, env), mdp=experiment.model)
+                Grader.of(env, gamma_of(agent, env, experiment.criterion), mdp=experiment.model)
     is_known = isinstance(agent, Agent) and not runner.env_refusal
     models = env.unwrapped.phases if isinstance(env.unwrapped, MDPEnv) else ()
     return "compiled" if compiled else "python" if is_known else "unknown", models, classes

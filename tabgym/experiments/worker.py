@@ -123,7 +123,10 @@ class _Bench:
     def _measured_run(self, runner: Runner, agent: Any) -> dict[str, Floats]:
         experiment = self.experiment
         self.grader = self.grader or Grader.of(
-            runner.env, gamma_of(agent, runner.env), experiment.use_mask, experiment.model
+            runner.env,
+            gamma_of(agent, runner.env, experiment.criterion),
+            experiment.use_mask,
+            experiment.model,
         )
         meter = _Meter(self.grader, runner, agent)
         curves = {name: np.empty(len(experiment.checkpoints)) for name in self.exact}

@@ -19,10 +19,13 @@ from tabgym.mdp.caveats import Caveats, caveats_of
 from tabgym.mdp.simulator import acting_pairs
 from tabgym.parts.policies import normalised
 from tabgym.planning import Solution, solve
+from tabgym.planning.average.long_run import LongRun
+from tabgym.planning.average.process import Process
 from tabgym.planning.bellman import one_hot
 from tabgym.planning.criteria.finite import MAX_HORIZON
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.methods.backward_induction import final_values
+from tabgym.planning.problem import is_average
 from tabgym.planning.solution import start_value
 from tabgym.spaces import GrowingIndex, ListedIndex, describe
 from tabgym.support import checks
@@ -39,7 +42,7 @@ class Grade(Caveats):
     """How good the greedy policy is, from the start distribution, with the model's `Caveats`.
 
     Attributes:
-        value: Its exact value at the agent's γ, with no time limit.
+        value: Its exact value at the agent's γ, with no time limit; or its gain, by average reward.
         optimum: The same for an optimal policy.
         gap: `optimum - value`.
         score: Its expected undiscounted return within the time limit, which is what `evaluate`
@@ -60,27 +63,38 @@ class Grade(Caveats):
         return f"Grade({'; '.join([figures, *self.notes])})"
 
 
-def grade(agent: Any, env: Problem, *, gamma: float | None = None, use_mask: bool = True) -> Grade:
+def grade(
+    agent: Any,
+    env: Problem,
+    *,
+    gamma: float | None = None,
+    criterion: str | None = None,
+    use_mask: bool = True,
+) -> Grade:
     """Grade the policy that `act(greedy=True)` follows, ties included, on an exact model.
 
     Args:
         agent: A tabgym agent. Any other is asked once for its greedy action in each state.
         env: An MDP, or an environment that `MDP.from_env` accepts, or its id.
         gamma: By default the agent's.
+        criterion: "average" grades by the long-run reward a step, as it does an agent with no γ.
         use_mask: Whether the agent is shown the environment's action masks.
     """
     use_mask = checks.flag("use_mask", use_mask)
     with opened(env) as env:
         require_agent(agent, env)
-        gamma = gamma_of(agent, env) if gamma is None else checks.number("gamma", gamma, 0, 1)
+        gamma = gamma_of(agent, env, criterion, gamma)
         return Grader.of(env, gamma, use_mask).grade(agent)
 
 
-def gamma_of(agent: Any, env: gym.Env[Any, Any]) -> float:
-    """An agent's discount, which it must have."""
-    if (gamma := as_learner(agent, env).gamma) is None:
-        raise TypeError(f"{type(agent).__name__} has no gamma attribute: pass gamma=")
-    return float(gamma)
+def gamma_of(
+    agent: Any, env: gym.Env[Any, Any], criterion: str | None = None, gamma: float | None = None
+) -> float | None:
+    """The discount to grade an agent at, by default its own, or None for the average reward."""
+    if is_average(criterion, gamma):
+        return None
+    gamma = as_learner(agent, env).gamma if gamma is None else gamma
+    return None if gamma is None else checks.number("gamma", gamma, 0, 1)
 
 
 class Grader:
@@ -95,14 +109,22 @@ class Grader:
 
     @classmethod
     def of(
-        cls, env: gym.Env[Any, Any], gamma: float, use_mask: bool = True, mdp: MDP | None = None
+        cls,
+        env: gym.Env[Any, Any],
+        gamma: float | None,
+        use_mask: bool = True,
+        mdp: MDP | None = None,
     ) -> "Grader":
-        """The grader for an environment. `mdp` stands in for one whose model changes."""
+        """The grader for an environment. `mdp` stands in for one whose model changes.
+
+        With no `gamma` it grades by the average reward.
+        """
         mdp = mdp or MDP.from_model(adapter_for(env, use_mask=use_mask).model())
         masks = mdp.masks if mdp.is_derived else advisory_masks(env)
         if masks is None and not mdp.legal[mdp.live].all():
             masks = mdp.legal | ~mdp.live[:, None]
-        return cls(mdp, gamma, masks if use_mask else None, episode_limit(env, mdp.time_limit))
+        shown, limit = masks if use_mask else None, episode_limit(env, mdp.time_limit)
+        return AverageGrader(mdp, shown, limit) if gamma is None else cls(mdp, gamma, shown, limit)
 
     @cached_property
     def optimal(self) -> Solution:
@@ -220,3 +242,42 @@ class Grader:
         optimum, noise = self.optimum
         gap = optimum - start_value(self.mdp, values)
         return 0.0 if gap <= noise else gap
+
+
+class AverageGrader(Grader):
+    """Grades by the gain. The scores stay those of one episode, and true values are the bias."""
+
+    def __init__(self, mdp: MDP, masks: Bools | None = None, limit: int | None = None) -> None:
+        super().__init__(mdp, 1.0, masks, limit)
+        self.process, self.totals = Process.of(mdp), Grader(mdp, 1.0, masks, limit)
+        self._followed: tuple[Floats, LongRun] | None = None
+
+    @cached_property
+    def optimal(self) -> Solution:
+        return solve(self.mdp, criterion="average")
+
+    @cached_property
+    def best_score(self) -> float:
+        return self.totals.best_score
+
+    def grade(self, agent: Any) -> Grade:
+        table = self.policy_of(agent)
+        scores = self.totals.score_of(table), self.best_score
+        return Grade(*self._gains(table), *scores, **caveats_of(self.mdp))
+
+    def gap(self, agent: Any) -> float:
+        return self._gains(self.policy_of(agent))[2]
+
+    def values_of(self, table: Floats) -> Floats:
+        return np.where(self.mdp.live, self._long_run(table).bias[:-1], 0.0)
+
+    def _long_run(self, table: Floats) -> LongRun:
+        if self._followed is None or not np.array_equal(table, self._followed[0]):
+            self._followed = table, LongRun(self.process.mixing(table))
+        return self._followed[1]
+
+    def _gains(self, table: Floats) -> tuple[float, float, float]:
+        """The policy's gain from the start, the optimum, and the gap unless it is only rounding."""
+        long_run, optimum = self._long_run(table), self.optimal.gain or 0.0
+        gap = optimum - (gain := float(long_run.gain[-1]))
+        return gain, optimum, 0.0 if abs(gap) <= ROUNDING * long_run.size[-1] else gap

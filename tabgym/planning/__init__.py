@@ -1,5 +1,12 @@
 """Exact solvers for known models (Sutton & Barto, chapters 3, 4 and 8)."""
 
+from tabgym.planning.average import (
+    AVERAGE_METHODS,
+    AverageLinearProgramming,
+    AveragePolicyIteration,
+    RelativeValueIteration,
+    stationary_distribution,
+)
 from tabgym.planning.bellman import (
     advantage,
     bellman_expectation,
@@ -11,6 +18,7 @@ from tabgym.planning.bellman import (
 from tabgym.planning.evaluating import evaluate_policy
 from tabgym.planning.methods import (
     AsynchronousValueIteration,
+    LinearProgramming,
     PolicyEvaluation,
     PolicyIteration,
     PrioritizedValueIteration,
@@ -19,22 +27,28 @@ from tabgym.planning.methods import (
     ValueIteration,
     backward_induction,
 )
-from tabgym.planning.solution import PolicyValue, Solution
+from tabgym.planning.solution import PolicyGain, PolicyValue, Solution
 from tabgym.planning.solver import Solver
 from tabgym.planning.solving import METHODS, solve
 from tabgym.planning.sweeper import Sweeper
 from tabgym.planning.tuned import GaussSeidelPolicyIteration, ModifiedPolicyIteration
 
 __all__ = [
+    "AVERAGE_METHODS",
     "METHODS",
     "AsynchronousValueIteration",
+    "AverageLinearProgramming",
+    "AveragePolicyIteration",
     "GaussSeidelPolicyIteration",
+    "LinearProgramming",
     "ModifiedPolicyIteration",
     "PolicyEvaluation",
+    "PolicyGain",
     "PolicyIteration",
     "PolicyValue",
     "PrioritizedValueIteration",
     "RealTimeDP",
+    "RelativeValueIteration",
     "Solution",
     "Solver",
     "Sweeper",
@@ -49,4 +63,5 @@ __all__ = [
     "greedy_policy",
     "q_from_v",
     "solve",
+    "stationary_distribution",
 ]

@@ -5,11 +5,12 @@ from numpy.typing import ArrayLike
 
 from tabgym.mdp import MDP
 from tabgym.mdp.caveats import caveats_of
+from tabgym.planning.average import evaluate_average
 from tabgym.planning.bellman import policy_table, q_from_v
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.methods import PolicyEvaluation
 from tabgym.planning.methods.backward_induction import final_values
-from tabgym.planning.problem import Problem, as_mdp, discount
+from tabgym.planning.problem import Problem, as_mdp, discount, is_average
 from tabgym.planning.solution import PolicyValue, start_value
 from tabgym.support import checks
 from tabgym.support.arrays import Array, Floats
@@ -21,6 +22,7 @@ def evaluate_policy(
     gamma: float | None = None,
     *,
     horizon: int | None = None,
+    criterion: str | None = None,
     method: str = "direct",
     tol: float | None = None,
     theta: float | None = None,
@@ -33,10 +35,16 @@ def evaluate_policy(
             be (horizon, S) action indices, as `solve` returns.
         gamma: The discount: by default 0.99, or 1 with a horizon.
         horizon: Count only this many steps.
+        criterion: "average" gives the gain and the bias, with each ending a restart.
         method: "direct", or sweeps: "two-array" or "in-place".
-        tol: The largest error allowed of sweeps. By default it follows the size of the values.
+        tol: The largest error allowed of sweeps or of a gain. By default it follows their size.
         theta: Stop the sweeps by the book's rule, Δ < θ, instead of by `tol`.
     """
+    if is_average(criterion, gamma, horizon):
+        if method != "direct" or theta is not None:
+            raise ValueError("the average reward is found directly: leave out method and theta")
+        mdp, tol = as_mdp(mdp), None if tol is None else checks.positive("tol", tol)
+        return evaluate_average(mdp, policy_table(mdp, policy), tol)
     mdp, gamma = as_mdp(mdp), discount(gamma, horizon)
     checks.choice("method", method, ("direct", "two-array", "in-place"))
     if theta is not None and (method == "direct" or horizon is not None):

@@ -1,10 +1,13 @@
 """`solve`, which hands a problem to a method."""
 
 import inspect
+from collections.abc import Mapping
 from typing import Any
 
+from tabgym.planning.average import AVERAGE_METHODS, RelativeValueIteration, fastest_average_solver
 from tabgym.planning.methods import (
     AsynchronousValueIteration,
+    LinearProgramming,
     PolicyIteration,
     PrioritizedValueIteration,
     RealTimeDP,
@@ -12,7 +15,7 @@ from tabgym.planning.methods import (
     ValueIteration,
 )
 from tabgym.planning.methods.backward_induction import solve_finite
-from tabgym.planning.problem import Problem, as_mdp, discount
+from tabgym.planning.problem import Problem, as_mdp, discount, is_average
 from tabgym.planning.progress import showing_progress
 from tabgym.planning.solution import Solution
 from tabgym.planning.solver import Solver
@@ -35,6 +38,7 @@ METHODS: dict[str, type[Solver]] = {
         RealTimeDP,
         ModifiedPolicyIteration,
         GaussSeidelPolicyIteration,
+        LinearProgramming,
     )
 }
 
@@ -44,6 +48,7 @@ def solve(
     gamma: float | None = None,
     *,
     horizon: int | None = None,
+    criterion: str | None = None,
     method: str = "auto",
     tol: float | None = None,
     theta: float | None = None,
@@ -57,7 +62,8 @@ def solve(
         mdp: An MDP, an environment or an id. A time limit counts only if given as `horizon`.
         gamma: The discount: by default 0.99, or 1 with a horizon.
         horizon: Plan for this many steps, by backward induction.
-        method: "auto", or a key of `planning.METHODS`.
+        criterion: "average" maximises the long-run reward a step, with each ending a restart.
+        method: "auto", or a key of `planning.METHODS`, or for "average" of `AVERAGE_METHODS`.
         tol: The largest error allowed in any value. By default it follows the size of the values.
         theta: Stop a named method by the book's rule, Δ < θ, instead of by `tol`, and return its
             values as they stand.
@@ -69,18 +75,25 @@ def solve(
         ConvergenceError: If `tol` was not reached.
         UnboundedError: If γ = 1 and some total reward is not finite.
     """
-    gamma = discount(gamma, horizon)
+    average, gamma = is_average(criterion, gamma, horizon), discount(gamma, horizon)
     tol = None if tol is None else checks.positive("tol", tol)
     stopping = Stopping(tol=tol, theta=theta, max_iterations=max_iterations)
     if theta is not None and (method == "auto" or horizon is not None):
         raise ValueError("theta needs a named method, such as value-iteration, and no horizon")
-    if horizon is None:
+    if average:
+        checks.choice("method for the average reward", method, ("auto", *AVERAGE_METHODS))
+    elif method == RelativeValueIteration.name:
+        raise ValueError(f'{method} needs criterion="average"')
+    elif horizon is None:
         checks.choice("method", method, ("auto", *METHODS))
     else:
         checks.choice("method for a horizon", method, ("auto", "backward-induction"))
-    _check_options(method, options)
+    _check_options(AVERAGE_METHODS if average else METHODS, method, options)
     mdp = as_mdp(mdp)
     with showing_progress(progress):
+        if average:
+            make = AVERAGE_METHODS.get(method, fastest_average_solver)
+            return make(mdp, **stopping, **options).solve()
         if horizon is not None:
             return solve_finite(mdp, horizon, gamma)
         if method != "auto":
@@ -88,11 +101,11 @@ def solve(
         return fastest_solver(mdp, gamma, stopping).solve()
 
 
-def _check_options(method: str, options: dict[str, Any]) -> None:
+def _check_options(methods: Mapping[str, type], method: str, options: dict[str, Any]) -> None:
     for option in options:
-        own = _options_of(METHODS[method]) if method in METHODS else []
+        own = _options_of(methods[method]) if method in methods else []
         if option not in own:
-            takers = [name for name, solver in METHODS.items() if option in _options_of(solver)]
+            takers = [name for name, solver in methods.items() if option in _options_of(solver)]
             fix = f"; {option} belongs to method={' or '.join(map(repr, takers))}" if takers else ""
             raise TypeError(
                 f"solve has no option {option!r} with method={method!r}, "
@@ -100,6 +113,6 @@ def _check_options(method: str, options: dict[str, Any]) -> None:
             )
 
 
-def _options_of(solver: type[Solver]) -> list[str]:
+def _options_of(solver: type) -> list[str]:
     parameters = inspect.signature(solver).parameters.values()
     return [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]

@@ -135,4 +135,7 @@ def width_of(moves: "csr_array") -> int:
 
 
 def _hubs(links: "csr_array", size: Floats | Ints | int) -> Bools:
-    return np.asarray(np.diff(links.indptr) > 10 * np.sqrt(size))
+    """The states with very many links, and a few that stand out, as a restart does on a map."""
+    degree = np.diff(links.indptr)
+    stands_out = degree > 5 * degree.mean()
+    return np.asarray((degree > 10 * np.sqrt(size)) | (stands_out & (stands_out.sum() <= SMALL)))

@@ -113,7 +113,7 @@ class Total(Criterion):
             raise UnboundedError(
                 f"at gamma=1 this policy's total reward from "
                 f"{mdp.describe_state(endless.argmax())} is unbounded, so sweeps would never "
-                "settle; use gamma < 1, or the direct method"
+                'settle; use gamma < 1, criterion="average" or the direct method'
             )
         return chain.longest_wait()
 

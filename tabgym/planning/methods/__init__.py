@@ -2,6 +2,7 @@
 
 from tabgym.planning.methods.asynchronous_value_iteration import AsynchronousValueIteration
 from tabgym.planning.methods.backward_induction import backward_induction
+from tabgym.planning.methods.linear_programming import LinearProgramming
 from tabgym.planning.methods.policy_evaluation import PolicyEvaluation
 from tabgym.planning.methods.policy_iteration import PolicyIteration
 from tabgym.planning.methods.prioritized_value_iteration import PrioritizedValueIteration
@@ -11,6 +12,7 @@ from tabgym.planning.methods.value_iteration import ValueIteration
 
 __all__ = [
     "AsynchronousValueIteration",
+    "LinearProgramming",
     "PolicyEvaluation",
     "PolicyIteration",
     "PrioritizedValueIteration",

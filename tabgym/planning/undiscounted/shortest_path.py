@@ -22,7 +22,7 @@ def endless_gain(mdp: MDP, state: Any) -> UnboundedError:
     """The error for a state on a loop that gains."""
     return UnboundedError(
         f"at gamma=1 the total reward is unbounded: from {mdp.describe_state(state)} "
-        "a policy can gain for ever; use gamma < 1 or a horizon"
+        'a policy can gain for ever; use gamma < 1 or a horizon, or criterion="average"'
     )
 
 
@@ -68,7 +68,7 @@ class ShortestPath:
             raise UnboundedError(
                 f"at gamma=1 the total reward from {mdp.describe_state(state)} "
                 "is unbounded or has no limit: whatever is done there, the episode may never end "
-                "and rewards never cease; use gamma < 1 or a horizon"
+                'and rewards never cease; use gamma < 1 or a horizon, or criterion="average"'
             )
         self.mdp = mdp.restricted(ways_out | (endless & ~self.doomed[:, None]))
         self.components = strong_components(self.mdp)
