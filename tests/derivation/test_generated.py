@@ -100,6 +100,7 @@ def test_compiled_training_gives_the_bits_of_real_steps(style, tmp_path, monkeyp
 
 
 ONE_LINER = """
+import datetime
 import itertools, os, random, time
 import gymnasium as gym
 import numpy as np
@@ -150,6 +151,7 @@ def test_late_rare_and_unbounded_rewards_count(line, value, tmp_path, monkeypatc
         ("reward = random.Random().random() < 1e-6", "Random|line"),
         ("reward = time.monotonic() % 1e6 < 1", "time of day"),
         ("os.environ['TABGYM_TEST_LEVEL'] = '1'", "line"),
+        ("reward = datetime.datetime.now().year < 2000", "time of day"),
         ("reward = time.time() % 1e6 < 1", "time|line"),
     ],
 )

@@ -13,12 +13,18 @@ import numpy as np
 
 from tabgym.errors import NoModelError
 from tabgym.mdp.derivation.chance.loops import Opaque
-from tabgym.mdp.derivation.chance.outside import no_unseeded_random, outside_inputs
+from tabgym.mdp.derivation.chance.outside import (
+    CALENDARS,
+    Calendar,
+    no_unseeded_random,
+    outside_inputs,
+)
 
 # The modules' functions are replaced for all threads, so derivations take turns.
 _TURN = threading.RLock()
 _PYTHON: Any = random.random.__self__  # type: ignore[attr-defined]
 _NUMPY: Any = np.random.mtrand._rand
+_DATE_LIBRARIES = ("dateutil", "matplotlib", "numpy", "pandas", "tabgym")
 _METHODS = (MethodType, BuiltinMethodType, type(np.random.rand))
 
 
@@ -61,7 +67,7 @@ class _Sources:
 
 def undiverted(thing: Any) -> Any:
     """The function that `thing` takes the place of, or else `thing` itself."""
-    return thing.real if type(thing) is _Diversion else thing
+    return thing.real if type(thing) in (_Diversion, Calendar) else thing
 
 
 def _states() -> tuple[Any, bytes]:
@@ -95,6 +101,7 @@ def diverted(
         sources = _Sources(is_exploring)
         undo.enter_context(no_unseeded_random(sources.applies))
         for names in _namespaces():
+            _divert_calendars(names, sources, undo)
             if stand_ins.keys().isdisjoint(map(id, list(names.values()))):
                 continue
             for name, function in list(names.items()):
@@ -110,6 +117,17 @@ def diverted(
             "the environment draws from a global generator through a function that it has stored; "
             "call it as random.name(...) or np.random.name(...), or use self.np_random"
         )
+
+
+def _divert_calendars(names: dict[str, Any], sources: _Sources, undo: ExitStack) -> None:
+    """The libraries that work with dates need the real classes, as pickle does."""
+    package = str(names.get("__name__")).partition(".")[0]
+    if package in sys.stdlib_module_names or package in _DATE_LIBRARIES:
+        return
+    for name, thing in list(names.items()):
+        if id(thing) in CALENDARS:
+            names[name] = Calendar(thing, sources.applies)
+            undo.callback(names.__setitem__, name, thing)
 
 
 def _namespaces() -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """Stand-ins for the system's randomness and the time of day, on which no model can depend."""
 
+import datetime
 import os
 import random
 import time
@@ -26,9 +27,39 @@ class _TimeOfDay(Opaque):
     def __format__(self, _: str) -> str:
         return "0"
 
+    def __getattr__(self, name: str) -> "_TimeOfDay":
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self
+
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _same
-    __truediv__ = __rtruediv__ = __floordiv__ = __mod__ = __round__ = _same
+    __truediv__ = __rtruediv__ = __floordiv__ = __mod__ = __round__ = __call__ = _same
     __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __bool__ = __int__ = __float__ = _refuse
+
+
+class Calendar(Opaque):
+    """Takes the place of the `datetime` module or one of its classes, whose clocks are in C."""
+
+    def __init__(self, real: Any, applies: Callable[[], bool]) -> None:
+        self.real, self._applies = real, applies
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("now", "utcnow", "today") and self._applies():
+            return lambda *_, **__: _TimeOfDay()
+        found = getattr(self.real, name)
+        return Calendar(found, self._applies) if id(found) in CALENDARS else found
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        return self.real(*arguments, **options)
+
+    def __instancecheck__(self, thing: Any) -> bool:
+        return isinstance(thing, self.real)
+
+    def __deepcopy__(self, _: Any) -> "Calendar":
+        return self
+
+
+CALENDARS = {id(datetime), id(datetime.datetime), id(datetime.date)}
 
 
 def _refuse_entropy(*_: Any) -> NoReturn:
