@@ -1,7 +1,8 @@
-"""`solve` at γ = 0.99 to 1e-6 on one core, beside QuantEcon and mdpsolver at their fastest.
+"""`solve` at γ = 0.99 to 1e-6, beside QuantEcon and mdpsolver at their fastest.
 
-Each library is timed from its own model, with the expected rewards and the sparse matrix ready.
-tabgym derives those from a list of outcomes on first use; "unprepared" includes that.
+Each peer is timed from its own model, with the expected rewards and the sparse matrix ready. tabgym
+derives those in the first `solve` of a model, and that is counted. The peers run on one thread and
+tabgym on several, so both the time on the clock and the CPU time of all threads are given.
 """
 
 import copy
@@ -12,7 +13,7 @@ from functools import partial
 import gymnasium as gym
 import mdpsolver
 import numpy as np
-from harness import GAMMA, one_core, report, require
+from harness import GAMMA, report, require
 from quantecon.markov import DiscreteDP
 from scipy import sparse
 
@@ -58,11 +59,9 @@ def contenders(mdp: tabgym.MDP) -> dict[tuple[str, str], Callable[[], Job]]:
         model.mdp(GAMMA, reward.tolist(), tranMatProbs=probabilities, tranMatColumns=columns)
         return lambda: model.solve(tolerance=TOL, parallel=False, **how) or model.getValueVector()
 
-    def mine(prepared: bool) -> Job:
+    def mine() -> Job:
         fresh = copy.copy(mdp)  # Without the matrices that an earlier solution cached.
-        if prepared:
-            _ = fresh.reward, fresh.continuing, fresh.extremes
-        return lambda: tabgym.solve(fresh, GAMMA, tol=TOL).v
+        return lambda: tabgym.solve(fresh, GAMMA, tol=TOL, progress=False).v
 
     found = {("QuantEcon", f"mpi, k={k}"): partial(quantecon, "mpi", k) for k in (3, 5, 10, 20, 50)}
     for sweeps in (10, 100):
@@ -72,37 +71,32 @@ def contenders(mdp: tabgym.MDP) -> dict[tuple[str, str], Callable[[], Job]]:
         found["mdpsolver", "mpi, Gauss-Seidel"] = partial(
             with_mdpsolver, update="gs", parIterLim=20
         )
-    found["tabgym", "auto"] = partial(mine, True)
-    return found | {("tabgym, unprepared", "auto"): partial(mine, False)}
+    return found | {("tabgym", "auto"): mine}
 
 
-def seconds_to_solve(build: Callable[[], Job], truth: np.ndarray) -> float:
-    job, began = build(), time.perf_counter()
+def seconds_to_solve(build: Callable[[], Job], truth: np.ndarray) -> tuple[float, float]:
+    """The time on the clock, and the CPU time."""
+    job, began, used = build(), time.perf_counter(), time.process_time()
     v = job()
-    seconds = time.perf_counter() - began
+    seconds = time.perf_counter() - began, time.process_time() - used
     require(np.abs(v - truth).max() <= 10 * TOL, f"the values of {build}")
     return seconds
 
 
 def main() -> None:
-    with one_core():
-        for title, mdp, target in (
-            ("300×300 lake", lake(), 3),
-            ("random MDP", random_model(), 1.2),
-        ):
-            truth, builders = tabgym.solve(copy.copy(mdp), GAMMA, tol=1e-9).v, contenders(mdp)
-            seconds_to_solve(builders["QuantEcon", "mpi, k=20"], truth)  # It compiles too.
-            slowest_first = sorted(
-                builders, key=lambda key: -seconds_to_solve(builders[key], truth)
-            )
-            fastest = dict(slowest_first).items()
-            turns = [[seconds_to_solve(builders[key], truth) for key in fastest] for _ in range(7)]
-            medians = dict(zip(dict(fastest), np.median(turns, axis=0), strict=True))
-            for library, method in fastest:
-                print(f"    {library} ({method}): {medians[library]:.3f} s")
-            peer = min(medians["QuantEcon"], medians["mdpsolver"])
-            report(f"{title}, beside the faster peer", peer / medians["tabgym"], target)
-            report("the same, unprepared", peer / medians["tabgym, unprepared"])
+    for title, mdp, target in (("300×300 lake", lake(), 5), ("random MDP", random_model(), 1.5)):
+        truth, builders = tabgym.solve(copy.copy(mdp), GAMMA, tol=1e-9).v, contenders(mdp)
+        seconds_to_solve(builders["QuantEcon", "mpi, k=20"], truth)  # It compiles too.
+        slowest_first = sorted(builders, key=lambda key: -seconds_to_solve(builders[key], truth)[1])
+        fastest = dict(slowest_first).items()
+        turns = [[seconds_to_solve(builders[key], truth) for key in fastest] for _ in range(7)]
+        medians = dict(zip(dict(fastest), np.median(turns, axis=0), strict=True))
+        for library, method in fastest:
+            clock, cpu = medians[library]
+            print(f"    {library} ({method}): {clock:.3f} s, {cpu:.3f} s of CPU")
+        clock, cpu = np.minimum(medians["QuantEcon"], medians["mdpsolver"]) / medians["tabgym"]
+        report(f"{title}, beside the faster peer", clock, target)
+        report("the same in CPU time", cpu)
 
 
 if __name__ == "__main__":

@@ -18,12 +18,14 @@ from tabgym.agents import DynaQPlus, PrioritizedSweeping, QLearning, SarsaLambda
 from tabgym.planning import bellman_optimality
 
 MILLION_STATES = """
-    import time, gymnasium as gym, tabgym
-    began = time.perf_counter()
-    rewards = {"step_reward": -0.01, "hole_reward": -1}
-    env = gym.make("tabgym/FrozenLakeRandom-v0", size=1000, holes=0.05, **rewards)
-    bound = tabgym.solve(env, 0.99).error_bound
-    print(f"{time.perf_counter() - began:.0f} s, bound {bound:.0e}")
+    import sys, time, gymnasium as gym, tabgym
+    sys.path.append({folder!r})
+    from queues import queue
+    rewards = dict(step_reward=-0.01, hole_reward=-1)
+    lake = lambda: gym.make("tabgym/FrozenLakeRandom-v0", size=1000, holes=0.05, **rewards)
+    began, used = time.perf_counter(), time.process_time()
+    tabgym.solve({arguments}, progress=False)
+    print(time.perf_counter() - began, time.process_time() - used)
 """
 ONE_ENDLESS_EPISODE = """
     import gymnasium as gym, tabgym
@@ -31,6 +33,20 @@ ONE_ENDLESS_EPISODE = """
     agent = tabgym.agents.QLearning(env.observation_space, env.action_space)
     tabgym.train(agent, env, steps={}, engine="compiled")
 """
+
+
+def million_states() -> None:
+    """Build and solve each model with the default `tol`, in a process of its own."""
+    seconds = {}
+    for name, arguments in (("lake", "lake(), 0.99"), ("queue", "queue(), 0.9997")):
+        code = MILLION_STATES.format(folder=str(Path(__file__).parent), arguments=arguments)
+        printed, peak = in_new_process(code)
+        clock, cpu = seconds[name] = np.array(printed.split(), float)
+        figures = f"{clock:.1f} s, {cpu:.1f} s of CPU, {peak:.0f} MB"
+        report(f"a million-state {name} ({figures}), beside 2 GB", peak / 2000, 1, True)
+    clock, cpu = seconds["queue"] / seconds["lake"]
+    report("the queue's time, beside the lake's", clock, 2, True)
+    report("the same in CPU time", cpu)
 
 
 def sweeps() -> None:
@@ -104,11 +120,8 @@ def ctrl_c() -> None:
 
 
 def main() -> None:
+    million_states()
     with one_core():
-        printed, peak = in_new_process(MILLION_STATES)
-        report(
-            f"a million-state lake ({printed}, {peak:.0f} MB), beside 2 GB", peak / 2000, 1, True
-        )
         _, few, many = (in_new_process(ONE_ENDLESS_EPISODE.format(10**k))[1] for k in (0, 5, 8))
         report(f"memory after 1,000 times the steps ({many:.0f} MB)", many / few)
         queue_by_average_reward()

@@ -66,18 +66,20 @@ def _narrow_band(mdp: MDP, gamma: float) -> Band | None:
 
 
 def _mixes_quickly(mdp: MDP) -> bool:
-    """Whether a few steps even out any difference between states, as they do in a random model.
+    """Whether a few steps lead from one state to a great many, all over, as in a random model.
 
     The error of plain sweeps is then nearly a constant, which the bound can simply subtract.
     """
-    p = mdp.continuing_view[
-        np.flatnonzero(mdp.live) * mdp.n_actions + mdp.legal.argmax(axis=1)[mdp.live]
-    ]
-    ramp = np.linspace(0, 1, mdp.n_states)
-    for _ in range(8):
-        ramp[mdp.live] = p @ ramp
-        if ramp[mdp.live].std() < 0.1:
-            return True
+    live, many = np.flatnonzero(mdp.live), min(mdp.n_states // 2, 3000)
+    for origin in live[np.arange(1, 4) * len(live) // 4]:
+        reached = np.array([origin])
+        for _ in range(16):
+            pairs = reached * mdp.n_actions + mdp.legal[reached].argmax(axis=1)
+            is_reached = np.zeros(mdp.n_states, bool)
+            is_reached[mdp.continuing_view[pairs].indices] = True
+            reached = np.flatnonzero(is_reached)
+            if len(reached) >= many:
+                return bool(np.ptp(reached) > mdp.n_states / 2)
     return False
 
 
