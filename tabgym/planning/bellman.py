@@ -80,9 +80,11 @@ def first_tied(mdp: MDP, q: Floats, v: Floats, gamma: float) -> Ints:
 
 def best_values(mdp: MDP, q: Array) -> Array:
     """max q(s, ·), and 0 where there is no action."""
-    # NumPy reduces a short last axis far more slowly than it compares columns.
-    top = reduce(np.maximum, q.T) if mdp.n_actions < 32 else q.max(axis=1)
-    return np.where(mdp.live, top, 0)
+    if mdp.n_actions >= 32:
+        return np.where(mdp.live, q.max(axis=1), 0)
+    # NumPy reduces a short last axis far more slowly than it compares columns that are in cache.
+    tops = [reduce(np.maximum, q[row : row + 4096].T) for row in range(0, len(q), 4096)]
+    return np.where(mdp.live, np.concatenate(tops), 0)
 
 
 def expected_values(table: Floats, q: Floats) -> Floats:

@@ -143,6 +143,19 @@ def test_a_thin_model_is_solved_along_its_band(resets, shuffled):
     assert (solution.policy == plain.policy).all()
 
 
+def test_sweeps_recover_where_overshooting_diverges():
+    # Steps one way around a ring that is numbered at random defeat over-relaxation.
+    rng, states = np.random.default_rng(0), 400
+    names = rng.permutation(states)
+    following = names[(np.arange(states)[:, None] + [1, 2, 3]) % states]
+    p = sparse.csr_array((np.full(3 * states, 1 / 3), (names.repeat(3), following.ravel())))
+    r = rng.normal(size=(states, 1))
+    solver = planning.GaussSeidelPolicyIteration(MDP.from_arrays(p, r), 0.999)
+    truth = np.linalg.solve(np.eye(states) - 0.999 * p.toarray(), r[:, 0])
+    assert solver.solve().v == approx(truth, abs=1e-8)
+    assert not solver.model.overshoots
+
+
 def test_the_number_of_cores_changes_no_bit(monkeypatch):
     rng, states, results = np.random.default_rng(0), 30_000, set()
     parts = np.full(40 * states, 0.1), rng.integers(states, size=40 * states)

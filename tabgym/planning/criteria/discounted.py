@@ -91,8 +91,8 @@ class Discounted(Criterion):
     def answer(self, estimate: Estimate) -> Answer:
         """The values that the proof is about, which lie one look-ahead past the estimate."""
         proof = self._proof
-        q = proof.q + proof.shift
-        v = best_values(self.mdp, q)
+        top = estimate.best if proof.q is estimate.q else best_values(self.mdp, proof.q)
+        v, q = top + proof.shift * self.mdp.live, proof.q + proof.shift
         return Answer(v, q, purposeful_policy(self.mdp, proof.ranks, self._slack(v)), proof.bound)
 
     def answer_as_is(self, estimate: Estimate) -> Answer:

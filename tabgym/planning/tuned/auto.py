@@ -31,7 +31,7 @@ def fastest_solver(mdp: MDP, gamma: float, stopping: Stopping) -> Solver:
     if band := _narrow_band(mdp, gamma):
         return BandedPolicyIteration(mdp, gamma, band, **stopping)
     solver = GaussSeidelPolicyIteration(mdp, gamma, **stopping)
-    if _converges_within(solver, 150):
+    if _converges_briskly(solver) if gamma < 1 else _converges_within(solver, 150):
         return solver
     return _with_look_ahead(_greedy_start(solver, solver.v, stopping), stopping)
 
@@ -81,6 +81,16 @@ def _mixes_quickly(mdp: MDP) -> bool:
             if len(reached) >= many:
                 return bool(np.ptp(reached) > mdp.n_states / 2)
     return False
+
+
+def _converges_briskly(solver: Solver) -> bool:
+    """Go on for as long as each ten sweeps gain a digit and a half."""
+    change = np.inf
+    while not _converges_within(solver, solver.iterations + 10):
+        if not solver.change < change / 30:
+            return False
+        change = solver.change
+    return True
 
 
 def _converges_within(solver: Solver, steps: int) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 
 from tabgym.planning.methods import TruncatedPolicyIteration
 from tabgym.planning.tolerance import allowed_error
-from tabgym.support.arrays import Floats
+from tabgym.support.arrays import Floats, Ints
 
 
 class ModifiedPolicyIteration(TruncatedPolicyIteration):
@@ -21,23 +21,34 @@ class ModifiedPolicyIteration(TruncatedPolicyIteration):
 
     def sweep(self) -> Floats:
         """One greedy sweep, and then up to `sweeps` over the greedy actions and their rivals."""
-        mdp, v, spread = self.mdp, self.best, np.ptp(self.best - self.v)
-        pairs = np.arange(mdp.n_states) * mdp.n_actions + self.q.argmax(axis=1)
-        close = (self.q > (v - spread)[:, None]).ravel()
-        close[pairs] = False
-        if np.count_nonzero(close) < mdp.n_states / 2:
-            rivals, enough = (
-                np.flatnonzero(close),
-                float(allowed_error(self.tol, np.abs(v).min())) * (1 - self.gamma),
-            )
-        else:  # More precision would be wasted on a policy that is about to change.
-            rivals, enough = pairs[:0], spread / 100
-        rows, rival_states = np.concatenate([pairs, rivals]), rivals // mdp.n_actions
+        mdp, v, change = self.mdp, self.best, self.best - self.v
+        spread = np.ptp(change)
+        # An action this far behind will hardly catch up; the next greedy sweep sees if one does.
+        pairs = self._few_pairs_within(min(spread, 12 * np.abs(change - change.mean()).mean()))
+        enough = 2 * (1 - self.gamma) * float(allowed_error(self.tol, self._least_size(change)))
+        if pairs is None:  # More precision would be wasted on a policy that is about to change.
+            pairs, enough = self._few_pairs_within(0.0), spread / 10
+        if pairs is None:
+            pairs = np.arange(mdp.n_states) * mdp.n_actions + self.q.argmax(axis=1)
+        states = pairs // mdp.n_actions
+        is_rival = np.concatenate([[False], states[1:] == states[:-1]])
+        rows, rival_states = np.concatenate([pairs[~is_rival], pairs[is_rival]]), states[is_rival]
         p, r = mdp.continuing_view[rows], mdp.reward.ravel()[rows]
         for _ in range(self.sweeps):
             q = r + p @ (self.gamma * v)
-            before, v = v, q[: len(pairs)]
-            np.maximum.at(v, rival_states, q[len(pairs) :])
+            before, v = v, q[: mdp.n_states]
+            np.maximum.at(v, rival_states, q[mdp.n_states :])
             if np.ptp(v - before) < enough:
                 break
         return v
+
+    def _few_pairs_within(self, margin: float) -> Ints | None:
+        """The pairs that are within `margin` of the best, or None if they are too many."""
+        close = self.q >= (self.best - margin)[:, None]
+        close[~self.mdp.live, 0] = True  # Its empty row keeps such a state at 0.
+        return np.flatnonzero(close) if np.count_nonzero(close) < 1.5 * len(close) else None
+
+    def _least_size(self, change: Floats) -> float:
+        """The smallest |value| that the sweeps seem to be heading for."""
+        to_come = change.mean() * self.gamma / (1 - self.gamma) if self.gamma < 1 else 0.0
+        return float(np.abs(self.best + to_come).min())
