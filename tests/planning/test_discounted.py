@@ -144,11 +144,10 @@ def test_a_thin_model_is_solved_along_its_band(resets, shuffled):
 
 
 def test_sweeps_recover_where_overshooting_diverges():
-    # Steps one way around a ring that is numbered at random defeat over-relaxation.
-    rng, states = np.random.default_rng(0), 400
-    names = rng.permutation(states)
-    following = names[(np.arange(states)[:, None] + [1, 2, 3]) % states]
-    p = sparse.csr_array((np.full(3 * states, 1 / 3), (names.repeat(3), following.ravel())))
+    # Three groups that are visited in turn, and numbered in a mixed order, defeat over-relaxation.
+    rng, states = np.random.default_rng(0), 90
+    group = rng.permutation(states) % 3
+    p = sparse.csr_array(((group[:, None] + 1) % 3 == group) / 30)
     r = rng.normal(size=(states, 1))
     solver = planning.GaussSeidelPolicyIteration(MDP.from_arrays(p, r), 0.999)
     truth = np.linalg.solve(np.eye(states) - 0.999 * p.toarray(), r[:, 0])

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tabgym.planning.chains.elimination import Elimination, only
+from tabgym.planning.chains.krylov import bicgstab
 from tabgym.planning.chains.residual import residual
 from tabgym.support.arrays import Floats
 
@@ -116,12 +117,12 @@ class Iteration:
         return w, d
 
     def _roughly(self, r: Floats, transposed: bool) -> Floats:
-        from scipy.sparse.linalg import bicgstab, lgmres
+        from scipy.sparse.linalg import lgmres
 
         system, b = (self.system.T, r) if transposed else (self.system, r / self.leaving)
         size = np.abs(b).max() or 1.0
         b = b / size
-        x, _ = bicgstab(system, b, rtol=1e-9, maxiter=500)
+        x = bicgstab(system, b, rtol=1e-9, most_steps=500)
         # BiCGSTAB is quick but can break down, which GMRES cannot.
         if not np.abs(b - system @ x).max() < 1e-3:
             x, _ = lgmres(system, b, rtol=1e-9, maxiter=10)
