@@ -8,8 +8,9 @@ import numpy as np
 
 from tabgym.support import checks
 from tabgym.support.arrays import Array, Floats, Ints
-from tabgym.support.files import FilePath, read_archive, refusing_damage, replacing, write_archive
+from tabgym.support.files import FilePath, read_archive, refusing_damage, write_archive
 from tabgym.support.statistics import Moments, row_means
+from tabgym.support.tables import write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -168,11 +169,7 @@ class Results:
 
     def to_csv(self, path: FilePath, per: str = "episode") -> None:
         """Write `to_frame`. Text that a spreadsheet would run as a formula gets a leading quote."""
-        frame = self.to_frame(per)
-        for name in frame.select_dtypes(exclude=["number", "bool"]):
-            frame[name] = frame[name].map(_inert)
-        with replacing(path) as file:
-            frame.rename(columns=_inert).to_csv(file, index=False, lineterminator="\r\n")
+        write_csv(self.to_frame(per), path)
 
     def plot(self, metric: str | None = None, ax: "Axes | None" = None, smooth: int = 1) -> "Axes":
         """See `plots.learning_curves`."""
@@ -240,10 +237,3 @@ class Results:
 
 def _brief(value: Any) -> str:
     return f"{value:.10g}" if isinstance(value, float) else str(value)
-
-
-def _inert(cell: Any) -> Any:
-    risky = isinstance(cell, str) and (
-        cell.lstrip()[:1] in tuple("=+-@") or cell[:1] in ("\t", "\r")
-    )
-    return f"'{cell}" if risky else cell

@@ -1,0 +1,73 @@
+"""What solutions and advice share: an action for each state, to follow, print or export."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from tabgym.spaces.listed import hashable
+from tabgym.support.arrays import Ints
+from tabgym.support.files import FilePath
+from tabgym.support.tables import format_table, write_csv
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_PRINTED_ROWS = 25
+
+
+class Tabulated(ABC):
+    """Gives `to_csv` and a readable print-out to a class that has `to_frame`."""
+
+    @abstractmethod
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a table with a row for each state, by label."""
+
+    def to_csv(self, path: FilePath) -> None:
+        """Write `to_frame`. Text that a spreadsheet would run as a formula gets a leading quote."""
+        write_csv(self.to_frame(), path)
+
+    def headline(self) -> str:
+        """Return the lines that are printed above the table."""
+        return repr(self)
+
+    def __str__(self) -> str:
+        return f"{self.headline()}\n\n{format_table(self.to_frame(), MOST_PRINTED_ROWS)}"
+
+
+class Decisions(Tabulated):
+    """Gives `act` as well, to a class that has these attributes.
+
+    Attributes:
+        policy: An action index for each state, or -1 where there is none.
+        state_labels, action_labels: What the user calls each state and action, by index.
+    """
+
+    policy: Ints
+    state_labels: Sequence[Any]
+    action_labels: Sequence[Any]
+
+    def act(self, obs: Any) -> Any:
+        """Return the label of the action to take in the state with this label."""
+        state = self.find_state(obs)
+        if state is None:
+            raise self.unknown(obs)
+        if self.policy[state] < 0:
+            raise ValueError(f"there is no action to take in state {obs!r}")
+        return self.action_labels[self.policy[state]]
+
+    def find_state(self, label: Any) -> int | None:
+        """Return the index of the state with this label, if there is one."""
+        return self._state_numbers.get(hashable(label))
+
+    def unknown(self, label: Any) -> ValueError:
+        """Return the error for a label that no state has."""
+        count = len(self.state_labels)
+        some = ", ".join(repr(self.state_labels[state]) for state in range(min(count, 5)))
+        return ValueError(
+            f"{label!r} is not one of the {count:,} known states: {some}{', ...' * (count > 5)}"
+        )
+
+    @cached_property
+    def _state_numbers(self) -> dict[Any, int]:
+        return {hashable(label): state for state, label in enumerate(self.state_labels)}
