@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from tabgym.planning import evaluate_policy as evaluate_policy
     from tabgym.planning import solve as solve
     from tabgym.training.loop import evaluate as evaluate
-    from tabgym.training.loop import teach as teach
     from tabgym.training.loop import train as train
     from tabgym.training.sampling import estimate_mdp as estimate_mdp
+    from tabgym.training.teaching import teach as teach
     from tabgym.viewer import play as play
     from tabgym.viewer import watch as watch
 
@@ -46,7 +46,7 @@ _HOMES = {
     "load": "agents.loading",
     "play": "viewer",
     "solve": "planning",
-    "teach": "training.loop",
+    "teach": "training.teaching",
     "train": "training.loop",
     "watch": "viewer",
 }

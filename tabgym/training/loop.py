@@ -8,13 +8,10 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from tabgym.agents import Agent, Control
+from tabgym.agents import Agent
 from tabgym.envs.factory import Problem, opened
 from tabgym.errors import CutOffWarning
 from tabgym.mdp.adapters import env_set_aside
-from tabgym.mdp.log import read_log
-from tabgym.parts.growth import grow_tables
-from tabgym.spaces import GrowingIndex
 from tabgym.support import checks
 from tabgym.support.progress import progress_bar
 from tabgym.support.rng import Purpose, stream
@@ -106,36 +103,6 @@ def evaluate(
             runner.start(agent, seed, learning=False, cap=cap)
             runner.advance(episodes=episodes, report=lambda: show(runner.tally.length))
         return _reported(runner.finish(), runner.cap, max_episode_steps)
-
-
-def teach(agent: Control, log: Any, passes: int = 1) -> None:
-    """Update an off-policy agent with someone else's steps, in order, `passes` times over.
-
-    Args:
-        agent: An agent whose `off_policy` is true.
-        log: A DataFrame or a dict of arrays with the columns obs, action, reward, next_obs,
-            terminated and optionally truncated; or rows of those values. All of it is checked
-            before any is used.
-        passes: How many times to go through the log.
-    """
-    require_off_policy(agent)
-    passes = checks.integer("passes", passes, 1)
-    transitions = read_log(log, agent.states, agent.actions)
-    if isinstance(agent.states, GrowingIndex):
-        agent.n_states = grow_tables(agent, agent.n_states, agent.states.size)
-    for _ in range(passes):
-        agent.end_episode()
-        for transition in transitions:
-            agent.observe(*transition)
-    agent.end_episode()
-
-
-def require_off_policy(agent: Any) -> None:
-    if not getattr(agent, "off_policy", False):
-        raise ValueError(
-            f"{type(agent).__name__} learns only from its own actions: use an off-policy agent, "
-            "such as QLearning"
-        )
 
 
 def checked_budget(episodes: int | None, steps: int | None) -> tuple[int | None, int | None]:

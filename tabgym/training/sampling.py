@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 import random
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,7 +14,9 @@ import numpy as np
 from tabgym.envs.factory import is_problem, opened
 from tabgym.mdp import MDP
 from tabgym.mdp.adapters import layers
-from tabgym.mdp.log import Transition, likeliest_model, read_log
+from tabgym.mdp.likeliest import likeliest_model
+from tabgym.mdp.log import read_log
+from tabgym.mdp.sheets import Columns, is_csv
 from tabgym.spaces import MAX_PAIRS, GrowingIndex, Index, ListedIndex, index_of
 from tabgym.spaces.index import has_at_most
 from tabgym.support import checks
@@ -30,6 +33,7 @@ def estimate_mdp(
     observation_space: gym.Space[Any] | None = None,
     action_space: gym.Space[Any] | None = None,
     *,
+    columns: Columns = None,
     steps: int | None = None,
     seed: int | None = None,
     progress: bool | None = None,
@@ -42,19 +46,24 @@ def estimate_mdp(
     Args:
         log: A log as `teach` takes it; or an environment, an id or an MDP to explore. The
             environment's attributes and the global random states are left as found.
-        observation_space: The log's, like `action_space`. An environment has its own.
+        observation_space: Numbers a log's states as this space does; likewise `action_space`.
+            Without them, the model has the log's labels.
+        columns: A log's headings that are not the usual ones, as in `{"state": "condition"}`.
         steps: How many steps to explore for; by default 100,000.
         seed: Seeds the exploration, the environment, `np.random` and `random`.
         progress: Force the progress bar on or off.
     """
-    if not is_problem(log):
-        if observation_space is None or action_space is None:
-            raise TypeError("a log needs its observation_space and action_space")
+    has_spaces = observation_space is not None or action_space is not None
+    is_path = isinstance(log, (str, os.PathLike))
+    if not is_problem(log) or is_csv(log) or (is_path and columns is not None):
+        if observation_space is not None and not isinstance(observation_space, gym.Space):
+            raise TypeError(f"observation_space must be a space, not {observation_space!r}")
         if steps is not None or seed is not None:
             raise TypeError("steps= and seed= are for sampling an environment, not for a log")
-        states, actions = index_of(observation_space), index_of(action_space)
-        return likeliest_model(read_log(log, states, actions), states, actions)
-    if observation_space is not None or action_space is not None:
+        states = None if observation_space is None else index_of(observation_space)
+        actions = None if action_space is None else index_of(action_space)
+        return likeliest_model(read_log(log, columns, states, actions), states, actions)
+    if has_spaces:
         raise TypeError("an environment has its own spaces: use estimate_mdp(env, steps=...)")
     steps = checks.integer("steps", DEFAULT_STEPS if steps is None else steps, 1, MOST_STEPS)
     with opened(log) as env:
@@ -84,7 +93,7 @@ class _Sampler:
         self.states: Index = (
             index_of(space) if has_at_most(space, most) else GrowingIndex(space, most)
         )
-        self.transitions: list[Transition] = []
+        self.transitions: list[tuple[int, int, float, int, bool, bool]] = []
         self.observations: list[Any] = []  # Kept only where the space is too large to list.
         self.tries: dict[int, list[int]] = {}
         self.novelty: dict[int, list[float]] = {}
@@ -103,9 +112,7 @@ class _Sampler:
         # An episode may never end, in a trap from which the rest cannot be reached.
         truncated = truncated or self.episode_steps >= max(200, 4 * len(self.tries))
         ending = bool(terminated), bool(truncated)
-        self.transitions.append(
-            Transition(state, action, checks.reward(reward), following, *ending)
-        )
+        self.transitions.append((state, action, checks.reward(reward), following, *ending))
         self.state = following
         if terminated or truncated:
             self.state, self.episode_steps = self._arrive(*self.env.reset()), 0
@@ -119,7 +126,9 @@ class _Sampler:
 
     def model(self) -> MDP:
         listed = self.observations and ListedIndex(self.states.space, self.observations)
-        return likeliest_model(self.transitions, listed or self.states, self.actions)
+        states = listed or self.states
+        numbers = gym.spaces.Discrete(states.size), gym.spaces.Discrete(self.actions.size)
+        return likeliest_model(read_log(self.transitions, None, *numbers), states, self.actions)
 
     def _arrive(self, obs: Any, info: dict[str, Any]) -> int:
         """Return the index of an observation, and take note of its action mask."""

@@ -13,7 +13,7 @@ from tabgym.planning import Sweeper
 from tabgym.support import checks
 from tabgym.support.files import FilePath, require_writable
 from tabgym.training.history import History
-from tabgym.training.loop import require_off_policy
+from tabgym.training.teaching import require_off_policy
 from tabgym.viewer.agent_lane import AgentLane
 from tabgym.viewer.app import App, record_gif
 from tabgym.viewer.lane import Lane

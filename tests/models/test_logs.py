@@ -44,7 +44,7 @@ def test_an_on_policy_agent_is_refused():
 
 
 @pytest.mark.parametrize(
-    "row", [(0, 0, np.nan, 1, False), (9, 0, 0, 1, False), (0, 0, 0, 1, "False"), (0, 0, 0)]
+    "row", [(0, 0, np.nan, 1, False), (9, 0, 0, 1, False), (0, 0, 0, 1, "maybe"), (0, 0, 0)]
 )
 def test_a_bad_row_is_found_before_any_is_used(row):
     agent = tiny(QLearning, 3, 2)

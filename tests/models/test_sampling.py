@@ -84,8 +84,8 @@ def test_a_space_too_large_to_list_is_numbered_as_it_occurs():
 def test_the_two_forms_are_not_mixed():
     with pytest.raises(TypeError, match="own spaces"):
         tabgym.estimate_mdp(Lock(), 1000)
-    with pytest.raises(TypeError, match="needs its observation_space"):
-        tabgym.estimate_mdp([(0, 0, 0, 0, True)])
+    with pytest.raises(TypeError, match="not for a log"):
+        tabgym.estimate_mdp([(0, 0, 0, 0, True)], steps=10)
 
 
 def test_the_interval_of_the_mean_return():

@@ -1,0 +1,45 @@
+"""Teach an agent from someone else's steps."""
+
+from typing import Any
+
+import numpy as np
+
+from tabgym.agents import Control
+from tabgym.mdp.log import read_log
+from tabgym.mdp.sheets import Columns
+from tabgym.parts.growth import grow_tables
+from tabgym.spaces import GrowingIndex
+from tabgym.support import checks
+
+
+def teach(agent: Control, log: Any, passes: int = 1, *, columns: Columns = None) -> None:
+    """Update an off-policy agent with someone else's steps, in order, `passes` times over.
+
+    Args:
+        agent: An agent whose `off_policy` is true.
+        log: A CSV path, a DataFrame, a dict of arrays or rows, with a state, action, reward and
+            next state for each step. All of it is checked before any is used.
+        passes: How many times to go through the log.
+        columns: Headings that are not the usual ones, as in `{"state": "condition"}`.
+    """
+    require_off_policy(agent)
+    passes = checks.integer("passes", passes, 1)
+    steps = read_log(log, columns, agent.states, agent.actions)
+    if isinstance(agent.states, GrowingIndex):
+        agent.n_states = grow_tables(agent, agent.n_states, agent.states.size)
+    is_blank = steps.next_state < 0
+    following = np.where(is_blank, steps.state, steps.next_state)
+    truncated = steps.truncated | np.append(steps.is_first[1:], True)
+    arrays = (steps.state, steps.action, steps.reward, following, steps.terminated | is_blank)
+    agent.end_episode()
+    for _ in range(passes):
+        for step in zip(*(array.tolist() for array in (*arrays, truncated)), strict=True):
+            agent.observe(*step)
+
+
+def require_off_policy(agent: Any) -> None:
+    if not getattr(agent, "off_policy", False):
+        raise ValueError(
+            f"{type(agent).__name__} learns only from its own actions: use an off-policy agent, "
+            "such as QLearning"
+        )
