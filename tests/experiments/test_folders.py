@@ -100,7 +100,8 @@ def test_every_setting_that_can_change_a_result_counts():
     run(EXPERIMENTS["table"], "runs")
     counted = json.loads(Path("runs/experiment.json").read_text())["parts"].keys()
     fields = {field.name for field in dataclasses.fields(Experiment)}
-    assert fields - counted == {"engine", "env_name", "make_env"}
+    # The model counts with the environment, and the criterion with the metrics.
+    assert fields - counted == {"engine", "env_name", "make_env", "model", "criterion"}
 
 
 def test_the_names_of_internals_do_not_count(request, carried_out):
