@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from tabgym import planning as planning
     from tabgym import plots as plots
     from tabgym import schedules as schedules
-    from tabgym.agents.loading import load as load
     from tabgym.experiments import Results as Results
     from tabgym.experiments import compare as compare
     from tabgym.grading.conformance import check_agent as check_agent
     from tabgym.grading.grader import grade as grade
+    from tabgym.loading import load as load
     from tabgym.mdp import MDP as MDP
     from tabgym.parts.policies import epsilon_greedy as epsilon_greedy
     from tabgym.planning import evaluate_policy as evaluate_policy
@@ -43,7 +43,7 @@ _HOMES = {
     "evaluate": "training.loop",
     "evaluate_policy": "planning",
     "grade": "grading.grader",
-    "load": "agents.loading",
+    "load": "loading",
     "play": "viewer",
     "solve": "planning",
     "teach": "training.teaching",

@@ -2,7 +2,7 @@
 
 import math
 from contextlib import AbstractContextManager
-from typing import Any, ClassVar, TypedDict
+from typing import TYPE_CHECKING, Any, ClassVar, TypedDict
 
 import gymnasium as gym
 import numpy as np
@@ -11,6 +11,8 @@ from tabgym.agents import saving
 from tabgym.agents.arguments import require_distinct, require_order
 from tabgym.agents.protocol import Dial, Formula, Learned, Learner, Outsider
 from tabgym.agents.settings import Configured
+from tabgym.agents.table import agent_frame
+from tabgym.envs.factory import Problem
 from tabgym.errors import DivergenceError
 from tabgym.parts.growth import grow_tables
 from tabgym.parts.masks import Masks
@@ -21,6 +23,10 @@ from tabgym.support import checks
 from tabgym.support.arrays import Bools, Floats, Ints
 from tabgym.support.files import FilePath
 from tabgym.support.rng import Purpose, checked_seed, stream
+from tabgym.support.tables import write_csv
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Space = gym.Space[Any]
 ALL = slice(None)
@@ -143,6 +149,14 @@ class Agent(Configured):
     def save(self, path: FilePath) -> None:
         """Write everything that training depends on to one file, for `tabgym.load`."""
         saving.save(self, path)
+
+    def to_frame(self, problem: Problem | None = None) -> "pd.DataFrame":
+        """Return each state's greedy action, value and visits, by the labels of `problem`."""
+        return agent_frame(self, problem)
+
+    def to_csv(self, path: FilePath, problem: Problem | None = None) -> None:
+        """Write `to_frame`. Text that a spreadsheet would run as a formula gets a leading quote."""
+        write_csv(self.to_frame(problem), path)
 
     def reseed(self, seed: int | None) -> None:
         """Start the agent's random streams afresh, as `seed=` does."""

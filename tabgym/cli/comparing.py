@@ -11,6 +11,7 @@ from tabgym.cli import options as o
 from tabgym.cli.printing import print_json, print_table
 from tabgym.support import checks
 from tabgym.support.files import require_writable
+from tabgym.support.tables import money
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -136,8 +137,8 @@ def _report(
         _print_intervals(results.labels, differences)
     if winner:
         print(
-            f"\nBest: {results.label(winner.configuration)}, which scores {winner.score:.6g} "
-            f"[{winner.ci_low:.6g}, {winner.ci_high:.6g}] on fresh seeds"
+            f"\nBest: {results.label(winner.configuration)}, which scores {money(winner.score)} "
+            f"[{money(winner.ci_low)}, {money(winner.ci_high)}] on fresh seeds"
         )
 
 
@@ -146,7 +147,7 @@ def _print_intervals(labels: list[str], table: "pd.DataFrame") -> None:
         (
             labels[row.Index],
             row.mean,
-            f"[{row.ci_low:.6g}, {row.ci_high:.6g}]",
+            f"[{money(row.ci_low)}, {money(row.ci_high)}]",
             row.runs,
             row.failed,
         )

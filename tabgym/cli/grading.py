@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium as gym
 
 from tabgym.errors import NoModelError, NotCompilableError, UnboundedError
+from tabgym.support.tables import money
 
 if TYPE_CHECKING:
     from tabgym.grading.grader import Grade
@@ -76,8 +77,8 @@ class Grading:
             return [("No exact grade", str(self.why_not))]
         kind = "estimated" if grade.is_estimate else "exact"
         endless = "" if math.isfinite(grade.score) else ": some episodes never end"
-        score = f"{grade.score:.6g} ({kind}; best possible {grade.best_score:.6g}){endless}"
-        value = f"{grade.value:.6g} (optimum {grade.optimum:.6g}, gap {grade.gap:.3g})"
+        score = f"{money(grade.score)} ({kind}; best possible {money(grade.best_score)}){endless}"
+        value = f"{money(grade.value)} (optimum {money(grade.optimum)}, gap {money(grade.gap, 3)})"
         # A task that goes on for ever has no undiscounted return.
         rows = [] if math.isnan(grade.best_score) else [("Greedy return", score)]
         name = "Average reward" if self.gamma is None else f"Value at gamma={self.gamma:g}"
@@ -89,8 +90,8 @@ def mean_return(history: "History") -> str:
     """The mean return of some roll-outs, with its interval."""
     returns, (low, high) = history.returns, history.interval
     if len(returns) == 1:
-        return f"{returns[0]:.6g} (1 episode)"
+        return f"{money(returns[0])} (1 episode)"
     return (
-        f"{returns.mean():.6g} (95% interval [{low:.6g}, {high:.6g}], "
-        f"sd {returns.std():.3g}, {len(returns):,} episodes)"
+        f"{money(returns.mean())} (95% interval [{money(low)}, {money(high)}], "
+        f"sd {money(returns.std(), 3)}, {len(returns):,} episodes)"
     )

@@ -14,6 +14,7 @@ from tabgym.cli import options as o
 from tabgym.cli.grading import Grading, mean_return
 from tabgym.cli.printing import print_json, print_table
 from tabgym.support.files import require_writable
+from tabgym.support.tables import money
 
 DEFAULT_STEPS, ROLL_OUTS = 1_000_000, 20
 
@@ -78,7 +79,7 @@ def train(
         + (f" ({why_python})" if why_python else "")
     )
     if len(recent):
-        rows.insert(0, ("Training return", f"{recent.mean():.6g} (last {len(recent)} episodes)"))
+        rows.insert(0, ("Training return", f"{money(recent.mean())} (last {len(recent)} episodes)"))
     print_table(rows + [("Saved", str(save))] * bool(save))
 
 

@@ -118,9 +118,12 @@ def make_agent(
         return agent_builder(find_agent(name or "q-learning"), options)(env, seed)
     if options:
         raise ValueError(f"a saved agent keeps its settings: leave out {', '.join(options)}")
-    from tabgym.agents.loading import load
+    from tabgym.loading import load
 
-    return load(file, find_agent(name) if name else None)  # type: ignore[arg-type]
+    loaded = load(file, find_agent(name) if name else None)  # type: ignore[arg-type]
+    if not hasattr(loaded, "act"):
+        raise ValueError(f"{file} holds {type(loaded).__name__}, not an agent, solution or advice")
+    return loaded
 
 
 def _value(node: ast.expr, source: str) -> Any:

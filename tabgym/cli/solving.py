@@ -1,6 +1,7 @@
 """`tabgym solve`."""
 
 from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import gymnasium as gym
@@ -12,6 +13,9 @@ from tabgym.cli import options as o
 from tabgym.cli.printing import print_json, print_table
 from tabgym.mdp.adapters import layers
 from tabgym.mdp.caveats import caveats_of
+from tabgym.mdp.labels import Labels
+from tabgym.support.files import require_writable
+from tabgym.support.tables import format_table, money, to_json_rows
 
 if TYPE_CHECKING:
     from tabgym.planning import Solution
@@ -34,61 +38,58 @@ def solve(
     ] = None,
     env_option: o.EnvOptions = None,
     seed: Annotated[int, Option(help="Accepted like everywhere; no solution depends on it.")] = 0,
+    csv: Annotated[Path | None, Option(help="Write each state's action and value.")] = None,
+    save: Annotated[Path | None, Option(help="Write the solution, for --load.")] = None,
     as_json: o.Json = False,
 ) -> None:
     """Print the optimal values and policy of an environment, deriving its model if need be."""
+    from tabgym.planning.solution import MOST_ROWS
+
+    o.require_separate(env, csv, save)
+    for path in filter(None, (csv, save)):
+        require_writable(path)
     with closing(o.make_env(env, env_option)) as world:
         mdp = tabgym.MDP.from_env(world)
     solution = tabgym.solve(
         mdp, gamma, horizon=horizon, criterion=criterion, method=method, tol=tol, theta=theta
     )
+    if save:
+        solution.save(save)
+    if csv:
+        solution.to_csv(csv)
     if as_json:
         names = ("start_value", "error_bound", "iterations", "method", "v", "policy")
         extras = [x for x in ("gain", "gains", "occupancy") if getattr(solution, x) is not None]
         figures = {name: getattr(solution, name) for name in (*names, *extras)}
         observed = {"observed": mdp.observed} if solution.has_hidden_state else {}
-        print_json({"env": env} | figures | caveats_of(solution) | observed)
+        is_listed = solution.horizon is None or solution.policy.size <= MOST_ROWS
+        table = {"table": to_json_rows(solution.to_frame()) if is_listed else None}
+        print_json({"env": env} | figures | caveats_of(solution) | observed | table)
         return
-    name = "Estimated start" if solution.is_estimate else "Start"
-    bound = f", error at most {solution.error_bound:.1e}" if solution.error_bound < np.inf else ""
-    figure = f"{name} value {solution.start_value:.6f}"
-    if solution.gain is not None:
-        figure = (
-            f"{'Estimated gain' if solution.is_estimate else 'Gain'} {solution.gain:.7g} a step"
-        )
-    print(f"{figure} ({solution.method}, {solution.iterations} iterations{bound})")
-    if solution.gain is not None:
-        print("The values are the bias. Every ending restarts the episode.")
-    print(*(f"Note: {note}.\n" for note in solution.notes), sep="")
-    _print_solution(world, mdp, solution)
+    _print_solution(world, solution)
 
 
-def _print_solution(env: gym.Env[Any, Any], mdp: "tabgym.MDP", solution: "Solution") -> None:
+def _print_solution(env: gym.Env[Any, Any], solution: "Solution") -> None:
     from tabgym.envs.naming import action_names, map_of
 
-    policy, names, cells = np.atleast_2d(solution.policy)[0], action_names(env), map_of(env)
+    mdp, cells = solution.mdp, map_of(env)
+    policy, names = np.atleast_2d(solution.policy)[0], action_names(env)
+    print(solution.headline(), end="\n\n")
     if (
         cells is None
         or not _shows_cells(env, mdp, cells.size)
         or max(cells.shape) > MOST_PRINTED_SIDE
     ):
-        states = np.flatnonzero(mdp.reachable)
-        labelled = not isinstance(mdp.state_labels, range)
-        rows = [
-            (
-                mdp.state_labels[s] if labelled else mdp.states.decode(mdp.observed[s]),
-                solution.v[s],
-                names[policy[s]],
-            )
-            for s in states[:MOST_PRINTED_STATES]
-        ]
-        heading = "observation" if mdp.has_hidden_state else "state"
-        print_table([(heading, "value", "action"), *rows], ">")
-        if len(states) > len(rows):
-            print(f"... and {len(states) - len(rows):,} more states; --json prints them all")
+        # Whoever wrote a model by label wants every state, wherever it starts.
+        states = np.flatnonzero(mdp.live if Labels(mdp).has_states else mdp.reachable)
+        shown = states[:MOST_PRINTED_STATES]
+        print(format_table(solution.rows(shown).assign(action=[names[a] for a in policy[shown]])))
+        if len(states) > len(shown):
+            print(f"... and {len(states) - len(shown):,} more states; --csv or --json has them all")
         return
+    values = np.reshape([money(value, 4) for value in solution.v], cells.shape)
     floor = np.isin(cells, ("S", "."))
-    print_table(np.where(floor, np.char.mod("%.4g", solution.v).reshape(cells.shape), cells), ">")
+    print_table(np.where(floor, values, cells), ">")
     print()
     print_table(np.where(floor, np.array(names)[policy].reshape(cells.shape), cells), ">")
 

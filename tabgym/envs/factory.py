@@ -7,6 +7,7 @@ import functools
 import importlib
 import os
 import re
+import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -50,8 +51,8 @@ def env_factory(
     """Return a factory that works in any process, needing neither the registry nor a map file.
 
     Args:
-        reference: An id, "module:id", a map file, an MDP, an environment to copy, or a class or
-            function (or "path.py:Name") that gives an environment or an MDP.
+        reference: An id, "module:id", a map file, an MDP or its file, an environment to copy, or a
+            class or function (or "path.py:Name") that gives an environment or an MDP.
         options: The keywords of the environment or the function.
     """
     options = dict(options or {})
@@ -71,6 +72,8 @@ def env_factory(
         made_by = load_object(reference)
         _check_options(name_of(made_by), made_by, options)
         return functools.partial(_from_function, made_by, **options)
+    if reference not in gym.registry and zipfile.is_zipfile(reference):
+        return env_factory(MDP.load(reference), options)
     if reference not in gym.registry and Path(reference).is_file():
         reference, options = "tabgym/Grid-v0", {"rows": read_map(reference), **options}
     spec = _find_spec(reference)

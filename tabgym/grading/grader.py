@@ -17,6 +17,8 @@ from tabgym.mdp import MDP
 from tabgym.mdp.adapters import adapter_for, advisory_masks, episode_limit
 from tabgym.mdp.caveats import Caveats, caveats_of
 from tabgym.mdp.simulator import acting_pairs
+from tabgym.parts.decisions import Decisions
+from tabgym.parts.follower import table_of
 from tabgym.parts.policies import normalised
 from tabgym.planning import Solution, solve
 from tabgym.planning.average.long_run import LongRun
@@ -74,7 +76,8 @@ def grade(
     """Grade the policy that `act(greedy=True)` follows, ties included, on an exact model.
 
     Args:
-        agent: A tabgym agent. Any other is asked once for its greedy action in each state.
+        agent: A tabgym agent, a solution or advice. Any other is asked once for its greedy action
+            in each state.
         env: An MDP, or an environment that `MDP.from_env` accepts, or its id.
         gamma: By default the agent's.
         criterion: "average" grades by the long-run reward a step, as it does an agent with no γ.
@@ -150,12 +153,27 @@ class Grader:
             return math.nan
 
     def grade(self, agent: Any) -> Grade:
+        if isinstance(agent, Decisions) and agent.horizon:
+            return self._grade_plan(table_of(agent, self.mdp))
         table = self.policy_of(agent)
         values, (optimum, noise) = self.values_of(table), self.optimum
         value, gap = start_value(self.mdp, values), self.shortfall(values)
         if gap == 0:  # An agent may even beat the solver's policy, by less than its tolerance.
             value = optimum = value if value > optimum + noise else optimum
         scores = self.score_of(table), self.best_score
+        return Grade(value, optimum, gap, *scores, **caveats_of(self.mdp))
+
+    def _grade_plan(self, tables: Floats) -> Grade:
+        """Grade a table for each time step. Its episodes stop at its horizon."""
+
+        def earned(steps: int, gamma: float, policy: Floats | None = None) -> float:
+            return start_value(self.mdp, final_values(self.mdp, steps, gamma, policy)[0])
+
+        horizon = len(tables)
+        value, optimum = earned(horizon, self.gamma, tables), earned(horizon, self.gamma)
+        gap = 0.0 if math.isclose(value, optimum, rel_tol=ROUNDING) else optimum - value
+        steps = min(horizon, self.limit or horizon)
+        scores = earned(steps, 1.0, tables[:steps]), earned(steps, 1.0)
         return Grade(value, optimum, gap, *scores, **caveats_of(self.mdp))
 
     def score_of(self, table: Floats) -> float:
@@ -207,6 +225,10 @@ class Grader:
     def policy_of(self, agent: Any) -> Floats:
         """The greedy policy as an (S, A) table over the model's legal actions."""
         mdp = self.mdp
+        if isinstance(agent, Decisions):
+            if agent.horizon:
+                raise ValueError("a plan for a horizon has no average reward: leave out criterion")
+            return table_of(agent, mdp)
         if isinstance(agent, Agent) and type(agent).act is Agent.act:
             # States may share a row, as unseen ones do in a growing table, but not a mask.
             rows = self.rows_of(agent)

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 import gymnasium as gym
 import numpy as np
 
+from tabgym.mdp.labels import Labels, Observation
 from tabgym.mdp.model import Model
 from tabgym.mdp.simulator import Simulator
 from tabgym.mdp.table_view import Row, TableView
@@ -42,6 +43,7 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
         self.phases: tuple[M, ...] = (mdp,) if later is None else (mdp, later)
         self.simulator = Simulator(self.phases, switch_at)
         self._starts = mdp.start
+        self._marks_observations = Labels(mdp).resemble_observations
         vars(self).pop("_anywhere", None)
 
     @property
@@ -104,7 +106,8 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
             info["action_mask"] = simulator.masks[simulator.state].astype(np.int8)
         if self.render_mode == "human":
             self.render()
-        return self.phases[0].states.decode(simulator.observation()), info
+        obs = self.phases[0].states.decode(simulator.observation())
+        return Observation(obs) if self._marks_observations and type(obs) is int else obs, info
 
     def _start_distribution(self, options: dict[str, Any]) -> Floats:
         for name in options:
@@ -121,3 +124,15 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
     def _anywhere(self) -> Floats:
         states: Bools = self.phases[0].reachable
         return states / float(states.sum())
+
+
+def labelled_model(env: gym.Env[Any, Any]) -> Model | None:
+    """Return the model behind an environment, unless a wrapper changes what its labels mean."""
+    while isinstance(env, gym.Wrapper):
+        if isinstance(env, (gym.ObservationWrapper, gym.ActionWrapper)) or not (
+            env.observation_space is env.env.observation_space
+            and env.action_space is env.env.action_space
+        ):
+            return None
+        env = env.env
+    return env.mdp if isinstance(env, MDPEnv) else None

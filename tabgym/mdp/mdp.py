@@ -11,7 +11,9 @@ import tabgym.mdp.sources as sources
 from tabgym.mdp.adapters import adapter_for
 from tabgym.mdp.env import MDPEnv
 from tabgym.mdp.model import Model
+from tabgym.mdp.saving import describe_model, rebuild_model
 from tabgym.support import checks
+from tabgym.support.files import FilePath, read_archive, refusing_damage, write_archive
 
 
 class MDP(Model):
@@ -104,6 +106,17 @@ class MDP(Model):
             start: A state, or a dict from states to probabilities. By default the first state.
         """
         return cls.from_model(sources.from_function(transitions, states, actions, start))
+
+    @classmethod
+    def load(cls, path: FilePath) -> "MDP":
+        """Return the model that `save` wrote."""
+        content, arrays = read_archive(path, "mdp")
+        with refusing_damage(path):
+            return cls.from_model(rebuild_model(content, arrays))
+
+    def save(self, path: FilePath) -> None:
+        """Write the model, with its spaces and labels, to one file for `tabgym.load`."""
+        write_archive(path, "mdp", *describe_model(self))
 
     def to_env(self, max_episode_steps: int | None = None) -> gym.Env[Any, Any]:
         """Return a Gymnasium environment that follows this model."""

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from tabgym.spaces.listed import hashable
+from tabgym.support import checks
 from tabgym.support.arrays import Ints
 from tabgym.support.files import FilePath
 from tabgym.support.tables import format_table, write_csv
@@ -55,6 +58,33 @@ class Decisions(Tabulated):
         if self.policy[state] < 0:
             raise ValueError(f"there is no action to take in state {obs!r}")
         return self.action_labels[self.policy[state]]
+
+    @property
+    def horizon(self) -> int | None:
+        """The number of time steps, if `policy` has a row for each."""
+        return len(self.policy) if np.ndim(self.policy) == 2 else None
+
+    def states_meant(self, obs: Any) -> Ints:
+        """Return the index of every state that a label may stand for: none if it is unknown."""
+        state = self.find_state(obs)
+        return np.array([] if state is None else [state], np.int64)
+
+    def choice_in(self, states: Ints, obs: Any, time: int | None) -> int:
+        """Return the index of the one action for `obs`, which stands for these states; or -1."""
+        choices = np.atleast_2d(self.policy)[:, states]
+        if self.horizon and time is not None:
+            choices = choices[checks.integer("time", time, 0, self.horizon - 1), None]
+        if (choices != choices[0]).any():
+            raise ValueError(
+                f"the action for {obs!r} depends on the time: pass time=, the steps taken so far"
+            )
+        found = set(choices[0].tolist()) - {-1}
+        if len(found) > 1:
+            raise ValueError(
+                f"the action for {obs!r} depends on state that the observation hides: "
+                "add that state to the observation, or train an agent"
+            )
+        return int(found.pop()) if found else -1
 
     def find_state(self, label: Any) -> int | None:
         """Return the index of the state with this label, if there is one."""

@@ -129,10 +129,14 @@ def one_hot(mdp: MDP, actions: Ints) -> Floats:
     return np.asarray(actions[:, None] == np.arange(mdp.n_actions), float)
 
 
+class ByState(np.ndarray[Any, Any]):
+    """Marks a policy table that has a row for each state, where a user's has one an observation."""
+
+
 def policy_table(mdp: MDP, policy: Any) -> Floats:
     """A user's policy as a checked table. States that look alike get the same row."""
     given = np.asarray(policy)
     lengths = (mdp.states.size,) if mdp.has_hidden_state else (mdp.n_states, mdp.states.size)
-    if given.ndim and len(given) in lengths:
+    if given.ndim and len(given) in lengths and not isinstance(policy, ByState):
         given = given[mdp.observed]
     return probability_table(given, mdp.legal)

@@ -1,16 +1,31 @@
 """What solvers return."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tabgym.mdp import MDP
-from tabgym.mdp.caveats import Caveats
+from tabgym.mdp.caveats import Caveats, caveats_of
+from tabgym.mdp.labels import Labels, Observation
+from tabgym.mdp.saving import describe_model, rebuild_model
+from tabgym.parts.decisions import MOST_PRINTED_ROWS, Decisions, Tabulated
+from tabgym.planning.bellman import best_values, q_from_v
+from tabgym.support import checks
 from tabgym.support.arrays import Floats, Ints
+from tabgym.support.files import FilePath, read_archive, refusing_damage, write_archive
+from tabgym.support.tables import format_table, frame_of, money
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_ROWS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PolicyValue(Caveats):
+class PolicyValue(Caveats, Tabulated):
     """The values of a policy, with the `Caveats` of their model.
 
     Attributes:
@@ -21,6 +36,8 @@ class PolicyValue(Caveats):
         gain: For the average reward, the long-run reward a step from the start distribution. `v` is
             then the bias. For other criteria it is None.
         gains: Likewise from each state.
+        mdp: The model.
+        gamma: The discount, or None for the average reward.
     """
 
     v: Floats
@@ -28,11 +45,55 @@ class PolicyValue(Caveats):
     start_value: float
     gain: float | None = field(default=None, kw_only=True)
     gains: Floats | None = field(default=None, kw_only=True)
+    mdp: MDP = field(kw_only=True)
+    gamma: float | None = field(kw_only=True)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a row for each state, by label, with its value."""
+        return self.rows(self._listed_states())
+
+    def rows(self, states: Ints) -> "pd.DataFrame":
+        """Return the rows of these states, at the first time step if there is a horizon."""
+        figures = {"value": self.v[states]}
+        if self.gains is not None:
+            figures["gain"] = self.gains[states]
+        if self.mdp.has_hidden_state:
+            return frame_of(state=states, observation=self._labels.of_states(states), **figures)
+        return frame_of(state=self._labels.of_states(states), **figures)
+
+    def headline(self) -> str:
+        """Return the value from the start, and any caveats."""
+        name, figure = "start value", money(self.start_value)
+        notes = [f"Note: {note}." for note in self.notes]
+        if self.gain is not None:
+            name, figure = "gain", f"{money(self.gain, 7)} a step"
+            notes.insert(0, "The values are the bias. Every ending restarts the episode.")
+        name = f"Estimated {name}" if self.is_estimate else name.capitalize()
+        return "\n".join([f"{name} {figure}{self._provenance()}", *notes])
+
+    def __str__(self) -> str:
+        states = np.flatnonzero(self.mdp.live)
+        table = format_table(self.rows(states[:MOST_PRINTED_ROWS]))
+        left_out = len(states) - MOST_PRINTED_ROWS
+        return f"{self.headline()}\n\n{table}" + f"\n... and {left_out:,} more states" * (
+            left_out > 0
+        )
 
     def __repr__(self) -> str:
         name = "start_value" if self.gain is None else "gain"
-        parts = [f"{name}={getattr(self, name):.6g}", *self.notes]
+        parts = [f"{name}={money(getattr(self, name))}", *self.notes]
         return f"<{type(self).__name__}: {'; '.join(parts)}>"
+
+    def _provenance(self) -> str:
+        return ""
+
+    def _listed_states(self) -> Ints:
+        """A derived model knows nothing of the states that its environment never acts in."""
+        return np.flatnonzero(self.mdp.live | (not self.mdp.is_derived))
+
+    @cached_property
+    def _labels(self) -> Labels:
+        return Labels(self.mdp)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,7 +108,7 @@ class PolicyGain(PolicyValue):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Solution(PolicyValue):
+class Solution(PolicyValue, Decisions):
     """The optimal values, and a policy that earns them.
 
     Attributes:
@@ -66,6 +127,124 @@ class Solution(PolicyValue):
     iterations: int
     method: str
     occupancy: Floats | None = field(default=None, kw_only=True)
+
+    def act(self, obs: Any, time: int | None = None, by: str | None = None) -> Any:
+        """Return the action for an observation, or the label of the action for a state's label.
+
+        Args:
+            obs: An observation or a label. A number that could be either is a label, unless it
+                comes straight from the model's environment.
+            time: With a horizon, the number of steps taken so far.
+            by: "label" or "observation", to say which `obs` is.
+        """
+        if by is None:
+            is_label = not isinstance(obs, Observation) and self.find_state(obs) is not None
+        else:
+            is_label = checks.choice("by", by, ("label", "observation")) == "label"
+        states = self._labelled(obs) if is_label else self._showing(obs)
+        if not len(states):
+            raise self.unknown(obs)
+        if (choice := self.choice_in(states, obs, time)) < 0:
+            raise ValueError(f"there is no action to take in state {obs!r}")
+        return self.action_labels[choice] if is_label else self.mdp.actions.decode(choice)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return each state's action and value, by label. With a horizon, at each time step."""
+        states = self._listed_states()
+        if self.horizon is None:
+            return self.rows(states)
+        if self.horizon * len(states) > MOST_ROWS:
+            raise ValueError(
+                f"a table of {self.horizon:,} steps × {len(states):,} states is past the limit of "
+                f"{MOST_ROWS:,} rows: save the solution instead, or read its policy"
+            )
+        values = np.zeros((self.horizon + 1, self.mdp.n_states))
+        for time in reversed(range(self.horizon)):
+            values[time] = best_values(
+                self.mdp, q_from_v(self.mdp, values[time + 1], self.gamma or 0)
+            )
+        frame = self.rows(np.tile(states, self.horizon))
+        frame["action"] = frame_of(action=self._named(self.policy[:, states].ravel()))["action"]
+        frame["value"] = values[:-1, states].ravel()
+        frame.insert(0, "time", np.repeat(np.arange(self.horizon), len(states)))
+        return frame
+
+    def rows(self, states: Ints) -> "pd.DataFrame":
+        """Return the rows of these states, at the first time step if there is a horizon."""
+        frame, actions = super().rows(states), self._named(np.atleast_2d(self.policy)[0, states])
+        frame.insert(list(frame).index("value"), "action", frame_of(action=actions)["action"])
+        return frame
+
+    def save(self, path: FilePath) -> None:
+        """Write the solution and its model to one file, for `tabgym.load`."""
+        model, arrays = describe_model(self.mdp)
+        own = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "mdp"}
+        tables = {name: np.asarray(value) for name, value in own.items() if value is not None}
+        arrays |= {f"solution.{name}": table for name, table in tables.items()}
+        write_archive(path, "solution", {"model": model}, arrays)
+
+    @classmethod
+    def load(cls, path: FilePath) -> "Solution":
+        """Return the solution that `save` wrote."""
+        content, arrays = read_archive(path, "solution")
+        with refusing_damage(path):
+            own: dict[str, Any] = {"gamma": None}
+            for name, table in arrays.items():
+                if name.startswith("solution."):
+                    own[name.removeprefix("solution.")] = table if table.ndim else table.item()
+            return cls(**own, mdp=MDP.from_model(rebuild_model(content["model"], arrays)))
+
+    @cached_property
+    def state_labels(self) -> Sequence[Any]:  # type: ignore[override]
+        """The label of each state, or else its observation."""
+        return self._labels.of_states(range(self.mdp.n_states))
+
+    @cached_property
+    def action_labels(self) -> Sequence[Any]:  # type: ignore[override]
+        """The label of each action, or else the action itself."""
+        return self._labels.actions
+
+    def find_state(self, label: Any) -> int | None:
+        """Return the index of a state with this label, if there is one."""
+        if self._labels.has_states:
+            return super().find_state(label)
+        return next(iter(self._showing(label).tolist()), None)
+
+    def states_meant(self, obs: Any) -> Ints:
+        """Return the index of every state that a label or else an observation may stand for."""
+        if not self._labels.has_states or self._labels.resemble_observations:
+            return self._labelled(obs)
+        return self._showing(obs) if self.find_state(obs) is None else self._labelled(obs)
+
+    def _labelled(self, label: Any) -> Ints:
+        return super().states_meant(label) if self._labels.has_states else self._showing(label)
+
+    def _showing(self, obs: Any) -> Ints:
+        try:
+            shown = self.mdp.states.encode(obs)
+        except ValueError:
+            return np.array([], np.int64)
+        if not self.mdp.has_hidden_state:
+            return np.array([shown])
+        order, observed = self._by_observation
+        return order[slice(*np.searchsorted(observed, [shown, shown + 1]))]
+
+    @cached_property
+    def _by_observation(self) -> tuple[Ints, Ints]:
+        order = np.argsort(self.mdp.observed)
+        return order, self.mdp.observed[order]
+
+    def _named(self, actions: Ints) -> list[Any]:
+        return [None if action < 0 else self.action_labels[action] for action in actions.tolist()]
+
+    def _provenance(self) -> str:
+        bound = f", error at most {self.error_bound:.1e}" if self.error_bound < np.inf else ""
+        return f" ({self.method}, {self.iterations} iterations{bound})"
+
+
+def origin(mdp: MDP, gamma: float | None) -> dict[str, Any]:
+    """The keywords that tell a result which problem it answers."""
+    return {"mdp": mdp, "gamma": gamma, **caveats_of(mdp)}
 
 
 def start_value(mdp: MDP, v: Floats) -> float:

@@ -2,10 +2,9 @@
 
 from typing import Unpack
 
-from tabgym.mdp.caveats import caveats_of
 from tabgym.planning.criteria import Criterion, criterion_for
 from tabgym.planning.problem import Problem
-from tabgym.planning.solution import Solution, start_value
+from tabgym.planning.solution import Solution, origin, start_value
 from tabgym.planning.sweeper import Stopping, Sweeper
 from tabgym.support.arrays import Floats
 
@@ -52,5 +51,5 @@ class Solver(Sweeper):
             bound,
             self.iterations,
             self.name,
-            **caveats_of(self.mdp),
+            **origin(self.mdp, self.gamma),
         )

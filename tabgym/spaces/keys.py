@@ -17,6 +17,9 @@ class SavedMember:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, (Enum, SavedMember)) and describe_key(other) == describe_key(self)
 
+    def __str__(self) -> str:
+        return f"{self.enum}.{self.name}"
+
     def __hash__(self) -> int:
         return hash(self.name)  # As an Enum's members do.
 

@@ -63,6 +63,12 @@ def write_archive(path: FilePath, kind: str, content: Any, arrays: Mapping[str, 
         np.savez_compressed(file, **members)
 
 
+def kind_of(path: FilePath) -> str:
+    """Return the kind of an archive, without reading its arrays."""
+    with Path(path).open("rb") as file, refusing_damage(path):
+        return str(json.loads(np.load(file, allow_pickle=False)["header"].tobytes())["kind"])
+
+
 def read_archive(path: FilePath, kind: str) -> tuple[Any, dict[str, Array]]:
     """Return what `write_archive` wrote, refusing a damaged, newer or different kind of file."""
     with Path(path).open("rb") as file, refusing_damage(path):

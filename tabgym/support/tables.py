@@ -26,6 +26,17 @@ def money(amount: float, digits: int = 6) -> str:
     return f"{text}0" if abs(amount) >= 1000 and text[-2] == "." else text
 
 
+def frame_of(**columns: Any) -> "pd.DataFrame":
+    """Make a table in which lists of labels stay as they are, where pandas would convert them."""
+    import pandas as pd
+
+    def column(cells: Any) -> Any:
+        is_mixed = isinstance(cells, list) and set(map(type, cells)) not in ({int}, {float}, {str})
+        return pd.Series(cells, dtype=object if is_mixed else None)
+
+    return pd.DataFrame({name: column(cells) for name, cells in columns.items()})
+
+
 def write_csv(frame: "pd.DataFrame", path: FilePath) -> None:
     """Write a table atomically. Text that a spreadsheet would run gets a leading quote."""
     frame = frame.copy(deep=False)

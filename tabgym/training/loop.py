@@ -12,6 +12,7 @@ from tabgym.agents import Agent
 from tabgym.envs.factory import Problem, opened
 from tabgym.errors import CutOffWarning
 from tabgym.mdp.adapters import env_set_aside
+from tabgym.parts.decisions import Decisions
 from tabgym.support import checks
 from tabgym.support.progress import progress_bar
 from tabgym.support.rng import Purpose, stream
@@ -98,6 +99,8 @@ def evaluate(
     with opened(env) as env:
         runner = Runner(env, engine, use_mask, reset_options)
         require_agent(agent, env)
+        if isinstance(agent, Decisions) and max_episode_steps is None:
+            max_episode_steps = agent.horizon
         cap = episode_cap(runner, max_episode_steps, None, EVALUATION_CAP)
         with set_aside(agent, env, seed), progress_bar("Evaluating", episodes, progress) as show:
             runner.start(agent, seed, learning=False, cap=cap)

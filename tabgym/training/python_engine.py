@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from tabgym.parts.follower import Follower
 from tabgym.support import checks
 from tabgym.support.user_code import accepts
 from tabgym.training.history import Tally
@@ -52,12 +53,15 @@ class PythonEngine:
     ) -> None:
         """Play until the tally reaches either count."""
         act, update = agent.act, agent.update
-        how = {} if learning or not accepts(act, "greedy") else {"greedy": True}
+        how: dict[str, Any] = {} if learning or not accepts(act, "greedy") else {"greedy": True}
         masks_act, masks_update = accepts(act, "mask"), accepts(update, "next_mask")
+        tells_time = isinstance(agent, Follower)
         while tally.steps < last_step and tally.length < last_episode:
             if not tally.in_episode:
                 self.begin_episode(tally)
             obs, mask = self.obs, self.mask
+            if tells_time:
+                how["time"] = tally.episode_steps
             if self.chooser:
                 action = self.chooser()
             elif mask is not None and masks_act:

@@ -14,6 +14,8 @@ from tabgym.compiler import TimeInPython, is_unchecked
 from tabgym.errors import DivergenceError, NotCompilableError
 from tabgym.mdp import MDPEnv
 from tabgym.mdp.adapters import episode_limit, layers, time_limit
+from tabgym.parts.decisions import Decisions
+from tabgym.parts.follower import Follower
 from tabgym.spaces import same_space
 from tabgym.support import checks
 from tabgym.support.rng import checked_seed
@@ -59,6 +61,11 @@ class Runner:
         self, agent: Any, seed: int | None, learning: bool = True, cap: int | None = None
     ) -> None:
         """Reset the environment for a new run, whose episodes are cut off after `cap` steps."""
+        if isinstance(agent, Decisions):
+            if learning:
+                raise TypeError("a solution or advice cannot learn: evaluate or grade it instead")
+            cap = min(cap or NO_LIMIT, agent.horizon or NO_LIMIT)
+            agent = Follower(agent, self.env, seed)
         require_agent(agent, self.env)
         self.agent, self.learner, self.learning = agent, as_learner(agent, self.env), learning
         self.why_python = self.env_refusal or _refusal(
@@ -226,6 +233,8 @@ def refuse_autoreset(env: gym.Env[Any, Any]) -> None:
 
 def require_agent(agent: Any, env: gym.Env[Any, Any]) -> None:
     """Refuse what is not an agent, or is one for other spaces."""
+    if isinstance(agent, Decisions):
+        return
     if isinstance(agent, type) or not (hasattr(agent, "act") and hasattr(agent, "update")):
         raise TypeError(
             f"expected an agent, such as QLearning(env.observation_space, env.action_space) or any "

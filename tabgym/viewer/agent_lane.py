@@ -12,6 +12,7 @@ from tabgym.agents import Agent
 from tabgym.agents.protocol import Dial
 from tabgym.envs.naming import action_names
 from tabgym.errors import NotCompilableError
+from tabgym.parts.decisions import Decisions
 from tabgym.parts.notes import Update
 from tabgym.spaces import GrowingIndex, index_of
 from tabgym.training.history import NO_LIMIT, History
@@ -43,6 +44,7 @@ class AgentLane(Lane):
     ) -> None:
         self.runner = Runner(env, "python", use_mask, reset_options)
         super().__init__(type(agent).__name__, env)
+        learn = learn and not isinstance(agent, Decisions)
         self.agent, self.learn = agent, learn
         self.has_board &= not (isinstance(agent, Agent) and agent.max_states)
         self.last_step = NO_LIMIT if steps is None else steps

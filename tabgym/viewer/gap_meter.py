@@ -12,6 +12,7 @@ from tabgym.errors import ConvergenceError, NoModelError, UnboundedError
 from tabgym.grading.grader import Grader
 from tabgym.grading.quick_model import quick_model
 from tabgym.mdp import MDP, MDPEnv
+from tabgym.parts.decisions import Decisions
 from tabgym.support.arrays import Floats
 
 MAX_POINTS = 2000
@@ -46,7 +47,7 @@ class GapMeter:
         self.model: MDP | None = None
         # Deriving takes over the shared random generators, so it cannot run beside the real steps.
         # It happens here, before the window opens.
-        if self._learner.gamma is not None:
+        if self._learner.gamma is not None and not (isinstance(agent, Decisions) and agent.horizon):
             with suppress(NoModelError):
                 self.model = quick_model(env, use_mask, reset_options)
 

@@ -6,13 +6,12 @@ import numpy as np
 
 from tabgym.errors import ConvergenceError
 from tabgym.mdp import MDP
-from tabgym.mdp.caveats import caveats_of
 from tabgym.mdp.graph import distances, mix
 from tabgym.planning.average.bound import gain_error
 from tabgym.planning.average.long_run import LongRun
 from tabgym.planning.average.process import Process
 from tabgym.planning.bellman import TIE
-from tabgym.planning.solution import Solution, start_value
+from tabgym.planning.solution import Solution, origin, start_value
 from tabgym.support.arrays import Bools, Floats, Ints
 
 # The default `tol`, as a share of the largest reward.
@@ -89,7 +88,7 @@ class Average:
             method,
             gain=float(long_run.gain[-1]),
             gains=long_run.gain[:-1],
-            **caveats_of(self.mdp),
+            **origin(self.mdp, None),
         )
 
     def proven_error(self, choices: Process, long_run: LongRun) -> float:

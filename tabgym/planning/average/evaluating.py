@@ -3,13 +3,12 @@
 from numpy.typing import ArrayLike
 
 from tabgym.mdp import MDP
-from tabgym.mdp.caveats import caveats_of
 from tabgym.planning.average.criterion import Average
 from tabgym.planning.average.long_run import LongRun
 from tabgym.planning.average.process import Process
 from tabgym.planning.bellman import policy_table
 from tabgym.planning.problem import Problem, as_mdp
-from tabgym.planning.solution import PolicyGain, start_value
+from tabgym.planning.solution import PolicyGain, origin, start_value
 from tabgym.support.arrays import Floats
 
 
@@ -25,7 +24,7 @@ def evaluate_average(mdp: MDP, table: Floats, tol: float | None = None) -> Polic
         criterion.proven_error(long_run.chain, long_run),
         gain=float(long_run.gain[-1]),
         gains=long_run.gain[:-1],
-        **caveats_of(mdp),
+        **origin(mdp, None),
     )
 
 

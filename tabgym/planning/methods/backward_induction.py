@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from tabgym.mdp import MDP
-from tabgym.mdp.caveats import caveats_of
 from tabgym.planning.bellman import best_values, expected_values, first_tied, q_from_v
 from tabgym.planning.criteria import FiniteHorizon
 from tabgym.planning.progress import report_progress
-from tabgym.planning.solution import Solution, start_value
+from tabgym.planning.solution import Solution, origin, start_value
 from tabgym.support.arrays import Floats
 
 MAX_POLICY_ENTRIES = 200_000_000
@@ -48,7 +47,14 @@ def solve_finite(mdp: MDP, horizon: int, gamma: float) -> Solution:
         bound, later = criterion.bound_after(v, later, bound), v
         report_progress(to_go / horizon)
     return Solution(
-        v, q, start_value(mdp, v), policy, bound, horizon, "backward-induction", **caveats_of(mdp)
+        v,
+        q,
+        start_value(mdp, v),
+        policy,
+        bound,
+        horizon,
+        "backward-induction",
+        **origin(mdp, gamma),
     )
 
 

@@ -1,0 +1,25 @@
+"""`load`, which opens whatever tabgym saved."""
+
+from typing import Any
+
+from tabgym.agents import Agent
+from tabgym.agents.loading import load as load_agent
+from tabgym.experiments import Results
+from tabgym.mdp import MDP
+from tabgym.planning import Solution
+from tabgym.support.files import FilePath, kind_of
+
+LOADERS = {"mdp": MDP.load, "solution": Solution.load, "results": Results.load}
+
+
+def load(path: FilePath, agent_class: type[Agent] | None = None) -> Any:
+    """Return the agent, model, solution or results that `save` wrote to `path`.
+
+    Args:
+        path: The file.
+        agent_class: The class of an agent of your own. A file is never trusted to import it.
+    """
+    kind = kind_of(path)
+    if kind in LOADERS and agent_class is None:
+        return LOADERS[kind](path)
+    return load_agent(path, agent_class)
