@@ -77,7 +77,7 @@ def test_saving_and_loading(results):
     assert loaded.to_frame("checkpoint").equals(results.to_frame("checkpoint"))
     assert loaded.summary().equals(results.summary())
     with pytest.raises(ValueError, match="'results', not 'agent'"):
-        tabgym.load("r.npz")
+        tabgym.load("r.npz", tabgym.agents.QLearning)
 
 
 def test_format_1_still_opens():
