@@ -76,6 +76,7 @@ def test_saving_and_loading(results):
     loaded = tabgym.Results.load("r.npz")
     assert loaded.to_frame("checkpoint").equals(results.to_frame("checkpoint"))
     assert loaded.summary().equals(results.summary())
+    assert tabgym.load("r.npz").summary().equals(results.summary())
     with pytest.raises(ValueError, match="'results', not 'agent'"):
         tabgym.load("r.npz", tabgym.agents.QLearning)
 
