@@ -142,6 +142,6 @@ def _value(node: ast.expr, source: str) -> Any:
         ) if bottom:
             return top / bottom
     try:
-        return ast.literal_eval(node) if "#" not in source or source[0] in "[('\"" else source
+        return ast.literal_eval(node) if "#" not in source or source[0] in "{[('\"" else source
     except ValueError:
         return ast.get_source_segment(source, node)

@@ -16,6 +16,7 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec, get_env_id, load_env_creator
 
+from tabgym.envs.grid.legend import spelled
 from tabgym.envs.grid.text_map import read_map
 from tabgym.mdp import MDP
 from tabgym.mdp.adapters import layers, with_time_limit
@@ -75,14 +76,20 @@ def env_factory(
     if reference not in gym.registry and zipfile.is_zipfile(reference):
         return env_factory(MDP.load(reference), options)
     if reference not in gym.registry and Path(reference).is_file():
-        reference, options = "tabgym/Grid-v0", {"rows": read_map(reference), **options}
+        reference, options = "tabgym/Grid-v0", {"rows": _rows(reference, options), **options}
     spec = _find_spec(reference)
     if spec.id == "tabgym/Grid-v0" and options.get("map") and "rows" not in options:
-        options["rows"] = read_map(options.pop("map"))
+        options["rows"] = _rows(options.pop("map"), options)
     creator: Any = spec.entry_point
     creator = load_env_creator(creator) if isinstance(creator, str) else creator
     _check_options(spec.id, creator, options)
     return functools.partial(gym.make, dataclasses.replace(spec, entry_point=creator), **options)
+
+
+def _rows(path: FilePath, options: Mapping[str, Any]) -> tuple[str, ...]:
+    """The rows of a map file, as the world will read them with the same legend."""
+    legend = options.get("legend")
+    return spelled(read_map(path, legend), legend)
 
 
 def _check_options(owner: str, creator: Callable[..., Any], options: Mapping[str, Any]) -> None:

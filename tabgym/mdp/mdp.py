@@ -1,12 +1,13 @@
 """The public model, with the ways to build it and to run it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
 import gymnasium as gym
 from numpy.typing import ArrayLike
 
+import tabgym.mdp.arrays as arrays
 import tabgym.mdp.sources as sources
 from tabgym.mdp.adapters import adapter_for
 from tabgym.mdp.env import MDPEnv
@@ -63,11 +64,11 @@ class MDP(Model):
         return cls.from_model(adapter_for(env, reset_options).model(seconds, progress))
 
     @classmethod
-    def from_dict(cls, P: Any, start: ArrayLike = 0) -> "MDP":
+    def from_dict(cls, P: Any, start: Any = 0) -> "MDP":
         """Read `P[state][action] = [(probability, next_state, reward, terminated), ...]`.
 
-        An action that is missing, or has an empty list, is not legal. `start` is a state or a
-        distribution.
+        An action that is missing, or has an empty list, is not legal. `start` is a state, a dict
+        from states to probabilities, or a probability for each state.
         """
         return cls.from_model(sources.from_dict(P, start))
 
@@ -76,36 +77,84 @@ class MDP(Model):
         cls,
         P: Any,
         R: Any,
-        start: ArrayLike = 0,
+        start: Any = 0,
         *,
         legal: ArrayLike | None = None,
-        terminal: Iterable[int] = (),
+        terminal: Any = (),
+        layout: str | None = None,
+        terminal_pays: bool | None = None,
     ) -> "MDP":
         """Read transition probabilities and rewards.
 
         Args:
-            P: Dense (S, A, S), or SciPy sparse (S * A, S).
-            R: (S, A), or shaped like `P`.
-            start: A state or a distribution.
+            P: (S, A, S), (A, S, S), a list with an (S, S) matrix for each action, dense or
+                sparse, or one SciPy sparse matrix (S * A, S).
+            R: (S, A), (S,), or shaped like `P`. An action whose reward is -inf is not legal.
+            start: A state, a dict from states to probabilities, or a probability for each state.
             legal: (S, A) flags. The rows of other pairs are ignored.
-            terminal: The states, or flags, that end the episode on entry. Their rows are ignored.
+            terminal: The states that end the episode on entry, or a flag for each state.
+            layout: "state-first" or "action-first": the order of the axes of `P`. It is needed
+                where both fit and give different models. One sparse matrix is state-first unless
+                this says otherwise.
+            terminal_pays: Whether the step into a terminal state also pays that state's reward.
+                It is needed where such a reward is not 0.
         """
-        return cls.from_model(sources.from_arrays(P, R, start, legal, terminal))
+        return cls.from_model(
+            arrays.from_arrays(P, R, start, legal, terminal, layout, terminal_pays)
+        )
+
+    @classmethod
+    def from_pairs(
+        cls,
+        states: ArrayLike,
+        actions: ArrayLike,
+        P: Any,
+        R: Any,
+        start: Any = 0,
+        *,
+        terminal: Any = (),
+        terminal_pays: bool | None = None,
+    ) -> "MDP":
+        """Read a row for each of L feasible pairs, in any order. The rest is as in `from_arrays`.
+
+        Args:
+            states: The index of each row's state.
+            actions: The index of each row's action.
+            P: (L, S), dense or sparse.
+            R: (L,), or shaped like `P`.
+            start: A state, a dict from states to probabilities, or a probability for each state.
+            terminal: The states that end the episode on entry, or a flag for each state.
+            terminal_pays: Whether the step into a terminal state also pays that state's reward.
+        """
+        return cls.from_model(
+            arrays.from_pairs(states, actions, P, R, start, terminal, terminal_pays)
+        )
 
     @classmethod
     def from_function(
-        cls, transitions: Callable[[Any, Any], Any], states: Any, actions: Any, start: Any = None
+        cls,
+        transitions: Callable[[Any, Any], Any],
+        states: Any = None,
+        actions: Any = None,
+        start: Any = None,
+        *,
+        max_states: int = 1_000_000,
     ) -> "MDP":
         """Tabulate `transitions(state, action)`.
 
         Args:
             transitions: Returns or yields (probability, next_state, reward, terminated) tuples;
                 nothing where the action is not legal.
-            states: A count, a Gymnasium space, or a list of hashable labels.
-            actions: Likewise.
-            start: A state, or a dict from states to probabilities. By default the first state.
+            states: A count, a Gymnasium space, or a list of hashable labels. By default, the
+                labels that can be reached from `start`.
+            actions: A count, a space or a list of labels.
+            start: A state, a dict from states to probabilities, or a probability for each of
+                `states`. By default the first of `states`.
+            max_states: Without `states`, give up once more than this many are found.
         """
-        return cls.from_model(sources.from_function(transitions, states, actions, start))
+        return cls.from_model(
+            sources.from_function(transitions, states, actions, start, max_states)
+        )
 
     @classmethod
     def load(cls, path: FilePath) -> "MDP":

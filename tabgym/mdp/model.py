@@ -6,20 +6,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import gymnasium as gym
 import numpy as np
-from numpy.typing import ArrayLike
 
 from tabgym.mdp.graph import distances, mix
+from tabgym.mdp.probabilities import misses_one, start_distribution
 from tabgym.mdp.slabs import Slab, cut, slabs_of, view
 from tabgym.spaces import MAX_PAIRS, Index, index_of
-from tabgym.support import checks
 from tabgym.support.arrays import Array, Bools, Floats, Ints
 from tabgym.support.threads import in_threads
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-# Wide enough for probabilities that were once float32.
-SUM_TOLERANCE = 1e-6
 
 
 class Outcomes(NamedTuple):
@@ -81,13 +77,15 @@ class Model:
         n_states: int,
         n_actions: int,
         outcomes: Outcomes,
-        start: ArrayLike = 0,
+        start: Any = 0,
         *,
         observation_space: gym.Space[Any] | None = None,
         action_space: gym.Space[Any] | None = None,
         observed: Ints | None = None,
         reward_sd: Floats | None = None,
         states: Index | None = None,
+        state_labels: Sequence[Any] | None = None,
+        action_labels: Sequence[Any] | None = None,
     ) -> None:
         self.n_states, self.n_actions = require_size(n_states, n_actions)
         self.observation_space = _space_or_range(observation_space, n_states)
@@ -96,13 +94,13 @@ class Model:
         self.actions = index_of(self.action_space)
         self.observed: Ints = np.arange(n_states) if observed is None else observed
         self.reward_sd = reward_sd
-        self.state_labels: Sequence[Any] = range(n_states)
-        self.action_labels: Sequence[Any] = range(n_actions)
+        self.state_labels: Sequence[Any] = state_labels or range(n_states)
+        self.action_labels: Sequence[Any] = action_labels or range(n_actions)
         self.outcomes = self._validated(outcomes)
         counts = np.bincount(self.outcomes.pair, minlength=n_states * n_actions)
         self.first = np.concatenate([[0], np.cumsum(counts)]).astype(np.uint32)
         self.legal: Bools = (counts > 0).reshape(n_states, n_actions)
-        self.start = _distribution(start, n_states)
+        self.start = start_distribution(start, n_states)
         self._refuse_dead_ends()
         self._freeze()
 
@@ -215,6 +213,10 @@ class Model:
         label = self.state_labels[state]
         return f"state {state}" if isinstance(self.state_labels, range) else f"state {label!r}"
 
+    def _describe_pair(self, pair: Any) -> str:
+        state, action = divmod(int(pair), self.n_actions)
+        return f"{self.describe_state(state)}, action {self.action_labels[action]!r}"
+
     def __repr__(self) -> str:
         return (
             f"MDP({self.n_states:,} states, {self.n_actions:,} actions, "
@@ -239,9 +241,8 @@ class Model:
 
         def refuse(wrong: Array, problem: str, values: Array) -> None:
             if wrong.any():
-                state, action = divmod(int(pair[wrong.argmax()]), self.n_actions)
-                value = values[wrong.argmax()]
-                raise ValueError(f"state {state}, action {action}: {problem.format(value)}")
+                place, value = self._describe_pair(pair[wrong.argmax()]), values[wrong.argmax()]
+                raise ValueError(f"{place}: {problem.format(value)}")
 
         refuse(~(probability >= 0), "{} is not a probability", probability)
         refuse(~np.isfinite(reward), "the reward is {}, which is not finite", reward)
@@ -254,7 +255,8 @@ class Model:
         error = np.abs(sums - 1)
         self.sum_error = float(error.max(initial=0, where=error <= 1e-13))
         if (error > 1e-13)[pair].any():
-            refuse((error > SUM_TOLERANCE)[pair], "probabilities sum to {:g}, not 1", sums[pair])
+            wrong = misses_one(pair, probability, sums)[pair]
+            refuse(wrong, "probabilities sum to {:.10g}, not 1", sums[pair])
             probability = probability / np.where(error > 1e-13, sums, 1)[pair]
         types = (np.int32, float, np.uint32, float, bool)
         columns = (pair, probability, next_state, reward, terminated)
@@ -265,14 +267,14 @@ class Model:
         if self.live.all():
             return
         if self.start[~self.live].any():
-            state = int(np.argmax((self.start > 0) & ~self.live))
-            raise ValueError(f"an episode can start in state {state}, which has no legal action")
+            state = self.describe_state(np.argmax((self.start > 0) & ~self.live))
+            raise ValueError(f"an episode can start in {state}, which has no legal action")
         stuck = ~self.outcomes.terminated & ~self.live[self.outcomes.next_state]
         if stuck.any():
-            state, action = divmod(int(self.outcomes.pair[stuck.argmax()]), self.n_actions)
+            pair, _, next_state, *_ = self.outcomes.select(stuck)
             raise ValueError(
-                f"state {state}, action {action} leads to state "
-                f"{self.outcomes.next_state[stuck.argmax()]}, which has no legal action: "
+                f"{self._describe_pair(pair[0])} leads to {self.describe_state(next_state[0])}, "
+                "which has no legal action: "
                 "mark the transition as terminated, or give that state an action"
             )
 
@@ -289,15 +291,3 @@ def require_size(n_states: int, n_actions: int) -> tuple[int, int]:
 
 def _space_or_range(space: gym.Space[Any] | None, size: int) -> gym.Space[Any]:
     return gym.spaces.Discrete(size) if space is None else space
-
-
-def _distribution(start: ArrayLike, n_states: int) -> Floats:
-    if np.ndim(start) == 0:
-        weights = np.zeros(n_states)
-        weights[checks.integer("start", start, 0, n_states - 1)] = 1
-        return weights
-    weights = np.array(start, float)
-    total = weights.sum()
-    if weights.shape != (n_states,) or not (weights >= 0).all() or abs(total - 1) > SUM_TOLERANCE:
-        raise ValueError(f"start must be a state, or {n_states} probabilities that sum to 1")
-    return weights / total if abs(total - 1) > 1e-13 else weights

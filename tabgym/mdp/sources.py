@@ -1,18 +1,18 @@
-"""Turn dictionaries, arrays and transition functions into models."""
+"""Turn dictionaries and transition functions into models."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from numpy.typing import ArrayLike
 
 from tabgym.mdp.model import Model, Outcomes, require_size
+from tabgym.mdp.probabilities import start_distribution
 from tabgym.spaces import MAX_PAIRS, index_of
 from tabgym.support import checks
 
 
-def from_dict(table: Any, start: ArrayLike) -> Model:
+def from_dict(table: Any, start: Any) -> Model:
     """Read a table in Gymnasium's toy-text form. See `MDP.from_dict`."""
     rows = {
         (checks.integer("a state of P", state), checks.integer("an action of P", action)): row
@@ -26,10 +26,15 @@ def from_dict(table: Any, start: ArrayLike) -> Model:
 
 
 def from_function(
-    transitions: Callable[[Any, Any], Any], states: Any, actions: Any, start: Any
+    transitions: Callable[[Any, Any], Any], states: Any, actions: Any, start: Any, max_states: int
 ) -> Model:
     """Tabulate a transition function. See `MDP.from_function`."""
-    state_names, action_names = _Names("states", states), _Names("actions", actions)
+    if actions is None:
+        raise TypeError("from_function needs actions=: a count, a space or a list of labels")
+    action_names = _Names("actions", actions)
+    if states is None:
+        return _from_reachable(transitions, action_names, start, max_states)
+    state_names = _Names("states", states)
     n_states, n_actions = require_size(state_names.size, action_names.size)
     state_labels, action_labels = state_names.labels(), action_names.labels()
     rows = (
@@ -37,69 +42,60 @@ def from_function(
         for s, state in enumerate(state_labels)
         for a, action in enumerate(action_labels)
     )
-    outcomes = _tabulate(rows, n_actions, state_names.index)
-    weights = np.zeros(n_states)
-    if isinstance(start, Mapping) and not isinstance(states, gym.spaces.Dict):
-        weights[[state_names.index(state) for state in start]] = list(start.values())
-    else:
-        weights[0 if start is None else state_names.index(start)] = 1
-    mdp = Model(
+    return Model(
         n_states,
         n_actions,
-        outcomes,
-        weights,
+        _tabulate(rows, n_actions, state_names.index),
+        0 if start is None else start_distribution(start, n_states, state_names.index),
         observation_space=state_names.space,
         action_space=action_names.space,
+        state_labels=state_labels,
+        action_labels=action_labels,
     )
-    mdp.state_labels, mdp.action_labels = state_labels, action_labels
-    return mdp
 
 
-def from_arrays(
-    p: Any, r: Any, start: ArrayLike, legal: ArrayLike | None, terminal: Iterable[int]
+def _from_reachable(
+    transitions: Callable[[Any, Any], Any], actions: "_Names", start: Any, max_states: int
 ) -> Model:
-    """Read dense or sparse arrays. See `MDP.from_arrays`."""
-    from scipy import sparse
-
-    p = p if sparse.issparse(p) else np.asarray(p, float)
-    n_states, n_actions = _shape(p, sparse.issparse(p))
-    ends = np.zeros(n_states, bool)
-    terminal = list(terminal)
-    if np.shape(terminal) == ends.shape and np.asarray(terminal).dtype == bool:
-        terminal = np.flatnonzero(terminal).tolist()
-    ends[[checks.integer("a terminal state", s, 0, n_states - 1) for s in terminal]] = True
-    allowed = np.ones((n_states, n_actions), bool) if legal is None else np.array(legal, bool)
-    if allowed.shape != (n_states, n_actions):
-        raise ValueError(f"legal must have shape {(n_states, n_actions)}, not {allowed.shape}")
-    allowed[ends] = False
-
-    matrix = sparse.csr_array(p.reshape(-1, n_states), dtype=float)
-    counts = np.diff(matrix.indptr)
-    if (empty := allowed & (counts == 0).reshape(allowed.shape)).any():
-        state, action = np.argwhere(empty)[0]
+    """Number the states in the order in which a breadth-first search from the start meets them."""
+    if start is None or isinstance(start, (list, set, np.ndarray)):
         raise ValueError(
-            f"state {state}, action {action}: probabilities sum to 0, not 1; "
-            "if that is meant, say so with legal= or terminal="
+            "without states=, start must be a hashable state, such as a tuple, or a dict from "
+            "states to probabilities"
         )
-    pair = np.repeat(np.arange(allowed.size, dtype=np.int32), counts)
-    r = sparse.csr_array(r) if sparse.issparse(r) else np.asarray(r, float)
-    if r.shape == allowed.shape:
-        reward = r[np.divmod(pair, n_actions)]
-    elif r.shape == p.shape:
-        reward = (r if r.ndim == 2 else r.reshape(-1, n_states))[pair, matrix.indices]
-    else:
-        raise ValueError(f"R must have shape {allowed.shape} or {p.shape}, not {r.shape}")
-    outcomes = Outcomes(pair, matrix.data, matrix.indices, reward, ends[matrix.indices])
-    return Model(n_states, n_actions, outcomes.select(allowed.ravel()[pair]), start)
-
-
-def _shape(p: Any, is_sparse: bool) -> tuple[int, int]:
-    if is_sparse and p.ndim == 2 and p.shape[1] and p.shape[0] % p.shape[1] == 0:
-        return require_size(p.shape[1], p.shape[0] // p.shape[1])
-    if not is_sparse and p.ndim == 3 and p.shape[0] == p.shape[2]:
-        return require_size(*p.shape[:2])
-    hint = ": for (A, S, S), pass P.transpose(1, 0, 2)" if p.ndim == 3 else ""
-    raise ValueError(f"P must be dense (S, A, S) or sparse (S * A, S), not {p.shape}{hint}")
+    limit = min(checks.integer("max_states", max_states, 1), MAX_PAIRS // actions.size)
+    weights = dict(start) if hasattr(start, "keys") else {start: 1}
+    found = {state: s for s, state in enumerate(weights)}
+    # A state that is entered only as the episode ends is numbered, but never asked about.
+    queue, action_labels = list(found), actions.labels()
+    queued = set(queue)
+    entries = []
+    for state in queue:
+        for a, action in enumerate(action_labels):
+            row = transitions(state, action) or ()
+            for chance, after, reward, ends in _read(row, state, action):
+                if chance == 0:
+                    continue
+                number = found.setdefault(after, len(found))
+                entries.append((found[state] * actions.size + a, chance, number, reward, ends))
+                if not ends and after not in queued:
+                    queued.add(after)
+                    queue.append(after)
+                if number >= limit:
+                    raise ValueError(
+                        f"more than {limit:,} states can be reached, such as {after!r}: bound "
+                        f"what grows, or raise max_states (a model has at most {MAX_PAIRS:,} pairs)"
+                    )
+    outcomes = _columns(entries)
+    return Model(
+        len(found),
+        actions.size,
+        outcomes.select(np.argsort(outcomes.pair, kind="stable")),
+        dict(enumerate(weights.values())),
+        action_space=actions.space,
+        state_labels=list(found),
+        action_labels=action_labels,
+    )
 
 
 def _items(table: Any) -> Iterable[tuple[Any, Any]]:
@@ -109,20 +105,38 @@ def _items(table: Any) -> Iterable[tuple[Any, Any]]:
 def _tabulate(
     rows: Iterable[tuple[tuple[int, int], Any]], n_actions: int, index: Callable[[Any], float]
 ) -> Outcomes:
-    entries = []
-    for (state, action), row in rows:
-        for outcome in row:
-            try:
-                probability, next_state, reward, terminated = outcome
-                if terminated not in (True, False):
-                    raise ValueError(f"terminated is {terminated!r}")
-                entry = (float(probability), index(next_state), float(reward), terminated)
-            except (TypeError, ValueError) as error:
-                raise ValueError(
-                    f"state {state}, action {action}: {outcome!r} is not a valid "
-                    f"(probability, next_state, reward, terminated): {error}"
-                ) from None
-            entries.append((state * n_actions + action, *entry))
+    return _columns(
+        [
+            (state * n_actions + action, *outcome)
+            for (state, action), row in rows
+            for outcome in _read(row, state, action, index)
+        ]
+    )
+
+
+def _hashable(state: Any) -> Any:
+    hash(state)
+    return state
+
+
+def _read(
+    row: Any, state: Any, action: Any, index: Callable[[Any], Any] = _hashable
+) -> Iterator[tuple[float, Any, float, bool]]:
+    for outcome in row:
+        try:
+            probability, next_state, reward, terminated = outcome
+            if terminated not in (True, False):
+                raise ValueError(f"terminated is {terminated!r}")
+            entry = (float(probability), index(next_state), float(reward), terminated)
+        except (TypeError, ValueError) as error:
+            raise ValueError(
+                f"state {state!r}, action {action!r}: {outcome!r} is not a valid "
+                f"(probability, next_state, reward, terminated): {error}"
+            ) from None
+        yield entry
+
+
+def _columns(entries: Sequence[tuple[Any, ...]]) -> Outcomes:
     pair, *columns = np.array(entries, float).reshape(-1, 5).T
     return Outcomes(pair.astype(int), *columns)
 

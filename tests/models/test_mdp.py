@@ -16,6 +16,7 @@ from tabgym.errors import NoModelError
 # Action 0 stays. Action 1 moves from state 0 half the time, and from state 1 always.
 P = np.array([[[1, 0], [0.5, 0.5]], [[0, 1], [1, 0]]])
 R = np.array([[0.0, 1.0], [4.0, 0.0]])
+IGNORING = {"layout": "state-first", "terminal_pays": False}
 AS_DICT = {
     s: {a: [(P[s, a, t], t, R[s, a], False) for t in (0, 1)] for a in (0, 1)} for s in (0, 1)
 }
@@ -24,8 +25,10 @@ AS_DICT = {
 @pytest.mark.parametrize(
     "make",
     [
-        lambda: MDP.from_arrays(P, R),
-        lambda: MDP.from_arrays(P.tolist(), np.repeat(R[..., None], 2, axis=2)),
+        lambda: MDP.from_arrays(P, R, layout="state-first"),
+        lambda: MDP.from_arrays(
+            P.tolist(), np.repeat(R[..., None], 2, axis=2), layout="state-first"
+        ),
         lambda: MDP.from_arrays(sparse.csr_matrix(P.reshape(4, 2)), R),
         lambda: MDP.from_arrays(
             sparse.coo_array(P.reshape(4, 2)), sparse.csr_array(R.reshape(4, 1).repeat(2, 1))
@@ -44,10 +47,12 @@ def test_every_source_gives_the_same_answer(make):
 
 
 def test_arrays_take_masks_and_terminal_states():
-    assert tabgym.solve(MDP.from_arrays(P, R, legal=[[1, 0], [1, 1]]), 0.5).v == pytest.approx(
-        [0, 8]
+    assert tabgym.solve(
+        MDP.from_arrays(P, R, legal=[[1, 0], [1, 1]], layout="state-first"), 0.5
+    ).v == pytest.approx([0, 8])
+    assert tabgym.solve(MDP.from_arrays(P, R, terminal=[1], **IGNORING), 1).v == pytest.approx(
+        [2, 0]
     )
-    assert tabgym.solve(MDP.from_arrays(P, R, terminal=[1]), 1).v == pytest.approx([2, 0])
 
 
 def test_a_next_state_listed_twice_keeps_both_rewards():
@@ -78,7 +83,7 @@ def test_a_bad_row_is_refused_by_state_and_action(row, cause):
         (lambda: MDP.from_dict([[[(1, 1, 0, False)]], []]), "no legal action"),
         (lambda: MDP.from_dict(AS_DICT, start=[0.5, 0.6]), "start"),
         (lambda: MDP.from_dict({}), "state-action pairs"),
-        (lambda: MDP.from_arrays(np.ones((3, 2, 2)) / 2, R), "transpose"),
+        (lambda: MDP.from_arrays(np.ones((2, 2, 3)) / 2, R), "transpose"),
         (lambda: MDP.from_arrays(P, np.zeros(3)), "R must have shape"),
         (lambda: MDP.from_arrays(P * 0, R), "sum to 0"),
         (lambda: MDP.from_function(print, 10**6, 10**6), "100,000,000"),
@@ -120,7 +125,7 @@ def test_a_recording_wrapper_leaves_the_model_valid():
 
 def test_any_model_is_an_environment():
     check_env(random_mdp(0).to_env(), skip_render_check=True)
-    env = MDP.from_arrays(P, R).to_env()
+    env = MDP.from_arrays(P, R, layout="state-first").to_env()
     env.reset(seed=0)
     arrivals = [env.step(1)[0] for _ in range(4000)]
     assert np.mean(arrivals) == pytest.approx(1 / 3, abs=0.02)
@@ -134,7 +139,7 @@ def test_an_illegal_action_acts_as_the_nearest_legal_one():
 
 
 def test_p_cannot_be_edited_but_a_copy_can():
-    view = MDP.from_arrays(P, R, terminal=[False, True]).to_env().P
+    view = MDP.from_arrays(P, R, terminal=[False, True], **IGNORING).to_env().P
     with pytest.raises(TypeError, match="edit a copy"):
         view[0][0] = [(1, 1, 9, True)]
     table = copy.deepcopy(view)

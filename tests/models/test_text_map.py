@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tabgym
-from tabgym.envs.grid.text_map import parse_map
+from tabgym.cli.options import make_env
+from tabgym.envs.grid.text_map import parse_map, read_map, write_map
 
 
 def from_file(data, **options):
@@ -75,3 +76,53 @@ def test_a_maze_of_a_million_cells_loads():
 def test_a_map_past_the_limit_is_refused():
     with pytest.raises(ValueError, match="limit of 4,000,000 cells"):
         gym.make("tabgym/Grid-v0", rows=["S" * 2001] * 2001)
+
+
+MAZE = ["%%%%%", "%P  %", "% %.%", "%%%%%"]
+LEGEND = {"%": "#", " ": ".", "P": "S", ".": "G"}
+CELLS = ("#####", "#S..#", "#.#G#", "#####")
+
+
+@pytest.mark.parametrize("size", ["", "4,5\n", "5\n4\n", "\n4 x 5\n\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", " \n"])
+def test_a_legend_makes_spaces_cells(size, newline):
+    text = size + newline.join(MAZE).lower() + newline + "\n"
+    assert from_file(text.encode(), legend=LEGEND).unwrapped.grid.rows == CELLS
+
+
+def test_a_size_restores_spaces_that_an_editor_stripped():
+    with pytest.raises(ValueError, match="put the line 3,3 above"):
+        parse_map("##G\n\nS\n", "map", {" ": "."})
+    assert parse_map("3,3\n##G\n\nS\n", "map", {" ": "."}) == ("##G", "...", "S..")
+
+
+def test_digits_in_the_legend_are_cells():
+    assert parse_map("2 2\n10\n23", "map", {0: ".", 1: "#", 2: "S", 3: "G"}) == ("#.", "SG")
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("#####\n#S G#\n#####", {}, 'Spaces are not counted.*legend={" ": "."}'),
+        ("\n".join(MAZE), {}, "unknown character '%', and also 'P'.*legend.*space"),
+        ("S.F", {}, 'nothing ends.*legend={"F": "G"}'),
+        ("S.F", {"step_reward": -1}, 'nothing ends.*legend={"F": "G"}'),
+        ("S .", {"legend": {" ": "."}, "step_reward": -1}, 'legend={".": "G"}'),
+        ("S..", {}, "nothing in this map ends an episode or pays.*legend"),
+        ("2,3\nS.G", {}, "2 by 3, but it has 1 rows of 3"),
+        ("S.G", {"legend": {"x": "wall"}}, "not a cell"),
+        ("S\tG", {"legend": {" ": "."}}, "replace .* with spaces"),
+    ],
+)
+def test_a_foreign_map_is_refused_with_a_fix(text, options, message):
+    with pytest.raises(ValueError, match=message):
+        from_file(text.encode(), **options)
+
+
+def test_a_legend_from_the_command_line_survives_saving():
+    Path("maze.lay").write_text("\n".join(MAZE))
+    grid = make_env("maze.lay", [f"legend={LEGEND}"]).unwrapped.grid
+    assert grid.rows == CELLS
+    write_map("saved.txt", grid.with_cells({(2, 1): "H"}))
+    edited = ("#####", "#S..#", "#H#G#", "#####")
+    assert read_map("saved.txt") == read_map("saved.txt", LEGEND) == edited

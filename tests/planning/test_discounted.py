@@ -129,7 +129,7 @@ def walk(states, jumps, *, resets=False, shuffled=False):
     rows = (3 * names[:, None] + np.arange(3)).repeat(len(jumps))
     chances = rng.dirichlet(np.ones(len(jumps)), 3 * states).ravel()
     p = sparse.csr_array((chances, (rows, names[following].ravel())), (3 * states, states))
-    return MDP.from_arrays(p, rng.normal(size=(states, 3)), terminal=[7])
+    return MDP.from_arrays(p, rng.normal(size=(states, 3)), terminal=[7], terminal_pays=False)
 
 
 @pytest.mark.parametrize("shuffled", [False, True])

@@ -1,7 +1,7 @@
 """One description of a grid, from which its model and its picture both come."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -48,6 +48,7 @@ class Grid:
         slip: The probability of moving at right angles instead, half to each side.
         wind: How many cells upward each column blows whoever leaves it. Walls give shelter.
         gusts: Whether a wind is one more or one less a third of the time each.
+        legend: What its map was read with, so that a saved copy can be read in the same way.
     """
 
     rows: tuple[str, ...]
@@ -62,6 +63,7 @@ class Grid:
     gusts: bool = False
     jumps: tuple[Jump, ...] = ()
     icy: bool = False
+    legend: Mapping[str, str] | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         height, width = self.shape

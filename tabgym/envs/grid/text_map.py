@@ -1,66 +1,165 @@
 """Read and write maps as text."""
 
 import re
+from itertools import islice
 from pathlib import Path
 
-from tabgym.envs.grid.description import FLOOR, MAX_CELLS, START, Grid, require_cells
+from tabgym.envs.grid.description import (
+    FLOOR,
+    GOAL,
+    HOLE,
+    MAX_CELLS,
+    START,
+    WALL,
+    Grid,
+    require_cells,
+)
+from tabgym.envs.grid.legend import KEY, Legend, meanings, spelled
 from tabgym.support.files import FilePath, replacing
 
 MAX_FILE_BYTES = 16 * MAX_CELLS
-KEY = "S start, G goal, # wall, C cliff, H hole, . or F floor"
-_CELL = re.compile(r"\S")
-_UNKNOWN = re.compile(r"[^\sSGCHFsgchf#.]")
+_SIZE = re.compile(r"\s*\d{1,9}(\s*[\s,;xX×]\s*\d{1,9})?\s*")
+_SPACES = 'if a space is floor, add " ": "." to legend, as in legend={" ": "."}'
 
 
-def read_map(path: FilePath) -> tuple[str, ...]:
+def read_map(path: FilePath, legend: Legend | None = None) -> tuple[str, ...]:
     """Return the rows of the map in a file."""
     with Path(path).open("rb") as file:
         data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise ValueError(f"{path} is too large for a map: the limit is {MAX_CELLS:,} cells")
     # A byte that is not UTF-8 is then reported like any other unknown character, with its place.
-    return parse_map(data.decode("utf-8-sig", errors="replace"), str(path))
+    return parse_map(data.decode("utf-8-sig", errors="replace"), str(path), legend)
 
 
 def write_map(path: FilePath, grid: Grid) -> None:
-    """Save a grid's cells in the form that `read_map` reads."""
+    """Save a grid's cells in the form that `read_map` reads with its legend."""
     with replacing(path) as file:
-        file.write("".join(f"{row}\n" for row in grid.rows).encode())
+        file.write("".join(f"{row}\n" for row in spelled(grid.rows, grid.legend)).encode())
 
 
-def parse_map(text: str, source: str) -> tuple[str, ...]:
-    """Return the rows of a map, whatever its case, spacing and line endings."""
-    lines = text.removeprefix("\ufeff").splitlines()
-    used = [number for number, line in enumerate(lines, 1) if line.strip()]
+def parse_map(text: str, source: str, legend: Legend | None = None) -> tuple[str, ...]:
+    """Return the rows of a map in standard characters, whatever its case and line endings."""
+    cells = meanings(legend)
+    lines = dict(enumerate(text.removeprefix("\ufeff").replace("\xa0", " ").splitlines(), 1))
+    size = _take_size(lines, cells)
+    used = [number for number, line in lines.items() if line.strip()]
     if not used:
         raise ValueError(f"{source}, line 1, column 1: the map is empty ({KEY})")
-    width = len("".join(lines[used[0] - 1].split()))
-    require_cells(len(used), width)
-    rows = []
-    for number in range(used[0], used[-1] + 1):
-        line, place = lines[number - 1], f"{source}, line {number}, column"
-        if unknown := _UNKNOWN.search(line):
-            raise ValueError(f"{place} {unknown.start() + 1}: {_complaint(unknown[0])}")
-        row = "".join(line.split()).upper().replace("F", FLOOR)
-        if len(row) != width:
-            cells = [
-                cell.start()
-                for _, cell in zip(range(width + 1), _CELL.finditer(line), strict=False)
-            ]
-            column = cells[-1] if len(row) > width else len(line.rstrip())
-            raise ValueError(
-                f"{place} {column + 1}: this row has {len(row)} cells, but the first has {width}"
-            )
-        rows.append(row)
-    if not any(START in row for row in rows):
+    _refuse_unknown(lines, cells, source)
+    if " " in cells:
+        rows = _rows_with_spaces(lines, cells, size, source)
+    else:
+        rows = _rows_without_spaces({n: lines[n] for n in range(used[0], used[-1] + 1)}, source)
+    shape = [len(rows), len(rows[0])]
+    if size and size not in (shape, shape[::-1], shape[:1], shape[1:]):
         raise ValueError(
-            f"{source}, line {used[0]}, column 1 to line {used[-1]}: the map has no start; "
-            "mark one with S"
+            f"{source}, line {used[0]}: the size above the map is {' by '.join(map(str, size))}, "
+            f"but it has {shape[0]} rows of {shape[1]} cells; correct or remove the size"
+            + f", or {_SPACES}"
+            * (" " not in cells and _has_spaces(lines))
         )
-    return tuple(rows)
+    written = set("".join(rows))
+    kinds = {cells[character] for character in written}
+    place = f"{source}, line {used[0]}, column 1 to line {used[-1]}"
+    if START not in kinds:
+        raise ValueError(
+            f"{place}: the map has no start; mark one with S, or name its character in legend"
+        )
+    # A second character for floor, in a map with no ending, was probably meant as the goal.
+    floors = {character.upper() for character in written if cells[character] == FLOOR}
+    named = {str(key).upper() for key in legend or ()}
+    suspect = "F" if "F" in floors else FLOOR
+    if len(floors) > 1 and suspect in floors - named and not kinds & {GOAL, HOLE}:
+        raise ValueError(
+            f"{place}: nothing ends an episode, because {suspect!r} is floor too; pass "
+            f'legend={{"{suspect}": "G"}} if it is the goal, '
+            f'or legend={{"{suspect}": "."}} if it is floor'
+        )
+    table = str.maketrans(cells)
+    return tuple(row.translate(table) for row in rows)
 
 
-def _complaint(character: str) -> str:
-    if character in "\ufffd\0":
-        return "this is not UTF-8 text; save the map as UTF-8"
-    return f"unknown character {character!r} ({KEY})"
+def _take_size(lines: dict[int, str], cells: Legend) -> list[int]:
+    """Remove the lines above the map that hold its size, and return their numbers."""
+    size: list[int] = []
+    marked = [(number, line) for number, line in lines.items() if line.strip()]
+    for (number, line), (_, below) in zip(marked[:2], marked[1:3], strict=False):
+        if len(size) >= 2 or not _SIZE.fullmatch(line):
+            break
+        given = [int(digits) for digits in re.findall(r"\d+", line)]
+        if set("".join(line.split())) <= set(cells):
+            # These digits could be cells, so they must fit the rest and be spaced unlike it.
+            shape = [len(marked) - 1, len("".join(below.split()))]
+            if sorted(given) != sorted(shape) or len(below.split()) == 2:
+                break
+        size += given
+        del lines[number]
+    return size
+
+
+def _refuse_unknown(lines: dict[int, str], cells: Legend, source: str) -> None:
+    # Where a space is a cell, a tab would stand for an unknown number of them.
+    unknown = re.compile("[^" + re.escape("".join(cells)) + r"\s" * (" " not in cells) + "]")
+    for number, line in lines.items():
+        if found := unknown.search(line.rstrip()):
+            place = f"{source}, line {number}, column {found.start() + 1}"
+            if found[0] in "\ufffd\0":
+                raise ValueError(f"{place}: this is not UTF-8 text; save the map as UTF-8")
+            if found[0].isspace():
+                raise ValueError(f"{place}: a space is a cell, so replace {found[0]!r} with spaces")
+            others = sorted(
+                set(unknown.findall("".join(set().union(*lines.values())))) - {found[0]}
+            )
+            raise ValueError(
+                f"{place}: unknown character {found[0]!r}"
+                + f", and also {', '.join(map(repr, others[:10]))}" * bool(others)
+                + f" ({KEY}); say what your characters mean with legend, as in "
+                + f'legend={{"{found[0]}": "#"}} for a wall'
+                + f"; {_SPACES}" * (" " not in cells and _has_spaces(lines))
+            )
+
+
+def _rows_without_spaces(lines: dict[int, str], source: str) -> list[str]:
+    rows = ["".join(line.split()) for line in lines.values()]
+    width = len(rows[0])
+    require_cells(len(rows), width)
+    for (number, line), row in zip(lines.items(), rows, strict=True):
+        if len(row) != width:
+            places = (column for column, character in enumerate(line) if not character.isspace())
+            column = next(islice(places, width, None), len(line.rstrip()))
+            raise ValueError(
+                f"{source}, line {number}, column {column + 1}: this row has {len(row)} cells, "
+                f"but the first has {width}"
+                + f". Spaces are not counted: {_SPACES}"
+                * _has_spaces(lines)
+            )
+    return rows
+
+
+def _rows_with_spaces(
+    lines: dict[int, str], cells: Legend, size: list[int], source: str
+) -> list[str]:
+    """Cut the lines to one width. Editors add and strip spaces at their ends unseen."""
+    marked = [line for line in lines.values() if line.strip()]
+    visible = max(len(line.rstrip()) for line in marked)
+    is_walled = all(cells.get(line[visible - 1 : visible]) == WALL for line in marked)
+    width = visible if is_walled else max(visible, min(map(len, marked)))
+    used = [number for number, line in lines.items() if line.strip() or len(line) >= width]
+    numbers = [number for number in lines if used[0] <= number <= used[-1]]
+    is_sized = len(size) == 2 and len(numbers) in size
+    if is_sized:
+        width = max(sum(size) - len(numbers), visible)
+    require_cells(len(numbers), width)
+    for number in numbers:
+        if (length := len(lines[number])) < width and not is_sized:
+            raise ValueError(
+                f"{source}, line {number}, column {length + 1}: this row has {length} cells, but "
+                f"the longest has {width}; if the short rows end in spaces, put the line "
+                f"{len(numbers)},{width} above the map"
+            )
+    return [lines[number].rstrip().ljust(width) for number in numbers]
+
+
+def _has_spaces(lines: dict[int, str]) -> bool:
+    return any(" " in line for line in lines.values())

@@ -1,8 +1,8 @@
 """A world from a map that someone typed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from tabgym.envs.grid.description import Grid
+from tabgym.envs.grid.description import CLIFF, GOAL, HOLE, Grid
 from tabgym.envs.grid.text_map import parse_map, read_map
 from tabgym.envs.grid.world import GridWorld
 from tabgym.envs.world import entry_point
@@ -21,6 +21,7 @@ def map_world(
     wind: Sequence[int] | None = None,
     gusts: bool = False,
     render_mode: str | None = None,
+    legend: Mapping[str, str] | None = None,
 ) -> GridWorld:
     """Your own map: S is a start, G a goal, # a wall, C a cliff, H a hole, and . or F floor.
 
@@ -41,11 +42,13 @@ def map_world(
         wind: How many cells upward each column blows whoever leaves it.
         gusts: Whether a wind is one more or one less, a third of the time each.
         render_mode: "human", "rgb_array", "ansi" or None.
+        legend: The cell that each of your own characters stands for, such as {"%": "#", " ": "."}.
     """
     if map is not None and rows is None:
-        parsed = read_map(map)
+        parsed = read_map(map, legend)
     elif rows is not None and map is None:
-        parsed = parse_map(rows if isinstance(rows, str) else "\n".join(_strings(rows)), "rows")
+        text = rows if isinstance(rows, str) else "\n".join(_strings(rows))
+        parsed = parse_map(text, "rows", legend)
     else:
         raise ValueError("tabgym/Grid-v0 takes either map=PATH or rows=[...]")
     grid = Grid(
@@ -57,7 +60,13 @@ def map_world(
         slip=slip,
         wind=wind,
         gusts=gusts,
+        legend=legend,
     )
+    if not step_reward and not any(kind in row for row in parsed for kind in (GOAL, HOLE, CLIFF)):
+        raise ValueError(
+            "nothing in this map ends an episode or pays: mark a goal with G, name the goal's "
+            'character in legend, as in legend={"F": "G"}, or set step_reward'
+        )
     return GridWorld(grid, render_mode)
 
 
