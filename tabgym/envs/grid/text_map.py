@@ -1,7 +1,7 @@
 """Read and write maps as text."""
 
 import re
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 from tabgym.envs.grid.description import (
@@ -84,7 +84,7 @@ def _take_size(lines: dict[int, str], cells: Legend) -> list[int]:
     """Remove the lines above the map that hold its size, and return their numbers."""
     size: list[int] = []
     marked = [(number, line) for number, line in lines.items() if line.strip()]
-    for (number, line), (_, below) in zip(marked[:2], marked[1:3], strict=False):
+    for (number, line), (_, below) in pairwise(marked):
         if len(size) >= 2 or not _SIZE.fullmatch(line):
             break
         given = [int(digits) for digits in re.findall(r"\d+", line)]
