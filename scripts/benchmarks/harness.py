@@ -92,14 +92,16 @@ def train(cls: type, env: gym.Env, steps: int, engine: str = "compiled", **optio
 
 
 def require_same_rule(learner: Callable[[gym.Env, int], np.ndarray], name: str) -> None:
-    """Contenders explore differently, so teach tabgym the other's own steps and compare tables."""
+    """Contenders explore differently, so give tabgym the other's own steps and compare tables."""
     env = Logged(gym.make(name))
     require_same_table(learner(env, 30_000), env.log, env)
 
 
 def require_same_table(q: np.ndarray, log: object, env: gym.Env) -> None:
     agent = q_learner(env)
-    tabgym.teach(agent, log)
+    for state, action, reward, next_state, *ending in log:
+        terminated, truncated = map(bool, (*ending, False)[:2])
+        agent.update(int(state), int(action), reward, int(next_state), terminated, truncated)
     require(q.any() and np.allclose(q, agent.q, atol=1e-3), f"the tables on {env.spec.id}")
 
 

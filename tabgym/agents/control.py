@@ -45,8 +45,8 @@ class Control(ValueLearner):
     """
 
     saved_settings: ClassVar[tuple[str, ...]] = ("epsilon", "temperature", "ucb")
-    saved_state: ClassVar[tuple[str, ...]] = ("_q", "explorer")
-    per_state: ClassVar[tuple[str, ...]] = ("q",)
+    saved_state: ClassVar[tuple[str, ...]] = ("_q", "explorer", "held_back")
+    per_state: ClassVar[tuple[str, ...]] = ("q", "held_back")
 
     epsilon = _exploration("epsilon", "The exploration rate. Setting it makes the agent ε-greedy.")
     temperature = _exploration("temperature", "Setting it makes the agent explore by softmax.")
@@ -65,6 +65,8 @@ class Control(ValueLearner):
         super().__init__(observation_space, action_space, **options)
         self.explorer = make_explorer(self.n_actions, epsilon, temperature, ucb)
         self._q = self.new_values(self.n_actions)
+        # The actions that a teacher did not take, whose values are kept below the others.
+        self.held_back: Bools = np.zeros((self.n_states, self.n_actions), bool)
 
     @property
     def q(self) -> Floats:
@@ -79,10 +81,15 @@ class Control(ValueLearner):
         if self._q.shape == self.legal.shape:
             possible = np.asarray(table) != -np.inf
             self.legal &= possible | ~(possible & self.legal).any(axis=1, keepdims=True)
+            self.held_back[:] = False
             self.start_from_q()
 
     def start_from_q(self) -> None:
         """Bring any other tables into line with a `q` that has just been assigned."""
+
+    def action_value_tables(self) -> list[Floats]:
+        """`q`, and any other tables of action values that it acts on or learns from."""
+        return [self._q]
 
     @property
     def v(self) -> Floats:

@@ -68,6 +68,8 @@ class _Migration:
         self._settings["initial_value"] = self._old.pop("initial_value")
 
     def _Control(self) -> None:
+        shape = self._array(self._old["visits"]).shape
+        self._state["held_back"] = self._added(np.zeros(shape, bool))
         if keyword := _EXPLORERS.get(self._old["explorer"]["class"]):
             self._settings[keyword] = self._old.pop("explorer")["attributes"]["schedule"]
             self._state["explorer"] = {"state": {}}

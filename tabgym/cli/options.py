@@ -21,7 +21,8 @@ def count(text: str) -> int:
 Env = Annotated[
     str,
     Argument(
-        metavar="ENV", help="An id, module:id, a map file, path.py:Class or path.py:function."
+        metavar="ENV",
+        help="An id, module:id, a map file, table.csv, path.py:Class or path.py:function.",
     ),
 ]
 AGENT_HELP = "A name from `tabgym list`, or path.py:Class. By default q-learning."

@@ -20,6 +20,7 @@ from tabgym.envs.grid.legend import spelled
 from tabgym.envs.grid.text_map import read_map
 from tabgym.mdp import MDP
 from tabgym.mdp.adapters import layers, with_time_limit
+from tabgym.mdp.sheets import is_csv
 from tabgym.support import checks
 from tabgym.support.files import FilePath
 from tabgym.support.user_code import keywords_of, load_object, name_of, parameters_of
@@ -52,7 +53,7 @@ def env_factory(
     """Return a factory that works in any process, needing neither the registry nor a map file.
 
     Args:
-        reference: An id, "module:id", a map file, an MDP or its file, an environment to copy, or a
+        reference: An id, "module:id", a map or a table, an MDP or its file, an environment to copy, or a
             class or function (or "path.py:Name") that gives an environment or an MDP.
         options: The keywords of the environment or the function.
     """
@@ -75,6 +76,10 @@ def env_factory(
         return functools.partial(_from_function, made_by, **options)
     if reference not in gym.registry and zipfile.is_zipfile(reference):
         return env_factory(MDP.load(reference), options)
+    if is_csv(reference):
+        _check_options("table", MDP.from_table, options)
+        reading = {name: options.pop(name) for name in ("start", "columns") if name in options}
+        return env_factory(MDP.from_table(reference, **reading), options)
     if reference not in gym.registry and Path(reference).is_file():
         reference, options = "tabgym/Grid-v0", {"rows": _rows(reference, options), **options}
     spec = _find_spec(reference)

@@ -13,6 +13,8 @@ from tabgym.mdp.adapters import adapter_for
 from tabgym.mdp.env import MDPEnv
 from tabgym.mdp.model import Model
 from tabgym.mdp.saving import describe_model, rebuild_model
+from tabgym.mdp.sheets import Columns
+from tabgym.mdp.table import from_table
 from tabgym.support import checks
 from tabgym.support.files import FilePath, read_archive, refusing_damage, write_archive
 
@@ -166,6 +168,18 @@ class MDP(Model):
     def save(self, path: FilePath) -> None:
         """Write the model, with its spaces and labels, to one file for `tabgym.load`."""
         write_archive(path, "mdp", *describe_model(self))
+
+    @classmethod
+    def from_table(cls, table: Any, start: Any = None, *, columns: Columns = None) -> "MDP":
+        """Read a row for each transition. A state with no rows of its own is terminal.
+
+        Args:
+            table: A CSV path, a DataFrame, a dict of arrays or rows, with the columns state,
+                action, next_state, probability, reward and optionally terminated.
+            start: A state, or a dict from states to probabilities. By default the first row's.
+            columns: Headings that are not the usual ones, as in `{"reward": "profit"}`.
+        """
+        return cls.from_model(from_table(table, start, columns))
 
     def to_env(self, max_episode_steps: int | None = None) -> gym.Env[Any, Any]:
         """Return a Gymnasium environment that follows this model."""

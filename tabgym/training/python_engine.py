@@ -19,6 +19,7 @@ class PythonEngine:
         obs, mask: What the agent will act on next.
         on_step: If set, is told each (obs, action, reward, next_obs, terminated) after the update.
         chooser: If set, gives the actions in the agent's place.
+        updater: If set, is called in place of `agent.update`.
     """
 
     def __init__(
@@ -29,6 +30,7 @@ class PythonEngine:
         self.mask: Any = None
         self.on_step: Callable[..., None] | None = None
         self.chooser: Callable[[], Any] | None = None
+        self.updater: Callable[..., None] | None = None
 
     def begin_episode(self, tally: Tally, seed: int | None = None) -> None:
         if tally.is_full():
@@ -52,7 +54,7 @@ class PythonEngine:
         last_episode: int,
     ) -> None:
         """Play until the tally reaches either count."""
-        act, update = agent.act, agent.update
+        act, update = agent.act, self.updater or agent.update
         how: dict[str, Any] = {} if learning or not accepts(act, "greedy") else {"greedy": True}
         masks_act, masks_update = accepts(act, "mask"), accepts(update, "next_mask")
         tells_time = isinstance(agent, Follower)

@@ -1,19 +1,27 @@
 """Teach an agent from someone else's steps."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from tabgym.agents import Control
+from tabgym.agents.demonstration import keeping_to_taken
 from tabgym.mdp.log import read_log
 from tabgym.mdp.sheets import Columns
 from tabgym.parts.growth import grow_tables
 from tabgym.spaces import GrowingIndex
 from tabgym.support import checks
 
+# Python's numbers take far more memory than arrays, so few are made at a time.
+BATCH = 100_000
+
 
 def teach(agent: Control, log: Any, passes: int = 1, *, columns: Columns = None) -> None:
     """Update an off-policy agent with someone else's steps, in order, `passes` times over.
+
+    No update looks ahead to an action that was not taken there, and such actions are left with
+    values below the others.
 
     Args:
         agent: An agent whose `off_policy` is true.
@@ -32,12 +40,15 @@ def teach(agent: Control, log: Any, passes: int = 1, *, columns: Columns = None)
     truncated = steps.truncated | np.append(steps.is_first[1:], True)
     arrays = (steps.state, steps.action, steps.reward, following, steps.terminated | is_blank)
     agent.end_episode()
-    for _ in range(passes):
-        for step in zip(*(array.tolist() for array in (*arrays, truncated)), strict=True):
-            agent.observe(*step)
+    with keeping_to_taken(agent, steps.state, steps.action):
+        for _, first in product(range(passes), range(0, len(steps), BATCH)):
+            batch = (array[first : first + BATCH].tolist() for array in (*arrays, truncated))
+            for step in zip(*batch, strict=True):
+                agent.observe(*step)
 
 
 def require_off_policy(agent: Any) -> None:
+    """Refuse an agent that cannot learn from someone else's actions."""
     if not getattr(agent, "off_policy", False):
         raise ValueError(
             f"{type(agent).__name__} learns only from its own actions: use an off-policy agent, "

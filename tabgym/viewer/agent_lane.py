@@ -2,13 +2,14 @@
 
 import threading
 from contextlib import ExitStack, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from tabgym.agents import Agent
+from tabgym.agents.demonstration import demonstrate
 from tabgym.agents.protocol import Dial
 from tabgym.envs.naming import action_names
 from tabgym.errors import NotCompilableError
@@ -98,10 +99,12 @@ class AgentLane(Lane):
         if python.mask is not None and not self.actions.flatten_mask(python.mask)[action]:
             return False
         python.chooser = lambda: self.actions.decode(action)
+        if isinstance(self.agent, Agent):
+            python.updater = partial(demonstrate, self.agent)
         try:
             self.advance(1)
         finally:
-            python.chooser = None
+            python.chooser = python.updater = None
         self.idle()
         return True
 

@@ -1,3 +1,4 @@
+import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +7,7 @@ from helpers import CONTROL, everything, tiny
 
 import tabgym
 from tabgym.agents import QLearning, Sarsa
+from tabgym.viewer.agent_lane import AgentLane
 
 COLUMNS = ["obs", "action", "reward", "next_obs", "terminated"]
 ROWS = [(0, 1, -1.0, 1, False), (1, 0, -2.0, 2, True)]
@@ -72,3 +74,54 @@ def test_failures_after_which_the_log_stops_still_count():
     log = [(0, 0, -100, 2, False, True)] * 9 + [(0, 0, 10, 3, True), (0, 1, 1, 3, True)]
     mdp = tabgym.estimate_mdp(log, Discrete(4), Discrete(2))
     assert tabgym.solve(mdp, 0.9).q[0] == pytest.approx([-89, 1])
+
+
+OFF_POLICY = [cls for cls in CONTROL if cls.off_policy]
+
+
+@pytest.mark.parametrize("initial_value", [0, 50])
+@pytest.mark.parametrize("cls", OFF_POLICY)
+def test_an_action_never_taken_is_neither_preferred_nor_looked_ahead_to(
+    cls, initial_value, tmp_path
+):
+    agent = tiny(cls, 2, 3, gamma=0.5, alpha=0.5, initial_value=initial_value)
+    tabgym.teach(agent, [(0, 1, -10, 0)] * 300)
+    agent.save(tmp_path / "agent.npz")
+    agent = tabgym.load(tmp_path / "agent.npz")
+    assert (agent.policy[0], agent.act(0, greedy=True)) == (1, 1)
+    assert agent.v == pytest.approx([-10 / (1 - 0.5), initial_value], abs=1e-3)
+    tabgym.teach(agent, [(1, 2, -100, 1)] * 300 + [(0, 1, -10, 1)] * 3000)
+    assert agent.policy.tolist() == [1, 2]
+
+
+def test_a_state_where_nothing_was_taken_adds_nothing():
+    agent = tiny(QLearning, 2, 2, alpha=1, initial_value=50)
+    tabgym.teach(agent, [(0, 1, -10, 1)])
+    assert agent.v.tolist() == [-10, 50]
+
+
+@pytest.mark.parametrize("cls", OFF_POLICY)
+def test_training_may_still_find_that_an_untaken_action_is_better(cls):
+    agent = tiny(cls, 1, 2)
+    tabgym.teach(agent, [(0, 0, -10, 0, True)] * 100)
+    bandit = tabgym.MDP.from_dict([[[(1, 0, -10, True)], [(1, 0, -1, True)]]])
+    tabgym.train(agent, bandit, steps=300, seed=0, engine="python")
+    assert agent.policy[0] == 1
+
+
+def test_teaching_keeps_a_warm_start():
+    agent = tiny(QLearning, 1, 2, alpha=1)
+    agent.q = np.array([[-8.0, -1.0]])
+    tabgym.teach(agent, [(0, 0, -10, 0, True)])
+    assert agent.q.tolist() == [[-10, -1]]
+
+
+@pytest.mark.parametrize("cls", OFF_POLICY)
+def test_a_route_that_was_driven_once_is_repeated(cls):
+    env = gym.make("tabgym/CliffWalking-v0")
+    agent = cls(env.observation_space, env.action_space, seed=0)
+    lane = AgentLane(agent, env, seed=0)
+    for arrow in "↑" + "→" * 11 + "↓":
+        lane.drive(lane.action_names.index(arrow))
+    lane.close()
+    assert tabgym.evaluate(agent, env, 3, max_episode_steps=50).returns.tolist() == [-13] * 3

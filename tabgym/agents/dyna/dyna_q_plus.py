@@ -8,6 +8,7 @@ import numpy as np
 from tabgym.agents.base import Space
 from tabgym.agents.dyna.model_based import ModelBased, ModelOptions
 from tabgym.support import checks
+from tabgym.support.arrays import Floats
 
 
 class DynaQPlus(ModelBased):
@@ -39,6 +40,9 @@ class DynaQPlus(ModelBased):
         self.kappa = checks.number("kappa", default if kappa is None else kappa, 0)
         self.q_plus = self.new_values(self.n_actions)
         self.last_tried = np.zeros(self.q.shape, np.int64)
+
+    def action_value_tables(self) -> list[Floats]:
+        return [self.q, self.q_plus]
 
     def start_from_q(self) -> None:
         self.q_plus = self.q.copy()

@@ -5,6 +5,7 @@ from typing import Unpack
 from tabgym.agents.base import Space
 from tabgym.agents.control import Control, ControlOptions
 from tabgym.agents.protocol import Formula
+from tabgym.support.arrays import Floats
 
 
 class DoubleQLearning(Control):
@@ -22,6 +23,9 @@ class DoubleQLearning(Control):
     ) -> None:
         super().__init__(observation_space, action_space, **options)
         self.q1, self.q2 = self.new_values(self.n_actions), self.new_values(self.n_actions)
+
+    def action_value_tables(self) -> list[Floats]:
+        return [self.q, self.q1, self.q2]
 
     def start_from_q(self) -> None:
         self.q1, self.q2 = self.q.copy(), self.q.copy()

@@ -31,6 +31,7 @@ class Layout(NamedTuple):
     kind: str
     required: tuple[str, ...]
     optional: tuple[str, ...]
+    hint: str = ""  # Ends the message about a missing column.
 
 
 def usual_role(heading: Any) -> str | None:
@@ -67,6 +68,7 @@ def find_roles(headings: Sequence[Any], layout: Layout, columns: Columns) -> dic
             raise ValueError(
                 f"there is no column {role!r} among {_listed(headings)}: a {layout.kind} needs "
                 f"{', '.join(layout.required)}; rename one, or give columns={{{role!r}: heading}}"
+                f"{layout.hint}"
             )
     return positions
 

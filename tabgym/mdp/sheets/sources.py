@@ -17,7 +17,7 @@ MAX_ROWS, MAX_BYTES = 50_000_000, 2_000_000_000
 # A title and notes may stand above the headings.
 MOST_TITLE_ROWS, LONGEST_HEADING_ROW = 20, 100_000
 SEPARATORS = ",;\t|"
-NUMBERS = ("reward", "probability", "step")
+LABELS = ("state", "action", "next_state", "episode")
 
 
 def is_csv(value: Any) -> bool:
@@ -33,7 +33,7 @@ def open_sheet(source: Any, layout: Layout, columns: Columns) -> Sheet:
     else:
         name, separator = f"the {layout.kind}", ""
         frame = _from_memory(source, layout, columns)
-    if frame["action"].isna().any():
+    if frame["reward"].isna().any():
         frame = frame.dropna(how="all")
     if frame.empty:
         raise ValueError(f"{name} is empty")
@@ -60,7 +60,7 @@ def _from_file(path: str, layout: Layout, columns: Columns) -> tuple[Any, str]:
                 names=range(len(headings)),
                 index_col=False,
                 # Labels stay as they were typed. Categories would turn 007 into 7.
-                dtype={i: object for role, i in positions.items() if role not in NUMBERS},
+                dtype={i: object for role, i in positions.items() if role in LABELS},
                 keep_default_na=False,
                 na_values=[""],
                 skipinitialspace=True,

@@ -1,0 +1,72 @@
+"""Learn from someone else's steps without trusting the actions that they never took.
+
+Such an action still has its initial value, which would beat every action that is known to cost.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from tabgym.agents.base import Agent
+from tabgym.agents.control import Control
+from tabgym.support.arrays import Bools, Ints
+
+# An untaken action is held only just below the rest, so that training can soon try it.
+RELATIVE_MARGIN, LEAST_MARGIN = 0.01, 1e-6
+
+
+@contextmanager
+def keeping_to_taken(agent: Agent, states: Ints | int, actions: Ints | int) -> Iterator[None]:
+    """Let updates look only at these pairs, and at those that the agent knows already."""
+    is_known = agent.visits > 0
+    is_known[states, actions] = True
+    legal = agent.legal.copy()
+    with _holding_back(agent, is_known), agent.masking.skipping_checks(False):
+        agent.legal &= is_known | ~(is_known & legal).any(axis=1, keepdims=True)
+        try:
+            yield
+        finally:
+            agent.legal[:] = legal
+
+
+def demonstrate(
+    agent: Agent,
+    obs: Any,
+    action: Any,
+    reward: Any,
+    next_obs: Any,
+    terminated: bool,
+    truncated: bool,
+    next_mask: Any = None,
+) -> None:
+    """`agent.update` for a step that someone else chose."""
+    state, next_state = agent.state_of(obs), agent.state_of(next_obs)
+    if next_mask is not None and not terminated:
+        agent.masking.remember(next_state, agent.actions.flatten_mask(next_mask))
+    with keeping_to_taken(agent, state, agent.actions.encode(action)):
+        agent.update(obs, action, reward, next_obs, terminated, truncated)
+
+
+@contextmanager
+def _holding_back(agent: Agent, is_known: Bools) -> Iterator[None]:
+    """Leave each untaken action below the known ones, and add a warm start's to `is_known`."""
+    if not isinstance(agent, Control) or agent.q.shape != is_known.shape:
+        yield
+        return
+    was_held = agent.held_back & (agent.visits == 0)
+    is_known |= ~was_held & (agent.q != agent.initial_value)
+    is_blank = ~is_known.any(axis=1)
+    for table in agent.action_value_tables():
+        table[was_held] = agent.initial_value
+        table[is_blank] = 0  # A state where nothing was taken adds nothing to a target.
+    try:
+        yield
+    finally:
+        agent.held_back[:] = ~is_known & ~is_blank[:, None]
+        for table in agent.action_value_tables():
+            table[is_blank] = agent.initial_value
+            lowest = table.min(axis=1, where=is_known, initial=np.finfo(float).max, keepdims=True)
+            ceiling = lowest - np.maximum(RELATIVE_MARGIN * np.abs(lowest), LEAST_MARGIN)
+            np.copyto(table, ceiling, where=agent.held_back & (table >= lowest))
