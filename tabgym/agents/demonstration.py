@@ -57,7 +57,7 @@ def _holding_back(agent: Agent, is_known: Bools) -> Iterator[None]:
         return
     was_held = agent.held_back & (agent.visits == 0)
     is_known |= ~was_held & (agent.q != agent.initial_value)
-    is_blank = ~is_known.any(axis=1)
+    is_blank = np.asarray(~is_known.any(axis=1))
     for table in agent.action_value_tables():
         table[was_held] = agent.initial_value
         table[is_blank] = 0  # A state where nothing was taken adds nothing to a target.

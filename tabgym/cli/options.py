@@ -22,7 +22,7 @@ Env = Annotated[
     str,
     Argument(
         metavar="ENV",
-        help="An id, module:id, a map file, table.csv, path.py:Class or path.py:function.",
+        help="An id, module:id, a map file, table.csv, or path.py:Class or function.",
     ),
 ]
 AGENT_HELP = "A name from `tabgym list`, or path.py:Class. By default q-learning."

@@ -44,7 +44,7 @@ def from_table(table: Any, start: Any, columns: Columns) -> Model:
     pair = state * n_actions + action
     probability = _summing_to_one(sheet, pair, probability)
     outcomes = Outcomes(pair, probability, following, reward, ends | ~has_rows[following])
-    weights = _start_weights(state_labels[state[0]] if start is None else start, state_labels)
+    weights = _start_weights(state_labels[int(state[0])] if start is None else start, state_labels)
     if (idle := (weights > 0) & ~has_rows).any():
         raise ValueError(f"start: {state_labels[idle.argmax()]!r} has no rows, so it is terminal")
     model = Model(n_states, n_actions, outcomes.select(pair.argsort(kind="stable")), weights)
