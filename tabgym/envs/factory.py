@@ -53,8 +53,8 @@ def env_factory(
     """Return a factory that works in any process, needing neither the registry nor a map file.
 
     Args:
-        reference: An id, "module:id", a map or a table, an MDP or its file, an environment to copy, or a
-            class or function (or "path.py:Name") that gives an environment or an MDP.
+        reference: An id, "module:id", a map or a table, an MDP or its file, an environment to
+            copy, or a class or function (or "path.py:Name") that gives an environment or an MDP.
         options: The keywords of the environment or the function.
     """
     options = dict(options or {})

@@ -41,6 +41,7 @@ def steps(log):
         CLEAN.replace("1250.5", '"$1,250.50"').replace("-2", "(2)"),
         CLEAN.replace("false", "FALSE").replace("true", "TRUE").replace("next_state", "Next State"),
         CLEAN.replace("false", ""),
+        CLEAN.replace("-2", "2-"),
         "Pump 7, last year\n\n" + CLEAN,
     ],
 )
@@ -60,6 +61,7 @@ def test_a_spreadsheets_export_reads_as_the_clean_file(read, text):
         ("true", "maybe", "row 3 of .*not True or False"),
         ("true", "", "row 3 of .*not True or False"),
         ("\nworn", "\nWorn", "row 3 of .*spell them alike"),
+        ("\nworn", "\nworn.", "spell them alike"),
         ("fix", "", "row 3 of .*action is an empty cell"),
         ("reward", "profit", "no column 'reward'.*columns="),
         ("done", "obs", "could each be the state"),
@@ -85,6 +87,10 @@ def test_labels_stay_as_typed(read):
     log = read("s,a,r,sp\nNA,None,0,007\n007,TRUE,0,7\n7,None,0,1.10\n")
     assert log.state_labels == ["007", "1.10", "7", "NA"]
     assert log.action_labels == ["None", "TRUE"]
+
+
+def test_an_accent_is_the_same_however_it_is_encoded(read):
+    assert read("s,a,r,sp\nus\u00e9,0,0,use\u0301\n").state_labels == ["usé"]
 
 
 def test_whole_numbers_are_numbers_even_beside_a_blank(read):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from tabgym.support.arrays import Bools, Ints
 
 # A column of whole numbers with a blank in it is often exported as 3.0.
 WHOLE = re.compile(r"(0|-?[1-9]\d{0,17})([.,]0+)?")
+INVISIBLE = re.compile(r"[\s\x00-\x1f\u200b\ufeff]")
 NOTHING = {"na", "n/a", "#n/a", "<na>", "nan", "none", "null", "-"}
 
 
@@ -38,7 +40,7 @@ def read_labels(
         labels = _sorted({cell for column in cells for cell in column} - {None})
         number = {label: i for i, label in enumerate(labels)}
         indices = [[number.get(cell, -1) for cell in column] for column in cells]
-        if sheet.separator and (twins := _differing_in_case(labels)):
+        if sheet.separator and (twins := _nearly_alike(labels)):
             column = next(i for i, column in enumerate(cells) if twins[0] in column)
             problem = f"but {twins[1]!r} occurs too: spell them alike, or rename one if they differ"
             sheet.refuse(rows_with(column, cells[column].index(twins[0])), roles[column], problem)
@@ -84,7 +86,9 @@ def _plain(cell: Any) -> Any:
 
 
 def _from_text(columns: list[list[Any]], has_numbers: bool) -> list[list[Any]]:
-    texts = [[(cell or "").strip() or None for cell in column] for column in columns]
+    texts = [
+        [normalize("NFC", cell or "").strip() or None for cell in column] for column in columns
+    ]
     # Among numbers, a word such as NA that never stands in the first column is a blank.
     words = {
         text
@@ -109,11 +113,12 @@ def _sorted(labels: set[Any]) -> Sequence[Any]:
     return range(len(ordered)) if is_range else ordered
 
 
-def _differing_in_case(labels: Sequence[Any]) -> tuple[str, str] | None:
+def _nearly_alike(labels: Sequence[Any]) -> tuple[str, str] | None:
     """Two words that are probably one. Single letters, such as a and A, are taken to differ."""
     seen: dict[str, str] = {}
     for word in (label for label in labels if isinstance(label, str) and len(label) > 1):
-        if (twin := seen.setdefault(word.casefold(), word)) != word:
+        plain = " ".join(filter(None, INVISIBLE.split(normalize("NFKC", word).casefold())))
+        if (twin := seen.setdefault(plain.rstrip(".") or word, word)) != word:
             return twin, word
     return None
 

@@ -3,6 +3,7 @@
 import re
 from numbers import Real
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -44,8 +45,10 @@ def read_numbers(sheet: Sheet, role: str) -> Floats:
 
 
 def _tidied(text: str) -> str:
+    text = normalize("NFKC", text)
     text = re.sub(r"[$€£¥]|^\s+|\s+$|(?<=\d)[\s'\u2019](?=\d{3}(?!\d))", "", text).replace("−", "-")
-    return re.sub(r"^\((.*)\)$", r"-\1", text.strip())  # Accountants bracket a loss.
+    # Accountants bracket a loss, or put its minus last.
+    return re.sub(r"^\((.*)\)$|^(.+)-$", r"-\1\2", text.strip())
 
 
 def _decimal_mark(sheet: Sheet, role: str, cells: list[Any]) -> str:
