@@ -63,6 +63,12 @@ def test_a_faulty_table_is_refused_with_its_row(path, old, new, message):
         MDP.from_table(path)
 
 
+@pytest.mark.parametrize(("start", "message"), [("old", "'old'"), ("sold", "no rows")])
+def test_a_start_must_be_a_state_with_rows(path, start, message):
+    with pytest.raises(ValueError, match=message):
+        MDP.from_table(path, start)
+
+
 def test_the_command_solves_a_table(path):
     words = ["solve", path, "--gamma", "0.9", "-o", "start=new", "--json"]
     printed = subprocess.check_output([sys.executable, "-m", "tabgym", *words])
