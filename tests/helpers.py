@@ -11,13 +11,22 @@ import pytest
 from gymnasium.spaces import Discrete
 
 import tabgym
-from tabgym.agents import AGENTS, Control
+from tabgym.agents import AGENTS, Control, Prediction
+from tabgym.agents.registry import takes
 
 ROOT = Path(__file__).parent.parent
 CONTROL = [cls for cls in AGENTS.values() if issubclass(cls, Control)]
-PREDICTION = [cls for cls in AGENTS.values() if cls not in CONTROL]
+PREDICTION = [cls for cls in AGENTS.values() if issubclass(cls, Prediction)]
+# Those that move a table of discounted values toward targets.
+DISCOUNTED = [cls for cls in CONTROL + PREDICTION if takes(cls, "alpha") and takes(cls, "gamma")]
 every_agent = pytest.mark.parametrize("cls", AGENTS.values())
 every_control_agent = pytest.mark.parametrize("cls", CONTROL)
+every_discounted_agent = pytest.mark.parametrize("cls", DISCOUNTED)
+
+
+def taken(cls, **options):
+    """Those of the options that this agent has."""
+    return {name: value for name, value in options.items() if takes(cls, name)}
 
 
 def build(cls, env, seed=0, **options):
@@ -36,7 +45,11 @@ def tiny(cls, states=4, actions=1, **options):
 
 
 def values(agent):
-    return agent.q if isinstance(agent, Control) else agent.v
+    """Its action values, or else its state values, or else its policy."""
+    if isinstance(agent, Control):
+        return agent.q
+    learned = agent.learned_values()
+    return learned.greedy if learned.v is None else learned.v
 
 
 def everything(agent):

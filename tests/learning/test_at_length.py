@@ -3,7 +3,17 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import CONTROL, build, every_agent, everything, random_mdp, trained, values
+from helpers import (
+    CONTROL,
+    build,
+    every_agent,
+    every_discounted_agent,
+    everything,
+    random_mdp,
+    taken,
+    trained,
+    values,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -50,9 +60,9 @@ def test_both_engines_give_the_same_bits_on_generated_models(cls, data):
         return data.draw(st.sampled_from(options))
 
     seed = data.draw(st.integers(0, 1000))
-    options = {"alpha": draw(SCHEDULES), "gamma": draw([0.9, 0.5])}
+    options = taken(cls, alpha=draw(SCHEDULES), gamma=draw([0.9, 0.5]))
     options |= draw([{}, *VARIANTS.get(cls, [])])
-    options |= {"epsilon": draw(SCHEDULES)} if cls in CONTROL else {}
+    options |= taken(cls, epsilon=draw(SCHEDULES))
     mdp, limit = random_mdp(seed, ending=draw([0.2, 0]), masks=draw([True, False])), draw([5, None])
     results = []
     for engine in ("python", "compiled"):
@@ -66,7 +76,7 @@ def test_both_engines_give_the_same_bits_on_generated_models(cls, data):
     assert results[0] == results[1]
 
 
-@every_agent
+@every_discounted_agent
 def test_it_converges_to_the_exact_answer(cls):
     mdp = random_mdp(3, states=5)
     options = {"gamma": GAMMA, "alpha": None if "Monte" in cls.__name__ else by_visits(power=0.8)}

@@ -1,14 +1,19 @@
 """Every agent agrees with a transcription of its box, after each of many episodes."""
 
+import pkgutil
+from importlib import import_module
 from operator import attrgetter
 
+import boxes
 import numpy as np
 import pytest
 from boxes import control, planning, prediction
 from boxes.recording import ACTIONS, STATES, record
 from gymnasium.spaces import Discrete
+from helpers import DISCOUNTED
 
 from tabgym.agents import AGENTS
+from tabgym.agents.saving import registry_name
 
 POLICY = np.array([[2, 1, 1], [1, 0, 3], [1, 1, 2], [0, 2, 2], [1, 2, 1]]) / 4
 BEHAVIOR = np.array([[1, 2, 2], [2, 2, 1], [3, 1, 1], [1, 1, 3], [2, 1, 2]]) / 5
@@ -90,4 +95,8 @@ def test_an_agent_agrees_with_its_box(name, options, seed, gamma, initial_value)
 
 
 def test_every_agent_has_a_box():
-    assert OPTIONS.keys() == AGENTS.keys()
+    """Those that are not in `OPTIONS` are compared with theirs in their family's tests."""
+    modules = pkgutil.iter_modules(boxes.__path__, "boxes.")
+    written = {name for module in modules for name in vars(import_module(module.name))}
+    assert [name for name in AGENTS if name.replace("-", "_") not in written] == []
+    assert OPTIONS.keys() >= {registry_name(cls) for cls in DISCOUNTED}

@@ -8,11 +8,14 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from helpers import (
+    DISCOUNTED,
     build,
     every_agent,
     every_control_agent,
+    every_discounted_agent,
     everything,
     random_mdp,
+    taken,
     tiny,
     trained,
     values,
@@ -20,7 +23,7 @@ from helpers import (
 
 import tabgym
 from tabgym import MDP
-from tabgym.agents import NStepSarsa, QLearning, Sarsa, SarsaLambda, TDLambda
+from tabgym.agents import AGENTS, NStepSarsa, QLearning, Sarsa, SarsaLambda, TDLambda
 from tabgym.errors import DivergenceError
 
 
@@ -28,14 +31,14 @@ def world():
     return random_mdp(1).to_env(max_episode_steps=7)
 
 
-@every_agent
+@every_discounted_agent
 def test_a_time_out_is_not_an_ending(cls):
     env = MDP.from_dict([[[(1, 0, 1, False)]]]).to_env(max_episode_steps=1)
     agent = trained(cls, env, 1200, engine="python", gamma=0.9, alpha=0.5)
     assert values(agent).item() == pytest.approx(10)
 
 
-@every_agent
+@every_discounted_agent
 @pytest.mark.parametrize("truncated", [False, True])
 def test_nothing_is_bootstrapped_through_an_ending(cls, truncated):
     agent = tiny(cls, states=1, alpha=0.5, initial_value=5)
@@ -47,7 +50,7 @@ def test_nothing_is_bootstrapped_through_an_ending(cls, truncated):
 @every_agent
 def test_abandoning_an_episode_is_truncating_it(cls):
     def after(truncated, explicit):
-        agent = tiny(cls, alpha=0.5, initial_value=3)
+        agent = tiny(cls, **taken(cls, alpha=0.5, initial_value=3))
         agent.update(0, 0, 1, 1, False, False)
         agent.update(1, 0, 2, 2, False, truncated)
         if explicit:
@@ -117,7 +120,9 @@ def test_any_finite_spaces(cls):
         return [(1, state | {"a": -1 - state["a"]}, action[0], state["a"] == 0)]
 
     agent = trained(cls, MDP.from_function(transitions, states, actions).to_env(), 40, 0, "python")
-    assert np.flatnonzero(agent.v).tolist() == [0, 4]
+    assert np.flatnonzero(agent.visits.sum(axis=1)).tolist() == [0, 4]
+    if cls in DISCOUNTED:
+        assert np.flatnonzero(agent.v).tolist() == [0, 4]
 
 
 @every_agent
@@ -166,18 +171,20 @@ def test_a_bad_step_is_refused_and_changes_nothing(cls):
     assert everything(agent) == before
 
 
-@every_control_agent
+@pytest.mark.parametrize("cls", [cls for cls in AGENTS.values() if not cls.evaluates_policy])
 def test_a_masked_action_is_never_taken_or_bootstrapped_from(cls):
     rows = [[[(1, 1, 0, False)], []], [[], [(1, 1, -1, True)]]]
-    agent = trained(cls, MDP.from_dict(rows).to_env(), 300, engine="python", gamma=1, alpha=0.5)
-    assert agent.v == pytest.approx([-1, -1], abs=1e-5)
+    options = taken(cls, gamma=1, alpha=0.5) if cls in DISCOUNTED else {}
+    agent = trained(cls, MDP.from_dict(rows).to_env(), 300, engine="python", **options)
+    if cls in DISCOUNTED:
+        assert agent.v == pytest.approx([-1, -1], abs=1e-5)
     assert agent.policy.tolist() == [0, 1]
     assert agent.visits[0, 1] == agent.visits[1, 0] == 0
 
 
 @every_control_agent
 def test_ties_are_shared_and_negative_values_compared(cls):
-    agent = tiny(cls, actions=3, epsilon=0)
+    agent = tiny(cls, actions=3, **taken(cls, epsilon=0))
     agent.q[:2] = getattr(agent, "q_plus", agent.q)[:2] = [[1, 0, 1], [-1, -2, -3]]
     for greedy in (False, True):
         counts = np.bincount([agent.act(0, greedy=greedy) for _ in range(2000)])

@@ -5,7 +5,7 @@ import copy
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import CONTROL, build, every_agent, random_mdp, tiny, trained, values
+from helpers import CONTROL, DISCOUNTED, build, every_agent, random_mdp, tiny, trained, values
 
 import tabgym
 from tabgym.agents import (
@@ -79,7 +79,9 @@ def test_a_subclass_keeps_the_names_that_it_sets():
 
 
 # Weighted importance sampling gives the first return all the weight, whatever α is.
-@pytest.mark.parametrize("cls", [cls for cls in CONTROL if cls is not OffPolicyMonteCarloControl])
+@pytest.mark.parametrize(
+    "cls", [cls for cls in CONTROL if cls in DISCOUNTED and cls is not OffPolicyMonteCarloControl]
+)
 def test_a_solution_is_a_warm_start(cls):
     env = gym.make("tabgym/Gambler-v0", goal=16)
     solution = tabgym.solve(env, 1)

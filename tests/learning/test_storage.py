@@ -6,7 +6,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import CONTROL, ROOT, build, every_agent, everything, random_mdp, tiny, trained, values
+from helpers import ROOT, build, every_agent, everything, random_mdp, taken, tiny, trained, values
 from own_agent import Coached
 
 import tabgym
@@ -20,7 +20,7 @@ SAMPLES = ROOT / "tests" / "formats" / "1"
 
 def mid_episode(cls):
     """An agent with a schedule under way, and an episode open."""
-    options = {"epsilon": linear(1, 0, steps=500)} if cls in CONTROL else {}
+    options = taken(cls, epsilon=linear(1, 0, steps=500))
     agent = trained(cls, random_mdp(4).to_env(8), 100, engine="python", **options)
     agent.update(0, agent.act(0), 1, 1, False, False)
     return agent
@@ -47,7 +47,7 @@ def test_a_loaded_agent_compiles():
     assert go_on(tabgym.load("a.npz"), "compiled") == go_on(agent)
 
 
-@pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.parametrize("name", [name for name in AGENTS if (SAMPLES / f"{name}.npz").exists()])
 def test_format_1_still_opens(name):
     """Each sample took one step, 0 → 1 paying 8, that ended; α was 1."""
     agent = tabgym.load(SAMPLES / f"{name}.npz")
@@ -60,6 +60,10 @@ def test_format_1_still_opens(name):
     # Format 1 did not keep where each pair led, and `returns` is only working space.
     differing = {k for k, v in everything(fresh).items() if everything(agent)[k] != v}
     assert differing <= {f"{type(agent).__name__}._led_to", "Trajectory.returns"}
+
+
+def test_every_format_1_sample_is_of_a_known_agent():
+    assert {path.stem for path in SAMPLES.glob("*.npz")} - AGENTS.keys() == {"own", "results"}
 
 
 def test_a_format_1_agent_of_ones_own_goes_on_in_mid_episode():

@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from gymnasium.spaces import Discrete
-from helpers import CONTROL, everything, tiny
+from helpers import CONTROL, DISCOUNTED, everything, tiny
 
 import tabgym
 from tabgym.agents import QLearning, Sarsa
@@ -33,7 +33,7 @@ def test_teaching_from_any_form_of_log(log):
     assert agent.q[:2].tolist() == [[-10, -2], [-2, -10]]
 
 
-@pytest.mark.parametrize("cls", [cls for cls in CONTROL if cls.off_policy])
+@pytest.mark.parametrize("cls", [cls for cls in CONTROL if cls.off_policy and cls in DISCOUNTED])
 def test_every_off_policy_agent_learns_a_demonstrated_route(cls):
     agent = tiny(cls, 3, 2, gamma=0.5)
     tabgym.teach(agent, [(0, 1, 0, 1, False), (1, 1, 1, 2, True)], passes=20)
@@ -76,7 +76,7 @@ def test_failures_after_which_the_log_stops_still_count():
     assert tabgym.solve(mdp, 0.9).q[0] == pytest.approx([-89, 1])
 
 
-OFF_POLICY = [cls for cls in CONTROL if cls.off_policy]
+OFF_POLICY = [cls for cls in CONTROL if cls.off_policy and cls in DISCOUNTED]
 
 
 @pytest.mark.parametrize("initial_value", [0, 50])

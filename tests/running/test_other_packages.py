@@ -7,7 +7,7 @@ import minigrid  # noqa: F401
 import numpy as np
 import pytest
 from gymnasium import spaces
-from helpers import build, every_agent, random_mdp, trained, values
+from helpers import build, every_agent, random_mdp, taken, trained, values
 
 import tabgym
 from tabgym.agents import DynaQ, LinearTD, PrioritizedSweeping, QLearning
@@ -55,8 +55,9 @@ def test_a_growing_table_learns_what_a_fixed_one_does(cls):
         with pytest.raises(ValueError, match="cannot grow"):
             build(cls, env, max_states=200)
         return
-    fixed = trained(cls, env, 400, engine="python", initial_value=2)
-    growing = trained(cls, env, 400, initial_value=2, max_states=200)
+    options = taken(cls, initial_value=2)
+    fixed = trained(cls, env, 400, engine="python", **options)
+    growing = trained(cls, env, 400, max_states=200, **options)
     assert growing.states.size > 128
     assert np.array_equal(
         values(growing)[[growing.states.find(s) for s in range(200)]], values(fixed)
