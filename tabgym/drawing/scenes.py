@@ -41,6 +41,20 @@ def chain(
     return surface
 
 
+def sea(size: int, row: int, column: int) -> pygame.Surface:
+    """The cells that a diver can reach, the treasure in the last of them, and the diver."""
+    side = 400 / size
+    surface, radius = style.page((440, 440)), max(0.35 * side, 3)
+    for depth in range(size):
+        water = (20, 20 + depth * side, (depth + 1) * side, side + 1)
+        pygame.draw.rect(surface, style.RULE, water)
+    pygame.draw.aacircle(surface, style.BLUE, (420 - side / 2, 420 - side / 2), radius)
+    if row < size:
+        centre = (20 + (column + 0.5) * side, 20 + (row + 0.5) * side)
+        pygame.draw.aacircle(surface, style.AGENT, centre, radius)
+    return surface
+
+
 def card_table(total: int, dealer: str, usable_ace: bool) -> pygame.Surface:
     surface = style.page((WIDTH, 240))
     surface.fill((12, 98, 72))

@@ -4,7 +4,7 @@ import gymnasium as gym
 
 __all__: list[str] = []
 
-# name: (constructor, time limit). The three worlds that never end have a limit, to have episodes.
+# name: (constructor, time limit). The worlds that never end have a limit, to have episodes.
 _WORLDS = {
     "CliffWalking": ("cliff_walking:cliff_walking", None),
     "DynaMaze": ("mazes:dyna_maze", None),
@@ -22,6 +22,9 @@ _WORLDS = {
     "RandomWalk19": ("random_walk:nineteen_states", None),
     "MaximizationBias": ("maximization_bias:MaximizationBias", None),
     "Blackjack": ("blackjack:Blackjack", None),
+    "RiverSwim": ("river_swim:RiverSwim", 200),
+    "DeepSea": ("deep_sea:DeepSea", None),
+    "Forest": ("forest:Forest", 100),
     "Gambler": ("gambler:Gambler", None),
     "JacksCarRental": ("car_rental:JacksCarRental", 200),
     "Inventory": ("inventory:Inventory", 200),

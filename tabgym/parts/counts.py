@@ -1,0 +1,75 @@
+"""Counts of what has followed each pair: the maximum-likelihood model of a world."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tabgym.compiler import Buffer, unchecked
+from tabgym.support.arrays import Floats, Ints
+
+# Stands for the next state of a step that terminated.
+END = -1
+
+
+@unchecked
+class Counts(Buffer):
+    """Holds a few numbers for each pair, and one row for each distinct transition seen.
+
+    A pair's rows are a linked list, which runs from `newest[state, action]` through `sibling` and
+    ends at row 0.
+
+    Attributes:
+        tries: N(s, a).
+        mean_reward: The mean of each pair's rewards, or 0 before its first try.
+        reward_squares: The sum of their squared distances from that mean. Unlike a plain sum of
+            squares, it stays accurate when rewards are large and close together.
+    """
+
+    columns = ("next_state", "count", "sibling")
+    per_state = ("tries", "mean_reward", "reward_squares", "newest")
+    saved_state = (*columns, *per_state)
+
+    def __init__(self, n_states: int, n_actions: int) -> None:
+        super().__init__()
+        self.length = 1
+        self.next_state: Ints = np.zeros(self.capacity, np.int64)
+        self.count: Ints = np.zeros(self.capacity, np.int64)
+        self.sibling: Ints = np.zeros(self.capacity, np.int64)
+        self.tries: Ints = np.zeros((n_states, n_actions), np.int64)
+        self.newest: Ints = np.zeros((n_states, n_actions), np.int64)
+        self.mean_reward: Floats = np.zeros((n_states, n_actions))
+        self.reward_squares: Floats = np.zeros((n_states, n_actions))
+
+    def record(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        """Count one step."""
+        following = END if terminated else next_state
+        row = self.newest[state, action]
+        while row and self.next_state[row] != following:
+            row = self.sibling[row]
+        if row == 0:
+            row = self.add_row()
+            self.next_state[row], self.sibling[row] = following, self.newest[state, action]
+            self.newest[state, action] = row
+        self.count[row] += 1
+        self.tries[state, action] += 1
+        surprise = reward - self.mean_reward[state, action]
+        self.mean_reward[state, action] += surprise / self.tries[state, action]
+        self.reward_squares[state, action] += surprise * (reward - self.mean_reward[state, action])
+
+    def expected(self, state: int, action: int, values: Floats, at_end: float = 0.0) -> float:
+        """Σ P(s′ | s, a) values[s′] for a pair that has been tried. An ending is worth `at_end`."""
+        row, total = self.newest[state, action], 0.0
+        while row:
+            following = self.next_state[row]
+            total += self.count[row] * (at_end if following == END else values[following])
+            row = self.sibling[row]
+        return float(total / self.tries[state, action])
+
+    def for_each_outcome(self, state: int, action: int, visit: Callable[[int, int], None]) -> None:
+        """Call `visit` with each next state, or END, that has followed a pair, and how often."""
+        row = self.newest[state, action]
+        while row:
+            visit(self.next_state[row], self.count[row])
+            row = self.sibling[row]
