@@ -8,7 +8,7 @@ from pathlib import Path
 def main() -> None:
     failed = False
     for script in sorted(Path(__file__).parent.glob("*.py")):
-        if script.stem not in ("against_storm", "beside_commit", "harness", "run_all"):
+        if script.stem not in ("against_storm", "beside_commit", "harness", "logged_problems", "run_all"):
             print(script.name, flush=True)
             failed |= subprocess.run([sys.executable, script]).returncode != 0
     sys.exit(failed)

@@ -1,0 +1,47 @@
+"""Choose a policy that pays for each departure from the usual action with evidence."""
+
+import numpy as np
+
+from tabgym.advice.evidence import Evidence
+from tabgym.advice.valuing import Valuation
+from tabgym.planning.chains import Equations
+from tabgym.support.arrays import Floats, Ints
+
+# An action that is rare in a state needs this many rows there before it can be advised.
+ENOUGH_ROWS = 10
+# A departure is charged this many of the standard errors that it adds.
+CAUTION = 2.0
+# Differences below this share of the values' size are rounding.
+ROUNDING = 1e-11
+
+
+def cautious_payoff(evidence: Evidence, logged: Valuation) -> Floats:
+    """Each pair's mean reward, less a charge for being rarer than the state's usual action.
+
+    It is -inf for a pair that has too few rows to be advised.
+    """
+    counts, squares = evidence.counts, logged.spread.squares
+    most = counts.max(axis=1, keepdims=True)
+    # A few rows can agree by luck, so each pair borrows from the spread of its action elsewhere.
+    pooled = squares.sum(axis=0) / (counts - 1).clip(0).sum(axis=0).clip(1)
+    deviation = np.sqrt((squares + ENOUGH_ROWS * pooled) / (counts + ENOUGH_ROWS - 1))
+    added_error = deviation * (counts.clip(1) ** -0.5 - most.clip(1) ** -0.5)
+    # Leaving the log must never be attractive, so it counts as the worst state in it.
+    payoff = evidence.payoff(logged.v[evidence.visits > 0].min()) - CAUTION * added_error
+    is_about_as_usual = (2 * counts > most) | (counts == most)
+    return np.where(is_about_as_usual | (counts >= ENOUGH_ROWS), payoff, -np.inf)
+
+
+def improve(evidence: Evidence, payoff: Floats, policy: Ints) -> tuple[Ints, Equations]:
+    """Run policy iteration from `policy`, and return the best policy with its equations."""
+    states = np.arange(len(policy))
+    while True:
+        equations = evidence.equations(evidence.table_of(policy))
+        v = equations.solve(payoff[states, policy])
+        q = payoff + evidence.onward(v)
+        best, rounding = q.max(axis=1), ROUNDING * np.abs(v).max()
+        improves = best > q[states, policy] + 2 * rounding
+        if not improves.any():
+            return policy, equations
+        most_tried_of_best = np.where(q >= best[:, None] - rounding, evidence.counts, -1).argmax(1)
+        policy = np.where(improves, most_tried_of_best, policy)
