@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from tabgym import planning as planning
     from tabgym import plots as plots
     from tabgym import schedules as schedules
+    from tabgym.advice import Advice as Advice
+    from tabgym.advice import recommend as recommend
     from tabgym.experiments import Results as Results
     from tabgym.experiments import compare as compare
     from tabgym.grading.conformance import check_agent as check_agent
@@ -34,6 +36,7 @@ __version__ = "0.1.0"
 
 _MODULES = ("agents", "errors", "planning", "plots", "schedules")
 _HOMES = {
+    "Advice": "advice",
     "MDP": "mdp",
     "Results": "experiments",
     "check_agent": "grading.conformance",
@@ -45,6 +48,7 @@ _HOMES = {
     "grade": "grading.grader",
     "load": "loading",
     "play": "viewer",
+    "recommend": "advice",
     "solve": "planning",
     "teach": "training.teaching",
     "train": "training.loop",

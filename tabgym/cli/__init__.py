@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import typer
 
-from tabgym.cli import catalogue, comparing, learning, solving, watching
+from tabgym.cli import catalogue, comparing, learning, recommending, solving, watching
 from tabgym.cli.printing import one_line
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ for _command in (
     learning.train,
     learning.evaluate,
     solving.solve,
+    recommending.recommend,
     comparing.compare,
     watching.watch,
     watching.play,
