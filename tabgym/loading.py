@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tabgym.advice import Advice
 from tabgym.agents import Agent
 from tabgym.agents.loading import load as load_agent
 from tabgym.experiments import Results
@@ -9,11 +10,16 @@ from tabgym.mdp import MDP
 from tabgym.planning import Solution
 from tabgym.support.files import FilePath, kind_of
 
-LOADERS = {"mdp": MDP.load, "solution": Solution.load, "results": Results.load}
+LOADERS = {
+    "mdp": MDP.load,
+    "solution": Solution.load,
+    "results": Results.load,
+    "advice": Advice.load,
+}
 
 
 def load(path: FilePath, agent_class: type[Agent] | None = None) -> Any:
-    """Return the agent, model, solution or results that `save` wrote to `path`.
+    """Return the agent, model, solution, advice or results that `save` wrote to `path`.
 
     Args:
         path: The file.

@@ -48,7 +48,9 @@ def estimate(
     return value, (low, high)
 
 
-def _luck(evidence: Evidence, payoff: Floats, policy: Ints, errors: Floats, headroom: Floats) -> float:
+def _luck(
+    evidence: Evidence, payoff: Floats, policy: Ints, errors: Floats, headroom: Floats
+) -> float:
     """How much choosing overrates a policy: add noise, choose again, and total the noise chosen."""
     rng, gains = np.random.default_rng(0), []
     # The noise of many states averages out within one draw.

@@ -1,9 +1,10 @@
 import json
 
+import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
-from logged_problems import PROBLEMS, maintenance, stock
+from logged_problems import PROBLEMS, maintenance, noisy_web, stock
 
 import tabgym
 from tabgym.advice.recommending import MOST_STATES
@@ -11,7 +12,11 @@ from tabgym.cli import main
 
 # Fixing is worth -5 + γ v(good) and waiting -4 + γ v(worn). At γ = 0.5, always fixing gives
 # v(good) = 10 + v(worn) / 2 and v(worn) = -5 + v(good) / 2, which are 10 and 0.
-CYCLE = [("good", "run", 10, "worn"), *2 * [("worn", "wait", -4, "worn")], ("worn", "fix", -5, "good")]
+CYCLE = [
+    ("good", "run", 10, "worn"),
+    *2 * [("worn", "wait", -4, "worn")],
+    ("worn", "fix", -5, "good"),
+]
 
 
 @pytest.fixture
@@ -80,7 +85,7 @@ def test_the_maintenance_problem_has_its_published_values():
 
 @pytest.mark.parametrize("make", PROBLEMS)
 def test_advice_is_safe_and_its_interval_honest(make):
-    found = make().trial(logs=20)
+    found = make().trial(logs=5 if make is noisy_web else 60)
     assert found["worse"] <= 0.05
     assert found["covered"] >= 0.9
     assert found["gap closed"] >= (0.75 if make is maintenance else 0.25)
@@ -108,10 +113,12 @@ def test_limits_are_refused(frame):
         tabgym.recommend({"s": states, "a": 0 * states, "r": states, "sp": states})
 
 
-def test_advice_is_graded_on_a_model(frame):
-    model = tabgym.MDP.from_table(frame.drop_duplicates().assign(probability=1))
-    advice = tabgym.recommend(frame, gamma=0.5)
-    assert tabgym.evaluate_policy(model, advice, 0.5).v == pytest.approx([10, 0])
+def test_advice_is_graded_on_an_environment():
+    env = gym.make("FrozenLake-v1", desc=["SFG"], is_slippery=False)
+    left, right = 0, 2
+    episode = [(0, right, 0, 1, False), (1, left, 0, 0, False), (0, right, 0, 1, False)]
+    advice = tabgym.recommend(20 * [*episode, (1, right, 1, 2, True)], gamma=0.5)
+    assert tabgym.evaluate_policy(env, advice, 0.5).start_value == pytest.approx(0.5)
 
 
 def test_the_command_prints_exports_and_saves(frame, in_empty_folder, capsys):
