@@ -38,7 +38,7 @@ def write_log(path: Path, n_states: int, labelled: bool) -> None:
 
 
 def main() -> None:
-    for n_states, labelled in ((10_000, False), (100, True)):
+    for n_states, labelled in ((100, True), (1000, False), (10_000, False)):
         with tempfile.TemporaryDirectory() as folder:
             write_log(path := Path(folder, "log.csv"), n_states, labelled)
             ratios = []

@@ -4,11 +4,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+LEFT_OUT = ("against_storm", "beside_commit", "harness", "logged_problems", "run_all")
+
 
 def main() -> None:
     failed = False
     for script in sorted(Path(__file__).parent.glob("*.py")):
-        if script.stem not in ("against_storm", "beside_commit", "harness", "logged_problems", "run_all"):
+        if script.stem not in LEFT_OUT:
             print(script.name, flush=True)
             failed |= subprocess.run([sys.executable, script]).returncode != 0
     sys.exit(failed)

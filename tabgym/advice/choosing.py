@@ -25,9 +25,13 @@ def cautious_payoff(evidence: Evidence, logged: Valuation) -> Floats:
     # A few rows can agree by luck, so each pair borrows from the spread of its action elsewhere.
     pooled = squares.sum(axis=0) / (counts - 1).clip(0).sum(axis=0).clip(1)
     deviation = np.sqrt((squares + ENOUGH_ROWS * pooled) / (counts + ENOUGH_ROWS - 1))
-    added_error = deviation * (counts.clip(1) ** -0.5 - most.clip(1) ** -0.5)
+    rows, most_rows = counts.clip(1), most.clip(1)
+    added_error = deviation * (rows**-0.5 - most_rows**-0.5)
+    # They can also miss a rare disaster, so each pair gets a row of its action's worst surprise.
+    added_risk = logged.spread.drop.max(axis=0) * (1 / rows - 1 / most_rows)
     # Leaving the log must never be attractive, so it counts as the worst state in it.
-    payoff = evidence.payoff(logged.v[evidence.visits > 0].min()) - CAUTION * added_error
+    payoff = evidence.payoff(logged.v[evidence.visits > 0].min())
+    payoff -= CAUTION * added_error + added_risk
     is_about_as_usual = (2 * counts > most) | (counts == most)
     return np.where(is_about_as_usual | (counts >= ENOUGH_ROWS), payoff, -np.inf)
 

@@ -15,13 +15,14 @@ class Spread(NamedTuple):
 
     Attributes:
         mean, squares: Each pair's mean outcome, and its sum of squared deviations.
-        headroom: How far each pair's best outcome lies above its mean.
+        headroom, drop: How far each pair's best outcome lies above its mean, and its worst below.
         worst, best: The extreme outcomes of the whole log.
     """
 
     mean: Floats
     squares: Floats
     headroom: Floats
+    drop: Floats
     worst: float
     best: float
 
@@ -52,11 +53,11 @@ class Evidence:
     @property
     def logged_policy(self) -> Floats:
         """How often each action was taken in each state, as shares."""
-        return self.counts / self.visits.clip(1)[:, None]
+        return np.asarray(self.counts / self.visits.clip(1)[:, None])
 
     def table_of(self, policy: Ints) -> Floats:
         """The shares of a policy that takes one action in each state that has rows."""
-        return ((policy[:, None] == np.arange(self.shape[1])) & (self.counts > 0)).astype(float)
+        return np.where(policy[:, None] == np.arange(self.shape[1]), self.counts > 0, 0.0)
 
     def equations(self, table: Floats) -> Equations:
         """The Bellman equations of a policy, in which leaving the log counts as an ending."""
@@ -84,10 +85,11 @@ class Evidence:
         targets += self._rewards
         extremes = float(targets.min()), float(targets.max())
         targets -= q.ravel()[self._pairs]
-        headroom = np.zeros(q.size)
+        headroom, drop = np.zeros((2, q.size))
+        np.minimum.at(drop, self._pairs, targets)
         np.maximum.at(headroom, self._pairs, targets)
         squares = self._totals(np.square(targets, out=targets))
-        return Spread(q, squares, headroom.reshape(self.shape), *extremes)
+        return Spread(q, squares, headroom.reshape(q.shape), -drop.reshape(q.shape), *extremes)
 
     def _totals(self, weights: Floats | None = None) -> np.ndarray:
         return np.bincount(self._pairs, weights, self.shape[0] * self.shape[1]).reshape(self.shape)

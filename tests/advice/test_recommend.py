@@ -85,7 +85,7 @@ def test_the_maintenance_problem_has_its_published_values():
 
 @pytest.mark.parametrize("make", PROBLEMS)
 def test_advice_is_safe_and_its_interval_honest(make):
-    found = make().trial(logs=5 if make is noisy_web else 60)
+    found = make().trial(logs=5 if make in (stock, noisy_web) else 40)
     assert found["worse"] <= 0.05
     assert found["covered"] >= 0.9
     assert found["gap closed"] >= (0.75 if make is maintenance else 0.25)

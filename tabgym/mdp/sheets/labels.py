@@ -60,6 +60,12 @@ def read_labels(
 
 def _distinct(column: Any, keeps_form: bool) -> tuple[Ints, list[Any]]:
     """A code for each cell, which is -1 for a blank, and the value of each code."""
+    if not keeps_form and column.dtype == np.int64:
+        numbers = column.to_numpy()
+        if 0 <= numbers.min(initial=0) <= numbers.max(initial=0) < len(numbers):
+            # Counting small whole numbers is several times as fast as hashing them.
+            occurs = np.bincount(numbers) > 0
+            return (occurs.cumsum() - 1)[numbers], np.flatnonzero(occurs).tolist()
     try:
         codes, cells = column.factorize()
     except TypeError:  # Arrays, lists and dicts have no hash.
