@@ -6,7 +6,17 @@ from functools import cached_property
 
 import pytest
 
-MODULES = ["", ".agents", ".compiler", ".envs", ".errors", ".planning", ".plots", ".schedules"]
+MODULES = [
+    "",
+    ".advice",
+    ".agents",
+    ".compiler",
+    ".envs",
+    ".errors",
+    ".planning",
+    ".plots",
+    ".schedules",
+]
 
 
 def members_of(cls):
