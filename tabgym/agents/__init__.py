@@ -1,5 +1,7 @@
 """The learning methods, one to a file, in a folder for each family."""
 
+from tabgym.agents.average.differential_q_learning import DifferentialQLearning
+from tabgym.agents.average.differential_sarsa import DifferentialSarsa
 from tabgym.agents.base import Agent
 from tabgym.agents.control import Control
 from tabgym.agents.dyna.dyna_q import DynaQ
@@ -8,7 +10,9 @@ from tabgym.agents.dyna.prioritized_sweeping import PrioritizedSweeping
 from tabgym.agents.linear.linear_td import LinearTD
 from tabgym.agents.monte_carlo.monte_carlo_control import MonteCarloControl
 from tabgym.agents.monte_carlo.monte_carlo_prediction import MonteCarloPrediction
+from tabgym.agents.monte_carlo.monte_carlo_q_prediction import MonteCarloQPrediction
 from tabgym.agents.monte_carlo.off_policy_monte_carlo_control import OffPolicyMonteCarloControl
+from tabgym.agents.n_step.n_step_q_sigma import NStepQSigma
 from tabgym.agents.n_step.n_step_sarsa import NStepSarsa
 from tabgym.agents.n_step.n_step_td import NStepTD
 from tabgym.agents.n_step.tree_backup import TreeBackup
@@ -20,6 +24,7 @@ from tabgym.agents.td.q_learning import QLearning
 from tabgym.agents.td.replay_q_learning import ReplayQLearning
 from tabgym.agents.td.sarsa import Sarsa
 from tabgym.agents.td.td0 import TD0
+from tabgym.agents.td.td0_q_prediction import TD0QPrediction
 from tabgym.agents.traces.lambda_return import LambdaReturn
 from tabgym.agents.traces.sarsa_lambda import SarsaLambda
 from tabgym.agents.traces.td_lambda import TDLambda
@@ -30,6 +35,8 @@ __all__ = [
     "TD0",
     "Agent",
     "Control",
+    "DifferentialQLearning",
+    "DifferentialSarsa",
     "DoubleQLearning",
     "DynaQ",
     "DynaQPlus",
@@ -38,6 +45,8 @@ __all__ = [
     "LinearTD",
     "MonteCarloControl",
     "MonteCarloPrediction",
+    "MonteCarloQPrediction",
+    "NStepQSigma",
     "NStepSarsa",
     "NStepTD",
     "OffPolicyMonteCarloControl",
@@ -47,6 +56,7 @@ __all__ = [
     "ReplayQLearning",
     "Sarsa",
     "SarsaLambda",
+    "TD0QPrediction",
     "TDLambda",
     "TreeBackup",
     "WatkinsQLambda",

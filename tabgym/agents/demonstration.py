@@ -56,17 +56,18 @@ def _holding_back(agent: Agent, is_known: Bools) -> Iterator[None]:
         yield
         return
     was_held = agent.held_back & (agent.visits == 0)
-    is_known |= ~was_held & (agent.q != agent.initial_value)
+    initial = agent.new_values(agent.n_actions)
+    is_known |= ~was_held & (agent.q != initial)
     is_blank = np.asarray(~is_known.any(axis=1))
     for table in agent.action_value_tables():
-        table[was_held] = agent.initial_value
+        table[was_held] = initial[was_held]
         table[is_blank] = 0  # A state where nothing was taken adds nothing to a target.
     try:
         yield
     finally:
         agent.held_back[:] = ~is_known & ~is_blank[:, None]
         for table in agent.action_value_tables():
-            table[is_blank] = agent.initial_value
+            table[is_blank] = initial[is_blank]
             lowest = table.min(axis=1, where=is_known, initial=np.finfo(float).max, keepdims=True)
             ceiling = lowest - np.maximum(RELATIVE_MARGIN * np.abs(lowest), LEAST_MARGIN)
             np.copyto(table, ceiling, where=agent.held_back & (table >= lowest))

@@ -108,6 +108,7 @@ class _Migration:
 
     def _ReplayQLearning(self) -> None:
         self._settings["capacity"] = self._old.pop("capacity")
+        self._state["priorities"] = None
 
     def _ModelBased(self) -> None:
         self._state["learned_model"] = self._take("model")

@@ -32,6 +32,8 @@ class Prediction(ValueLearner):
     saved_state: ClassVar[tuple[str, ...]] = ("_v", "target_policy")
     per_state: ClassVar[tuple[str, ...]] = ("v", "target_policy")
     evaluates_policy = True
+    # False where `v` is worked out from other things, which `initial_value` then sets.
+    learns_v: ClassVar[bool] = True
 
     def __init__(
         self,
@@ -43,7 +45,7 @@ class Prediction(ValueLearner):
     ) -> None:
         super().__init__(observation_space, action_space, **options)
         self.target_policy = self.policy_table("policy", policy)
-        self._v = self.new_values()
+        self._v = self.new_values() if self.learns_v else np.zeros(self.n_states)
 
     @property
     def v(self) -> Floats:
@@ -66,6 +68,14 @@ class Prediction(ValueLearner):
         if table.ndim == 1:
             table = np.where(table == -1, 0, table)  # A solver's mark for "no action here".
         return probability_table(table, everything, name)
+
+    def covering(self, behavior: ArrayLike) -> Floats:
+        """`behavior` as a table, which must take every action that the policy does."""
+        table = self.policy_table("behavior", behavior)
+        if (uncovered := (self.target_policy > 0) & (table == 0)).any():
+            state, action = np.argwhere(uncovered)[0]
+            raise ValueError(f"behavior never takes action {action} in state {state}; policy does")
+        return table
 
     def pick_action(self, state: int) -> int:
         return self.masking.sampled_action(self.target_policy, state, self.rng)

@@ -5,6 +5,8 @@ from typing import Any
 
 import gymnasium as gym
 
+from tabgym.agents.average.differential_q_learning import DifferentialQLearning
+from tabgym.agents.average.differential_sarsa import DifferentialSarsa
 from tabgym.agents.base import Agent
 from tabgym.agents.dyna.dyna_q import DynaQ
 from tabgym.agents.dyna.dyna_q_plus import DynaQPlus
@@ -12,7 +14,9 @@ from tabgym.agents.dyna.prioritized_sweeping import PrioritizedSweeping
 from tabgym.agents.linear.linear_td import LinearTD
 from tabgym.agents.monte_carlo.monte_carlo_control import MonteCarloControl
 from tabgym.agents.monte_carlo.monte_carlo_prediction import MonteCarloPrediction
+from tabgym.agents.monte_carlo.monte_carlo_q_prediction import MonteCarloQPrediction
 from tabgym.agents.monte_carlo.off_policy_monte_carlo_control import OffPolicyMonteCarloControl
+from tabgym.agents.n_step.n_step_q_sigma import NStepQSigma
 from tabgym.agents.n_step.n_step_sarsa import NStepSarsa
 from tabgym.agents.n_step.n_step_td import NStepTD
 from tabgym.agents.n_step.tree_backup import TreeBackup
@@ -23,6 +27,7 @@ from tabgym.agents.td.q_learning import QLearning
 from tabgym.agents.td.replay_q_learning import ReplayQLearning
 from tabgym.agents.td.sarsa import Sarsa
 from tabgym.agents.td.td0 import TD0
+from tabgym.agents.td.td0_q_prediction import TD0QPrediction
 from tabgym.agents.traces.lambda_return import LambdaReturn
 from tabgym.agents.traces.sarsa_lambda import SarsaLambda
 from tabgym.agents.traces.td_lambda import TDLambda
@@ -40,16 +45,21 @@ _BUILT_IN: tuple[type[Agent], ...] = (
     DoubleQLearning,
     NStepSarsa,
     TreeBackup,
+    NStepQSigma,
     SarsaLambda,
     WatkinsQLambda,
     MonteCarloControl,
     OffPolicyMonteCarloControl,
+    DifferentialSarsa,
+    DifferentialQLearning,
     DynaQ,
     DynaQPlus,
     PrioritizedSweeping,
     ReplayQLearning,
     MonteCarloPrediction,
+    MonteCarloQPrediction,
     TD0,
+    TD0QPrediction,
     NStepTD,
     LambdaReturn,
     TDLambda,

@@ -67,6 +67,8 @@ class _Writer:
         cls, attributes, settings = type(agent), vars(agent), {}
         base = tabgym_base(cls)
         for name in declared(cls, "saved_settings"):
+            if name in cls.dropped_settings:
+                continue
             if isinstance(member := getattr(base, name, None), property):
                 settings[name] = member.__get__(agent)
             elif cls is base:  # A subclass may keep anything in a plain attribute.

@@ -19,9 +19,11 @@ class Configured(Compilable):
 
     Attributes:
         saved_settings: The keywords of the constructor that a saved agent is built again with.
+        dropped_settings: Those of its bases' settings that it does not have.
     """
 
     saved_settings: ClassVar[tuple[str, ...]] = ()
+    dropped_settings: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

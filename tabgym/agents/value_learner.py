@@ -8,6 +8,7 @@ import numpy as np
 from tabgym.agents.base import Agent, AgentOptions, Space
 from tabgym.agents.protocol import Dial, Learned
 from tabgym.agents.settings import set_in_constructor
+from tabgym.parts.initial_values import InitialValue, checked_initial, filled, random_table
 from tabgym.parts.traces import Traces
 from tabgym.schedules import Schedule, as_schedule, by_visits
 from tabgym.support import checks
@@ -19,7 +20,7 @@ class ValueOptions(AgentOptions, total=False):
 
     alpha: float | Schedule | None
     gamma: float
-    initial_value: float
+    initial_value: InitialValue
 
 
 class ValueLearner(Agent):
@@ -28,7 +29,8 @@ class ValueLearner(Agent):
     Args:
         alpha: The step size: a number or a schedule. Most agents default to 1 / visits**0.6.
         gamma: The discount.
-        initial_value: What the values start at. A high one makes a control agent explore.
+        initial_value: What the values start at: a number, an array, or "random" for numbers
+            within ±0.01. A high one makes a control agent explore.
     """
 
     saved_settings: ClassVar[tuple[str, ...]] = ("alpha", "gamma", "initial_value")
@@ -42,13 +44,16 @@ class ValueLearner(Agent):
         *,
         alpha: float | Schedule | None = None,
         gamma: float = 0.99,
-        initial_value: float = 0.0,
+        initial_value: InitialValue = 0.0,
         **options: Unpack[AgentOptions],
     ) -> None:
         self.alpha = self.default_alpha if alpha is None else alpha
-        self.gamma = checks.number("gamma", gamma, 0, 1)
-        self._initial_value = checks.number("initial_value", initial_value)
+        if "gamma" not in self.dropped_settings:
+            self.gamma = checks.number("gamma", gamma, 0, 1)
+        self._initial_value = checked_initial(initial_value)
         super().__init__(observation_space, action_space, **options)
+        if self.max_states is not None and not isinstance(self._initial_value, float):
+            raise ValueError("with max_states, initial_value must be one number for all states")
 
     @property
     def alpha(self) -> float | Schedule:
@@ -60,8 +65,8 @@ class ValueLearner(Agent):
         self.alpha_schedule = as_schedule("alpha", setting)
 
     @property
-    def initial_value(self) -> float:
-        """What the values started at."""
+    def initial_value(self) -> Any:
+        """What the values started at: a number or an array."""
         return self._initial_value
 
     def alpha_at(self, visits: int) -> float:
@@ -77,9 +82,13 @@ class ValueLearner(Agent):
 
     def new_values(self, *shape: int) -> Floats:
         """A table of initial values with a row for each state."""
-        shape = (self.n_states, *shape)
-        # Zeros cost no memory until they are written to.
-        return np.full(shape, self.initial_value) if self.initial_value else np.zeros(shape)
+        return self.initial_table(self.n_states, *shape)
+
+    def initial_table(self, *shape: int) -> Floats:
+        """A table of initial values of any shape. Random ones are drawn once, for all tables."""
+        if isinstance(self._initial_value, str):
+            self._initial_value = checked_initial(random_table(shape, self._seed))
+        return filled(self.initial_value, shape)
 
     def own_copy(self, name: str, table: Any) -> Any:
         """What to keep when `table` is assigned to `name`, such as a solution's for a warm start.
@@ -91,7 +100,9 @@ class ValueLearner(Agent):
         is_own = any(name in set_in_constructor(cls) for cls in type(self).__mro__)
         if is_own or table.dtype.kind != "f":
             return table
-        return np.array(np.where(np.isfinite(table), table, self.initial_value), float, order="C")
+        is_finite = np.isfinite(table)
+        blank = 0.0 if is_finite.all() else self.initial_table(*table.shape)
+        return np.array(np.where(is_finite, table, blank), float, order="C")
 
     def learned_values(self) -> Learned:
         traces = [part.by_state() for part in self.parts() if isinstance(part, Traces)]

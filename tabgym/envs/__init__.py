@@ -28,6 +28,7 @@ _WORLDS = {
     "Gambler": ("gambler:Gambler", None),
     "JacksCarRental": ("car_rental:JacksCarRental", 200),
     "Inventory": ("inventory:Inventory", 200),
+    "AccessControl": ("access_control:AccessControl", 200),
     "Grid": ("own_map:map_world", None),
 }
 

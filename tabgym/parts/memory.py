@@ -22,11 +22,19 @@ class Memory(Buffer):
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> int:
         """Keep a step, in place of the oldest if need be, and return its slot."""
-        slot = self.add_row() if self.stored < self.limit else self.stored % self.limit
+        slot = self.oldest() if self.is_at_limit() else self.add_row()
         self.stored += 1
         self.states[slot], self.actions[slot], self.rewards[slot] = state, action, reward
         self.next_states[slot] = -1 if terminated else next_state
         return slot
+
+    def is_at_limit(self) -> bool:
+        """Whether the next step will take the place of the oldest."""
+        return self.stored >= self.limit
+
+    def oldest(self) -> int:
+        """The slot of that step."""
+        return self.stored % self.limit
 
     def recall(self, slot: int) -> tuple[int, int, float, int, bool]:
         """A step, as it was given to `store`."""

@@ -45,6 +45,7 @@ class Trajectory(Buffer):
             self.states[t] = self.states[t + 1]
             self.actions[t] = self.actions[t + 1]
             self.rewards[t] = self.rewards[t + 1]
+            self.weights[t] = self.weights[t + 1]
 
     def clear(self) -> None:
         """Forget every step."""

@@ -15,6 +15,7 @@ class Purpose(IntEnum):
     ACTING = 1
     GREEDY = 2
     PLANNING = 3
+    INITIAL_VALUES = 9
 
 
 def checked_seed(seed: int | None) -> int | None:

@@ -160,3 +160,22 @@ def off_policy_monte_carlo_control(episodes, Q, gamma, **exploring):
                 break
             W *= pi(Q, S)[A] / b[S][A]
         yield Q
+
+
+def n_step_q_sigma(episodes, Q, gamma, alpha=None, n=4, sigma=0.5, **exploring):
+    for episode in episodes:
+        T, b = len(episode), {}
+        for t in range(T + n - 1):
+            if t < T:
+                b[t] = pi(Q, episode[t].S, **exploring)[episode[t].A]
+            tau, newest = t + 1 - n, episode[min(t, T - 1)]
+            if tau < 0:
+                continue
+            G = newest.R + (0 if newest.terminal else gamma * expectation(Q, newest.S2))
+            for k in range(min(t, T - 1), tau, -1):
+                S, A = episode[k][:2]
+                share = sigma * pi(Q, S)[A] / b[k] + (1 - sigma) * pi(Q, S)[A]
+                G = episode[k - 1].R + gamma * (share * (G - Q[S, A]) + expectation(Q, S))
+            S, A = episode[tau][:2]
+            Q[S, A] += size(alpha, newest.visits[S, A]) * (G - Q[S, A])
+        yield Q

@@ -104,7 +104,12 @@ def prioritized_sweeping(
         yield Q
 
 
-def replay_q_learning(episodes, Q, gamma, alpha=None, replays=10, capacity=100_000, **_):
+def replay_q_learning(
+    episodes, Q, gamma, alpha=None, replays=10, capacity=100_000, priority=0, **_
+):
+    if priority:
+        yield from prioritized_replay(episodes, Q, gamma, alpha, replays, capacity, priority)
+        return
     memory, t = {}, 0
     for episode in episodes:
         for step in episode:
@@ -114,4 +119,24 @@ def replay_q_learning(episodes, Q, gamma, alpha=None, replays=10, capacity=100_0
             for S, A, R, S2, terminal, *_ in [step, *drawn]:
                 error = R + gamma * (not terminal) * best(Q, S2) - Q[S, A]
                 Q[S, A] += size(alpha, step.visits[S, A]) * error
+        yield Q
+
+
+def prioritized_replay(episodes, Q, gamma, alpha, replays, capacity, priority):
+    memory, p, t = {}, {}, 0
+    for episode in episodes:
+        for step in episode:
+            j = t % capacity
+            memory[j] = step
+            t += 1
+            for replay in range(replays + 1):
+                w = 1
+                if replay:
+                    sums = np.cumsum(list(p.values()))
+                    j = np.searchsorted(sums, step.planning_rng.random() * sums[-1], "right")
+                    w = np.mean([p[i] for i in p if memory[i][:2] == memory[j][:2]]) / p[j]
+                S, A, R, S2, terminal, *_ = memory[j]
+                delta = R + gamma * (not terminal) * best(Q, S2) - Q[S, A]
+                Q[S, A] += min(1, w * size(alpha, step.visits[S, A])) * delta
+                p[j] = (abs(delta) + 1e-6) ** priority
         yield Q

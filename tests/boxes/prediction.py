@@ -106,3 +106,25 @@ def linear_td(episodes, V, gamma, alpha, features=None, **_):
         for S, _, R, S2, terminal, *_ in episode:
             w += alpha * (R + gamma * (not terminal) * (w @ x[S2]) - w @ x[S]) * x[S]
         yield w
+
+
+def td0_q_prediction(episodes, V, gamma, policy, alpha=None, **_):
+    Q, pi = V[:, None] * np.ones(LEGAL.shape), policy * LEGAL
+    for episode in episodes:
+        for S, A, R, S2, terminal, N, *_ in episode:
+            following = 0 if terminal else np.average(Q[S2], weights=pi[S2])
+            Q[S, A] += size(alpha, N[S, A]) * (R + gamma * following - Q[S, A])
+        yield Q
+
+
+def monte_carlo_q_prediction(episodes, V, gamma, policy, first_visit=True, **_):
+    Q, pi, returns = V[:, None] * np.ones(LEGAL.shape), policy * LEGAL, defaultdict(list)
+    for episode in episodes:
+        pairs, last = [step[:2] for step in episode], episode[-1]
+        G = 0 if last.terminal else np.average(Q[last.S2], weights=pi[last.S2])
+        for t in reversed(range(len(episode))):
+            G = gamma * G + episode[t].R
+            if not (first_visit and pairs[t] in pairs[:t]):
+                returns[pairs[t]].append(G)
+                Q[pairs[t]] = np.mean(returns[pairs[t]])
+        yield Q

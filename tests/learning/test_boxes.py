@@ -30,6 +30,7 @@ OPTIONS = {
     "double-q-learning": STEP_SIZES,
     "n-step-sarsa": N_STEPS,
     "tree-backup": N_STEPS,
+    "n-step-q-sigma": [*N_STEPS, {"sigma": 0.0}, {"sigma": 1.0, "temperature": 0.5}],
     "sarsa-lambda": [{"alpha": 0.3}, *({"alpha": 0.3, "lam": 0.6, "trace": t} for t in TRACES)],
     "watkins-q-lambda": [{"alpha": 0.3}, {"alpha": 0.3, "lam": 0.6, "trace": "accumulating"}],
     "monte-carlo-control": [
@@ -52,19 +53,26 @@ OPTIONS = {
         for model in MODELS
         for more in ({}, {"theta": 0.2, "planning_steps": 3})
     ],
-    "replay-q-learning": [{}, {"replays": 2, "capacity": 7, "alpha": 0.5}],
+    "replay-q-learning": [
+        {},
+        {"replays": 2, "capacity": 7, "alpha": 0.5},
+        {"replays": 2, "capacity": 21, "priority": 0.6},
+    ],
     "monte-carlo-prediction": [
         {"first_visit": first_visit} | more
         for first_visit in (True, False)
         for more in ({}, {"behavior": BEHAVIOR}, {"behavior": BEHAVIOR, "sampling": "ordinary"})
     ],
     "td0": STEP_SIZES,
+    "td0-q-prediction": [*STEP_SIZES, {"behavior": BEHAVIOR}],
+    "monte-carlo-q-prediction": [{}, {"first_visit": False}, {"exploring_starts": True}],
     "n-step-td": N_STEPS,
     "lambda-return": [{}, {"lam": 0.0}, {"lam": 1.0, "alpha": 0.5}],
     "td-lambda": [{"alpha": 0.3}, *({"alpha": 0.3, "lam": 0.6, "trace": t} for t in TRACES)],
     "linear-td": [{"alpha": 0.3}, {"alpha": 0.3, "features": FEATURES}],
 }
 TABLES = {"dyna-q-plus": ("q", "q_plus"), "linear-td": ("w",)}
+TABLES |= dict.fromkeys(["td0-q-prediction", "monte-carlo-q-prediction"], ("q",))
 
 
 def cases():

@@ -5,7 +5,17 @@ import copy
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import CONTROL, DISCOUNTED, build, every_agent, random_mdp, tiny, trained, values
+from helpers import (
+    CONTROL,
+    DISCOUNTED,
+    build,
+    every_agent,
+    random_mdp,
+    taken,
+    tiny,
+    trained,
+    values,
+)
 
 import tabgym
 from tabgym.agents import (
@@ -25,6 +35,7 @@ from tabgym.viewer.agent_lane import AgentLane
 OTHER_VALUES = {
     **{"alpha": 0.3, "gamma": 0.5, "initial_value": 1.0, "seed": 9, "max_states": 99},
     **{"epsilon": 0.7, "temperature": 0.01, "ucb": 1.0, "lam": 0.2, "n": 2, "theta": 0.5},
+    **{"beta": 0.5, "eta": 0.5, "sigma": 1.0, "priority": 0.6},
     **{"first_visit": False, "exploring_starts": True, "sampling": "ordinary", "kappa": 0.1},
     **{"planning_steps": 2, "model": "latest", "replays": 1, "capacity": 3},
     **{"trace": "accumulating", "policy": [0] * 6, "behavior": [0] * 6, "features": np.eye(6)},
@@ -36,7 +47,7 @@ def test_assigning_a_setting_is_the_same_as_building_with_it_or_raises(cls):
     env = random_mdp(1, masks=False).to_env(20)
     for name in keywords_of(cls, leading=2):
         kept = {"kappa": 0.01} if "kappa" in keywords_of(cls, leading=2) else {}
-        kept |= {"epsilon": 0.1} if name == "exploring_starts" else {}
+        kept |= taken(cls, epsilon=0.1) if name == "exploring_starts" else {}
         assigned = build(cls, env, **kept)
         try:
             setattr(assigned, name, OTHER_VALUES[name])
@@ -53,7 +64,7 @@ def test_assigning_a_setting_is_the_same_as_building_with_it_or_raises(cls):
 def test_every_keyword_is_saved(cls):
     # These two are tables, and are saved as state.
     keywords = set(keywords_of(cls, leading=2)) - {"policy", "behavior"}
-    assert set(declared(cls, "saved_settings")) == keywords
+    assert set(declared(cls, "saved_settings")) - set(cls.dropped_settings) == keywords
 
 
 class Soft(QLearning):

@@ -24,6 +24,7 @@ class LinearTD(Prediction):
 
     saved_settings = ("features",)
     saved_state = ("w", "uses")
+    learns_v = False
     update_formula = Formula("R + γ w·x(S′)")
 
     def __init__(
@@ -45,7 +46,7 @@ class LinearTD(Prediction):
             raise ValueError(f"features must be finite, with {self.n_states} rows, not {x.shape}")
         x.sum_duplicates()
         self.first, self.feature, self.x = x.indptr.astype(int), x.indices.astype(int), x.data
-        self.w = np.full(x.shape[1], self.initial_value)
+        self.w = self.initial_table(x.shape[1])
         self.uses = np.zeros(x.shape[1], np.int64)
         if options.get("alpha") is None:
             self.alpha = by_visits(1 / max(1.0, x.power(2).sum(axis=1).max()))

@@ -42,7 +42,7 @@ class MonteCarloPrediction(Prediction):
         self.first_visit = checks.flag("first_visit", first_visit)
         self._sampling = checks.choice("sampling", sampling, ("weighted", "ordinary"))
         super().__init__(observation_space, action_space, **options)
-        self._behavior = None if behavior is None else self._covering(behavior)
+        self._behavior = None if behavior is None else self.covering(behavior)
         self.episode = Trajectory()
         self.samples = Samples(self.n_states)
         # Weighted sampling scales each step by `share`, which is ρ over the state's mean ρ.
@@ -57,13 +57,6 @@ class MonteCarloPrediction(Prediction):
     def sampling(self) -> str:
         """The kind of importance sampling."""
         return self._sampling
-
-    def _covering(self, behavior: ArrayLike) -> Floats:
-        table = self.policy_table("behavior", behavior)
-        if (uncovered := (self.target_policy > 0) & (table == 0)).any():
-            state, action = np.argwhere(uncovered)[0]
-            raise ValueError(f"behavior never takes action {action} in state {state}; policy does")
-        return table
 
     def pick_action(self, state: int) -> int:
         policy = self.target_policy if self._behavior is None else self._behavior

@@ -1,4 +1,4 @@
-"""Q-learning with experience replay (Lin, 1992)."""
+"""Q-learning with experience replay (Lin, 1992), which may be prioritized (Schaul et al., 2016)."""
 
 from typing import Unpack
 
@@ -9,20 +9,27 @@ from tabgym.agents.control import Control, ControlOptions
 from tabgym.agents.dyna.model_based import MAX_PLANNING_STEPS
 from tabgym.agents.protocol import Formula
 from tabgym.parts.memory import Memory
+from tabgym.parts.priorities import Priorities
 from tabgym.support import checks
 from tabgym.support.rng import Purpose, below
 
+# Added to each error, so that every step may be replayed.
+LEAST_ERROR = 1e-6
+
 
 class ReplayQLearning(Control):
-    """Q-learning on each real step, then on steps drawn uniformly from the most recent.
+    """Q-learning on each real step, then on steps drawn from the most recent.
 
     Args:
         replays: The number of remembered steps to learn from after each real one.
         capacity: The number of steps to remember.
+        priority: Draw steps in proportion to their last |δ| to this power. 0 draws uniformly, and
+            the paper uses 0.6. Its importance weights are partial and over the whole memory.
+            Ours are full and within each pair, which is all that a table needs to be unbiased.
     """
 
-    saved_settings = ("replays", "capacity")
-    saved_state = ("memory", "planning_rng")
+    saved_settings = ("replays", "capacity", "priority")
+    saved_state = ("memory", "planning_rng", "priorities")
     streams = Control.streams | {"planning_rng": Purpose.PLANNING}
     planning_rng: np.random.Generator
     off_policy = True
@@ -35,11 +42,20 @@ class ReplayQLearning(Control):
         *,
         replays: int = 10,
         capacity: int = 100_000,
+        priority: float = 0.0,
         **options: Unpack[ControlOptions],
     ) -> None:
         self.replays = checks.integer("replays", replays, 0, MAX_PLANNING_STEPS)
         self.memory = Memory(checks.integer("capacity", capacity, 1, 10**8))
         super().__init__(observation_space, action_space, **options)
+        self._priority = checks.number("priority", priority, 0, 1)
+        sizes = self.capacity, self.n_states, self.n_actions
+        self.priorities = Priorities(*sizes) if priority else None
+
+    @property
+    def priority(self) -> float:
+        """The power of |δ| by which it draws steps."""
+        return self._priority
 
     @property
     def capacity(self) -> int:
@@ -49,9 +65,28 @@ class ReplayQLearning(Control):
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        self.replay(self.memory.store(state, action, reward, next_state, terminated))
-        for _ in range(self.replays):
-            self.replay(below(self.planning_rng, self.memory.length))
+        memory, priorities = self.memory, self.priorities
+        if priorities is None:
+            self.replay(memory.store(state, action, reward, next_state, terminated))
+            for _ in range(self.replays):
+                self.replay(below(self.planning_rng, memory.length))
+        else:
+            if memory.is_at_limit():
+                slot = memory.oldest()
+                priorities.set(slot, memory.states[slot], memory.actions[slot], 0.0)
+            slot = memory.store(state, action, reward, next_state, terminated)
+            self.replay_by_priority(priorities, slot)
+            for _ in range(self.replays):
+                self.replay_by_priority(priorities, priorities.draw(self.planning_rng))
+
+    def replay_by_priority(self, priorities: Priorities, slot: int) -> None:
+        """Make a weighted update, which never passes its target, and renew the step's priority."""
+        state, action, reward, next_state, terminated = self.memory.recall(slot)
+        target = reward if terminated else reward + self.gamma * self.max_value(next_state)
+        delta, weight = target - self.q[state, action], priorities.weight(slot, state, action)
+        weight /= max(1.0, weight * self.step_size(state, action))
+        self.move_toward(state, action, self.q[state, action] + weight * delta)
+        priorities.set(slot, state, action, (abs(delta) + LEAST_ERROR) ** self._priority)
 
     def replay(self, slot: int) -> None:
         """Make Q-learning's update for a remembered step."""

@@ -1,0 +1,1 @@
+"""Control for the long-run reward a step, with no discount."""

@@ -1,0 +1,74 @@
+"""What the differential methods share (Sutton & Barto, §10.3)."""
+
+from typing import Any, ClassVar, Unpack
+
+from tabgym.agents.base import AgentOptions, Space
+from tabgym.agents.control import Control
+from tabgym.parts.initial_values import InitialValue
+from tabgym.schedules import Schedule
+
+AWAITING_RESTART = "An ending is learned from when the next episode starts."
+
+
+class DifferentialOptions(AgentOptions, total=False):
+    """The keywords of `Control`, except for the discount."""
+
+    alpha: float | Schedule | None
+    initial_value: InitialValue
+    epsilon: float | Schedule | None
+    temperature: float | Schedule | None
+    ucb: float | Schedule | None
+
+
+class Differential(Control):
+    """Learns how much more than the average reward each action leads to.
+
+    The task goes on for ever, so an ending leads to the first state of the next episode. The step
+    that ended waits in `ending_state`, `ending_action` and `ending_reward` until that is known.
+
+    Attributes:
+        average_reward: R̄, its estimate of the long-run reward a step.
+    """
+
+    dropped_settings = ("gamma",)
+    saved_state: ClassVar[tuple[str, ...]] = (
+        "average_reward",
+        "ending_state",
+        "ending_action",
+        "ending_reward",
+    )
+
+    def __init__(
+        self, observation_space: Space, action_space: Space, **options: Unpack[DifferentialOptions]
+    ) -> None:
+        if "gamma" in dict(options):
+            raise TypeError(f"{type(self).__name__} maximises the average reward: leave out gamma")
+        super().__init__(observation_space, action_space, **options)
+        self.average_reward = 0.0
+        self.ending_state, self.ending_action, self.ending_reward = -1, -1, 0.0
+
+    @property
+    def gamma(self) -> Any:  # type: ignore[override]
+        """None, so that it is graded by its average reward."""
+        return None
+
+    def average_step_size(self, state: int, action: int) -> float:
+        """The step size of R̄."""
+        raise NotImplementedError
+
+    def back_up(self, state: int, action: int, reward: float, following: float) -> None:
+        """δ ← R − R̄ + following − Q(S, A), and then Q(S, A) and R̄ each move by a share of δ."""
+        target = reward - self.average_reward + following
+        self.average_reward += self.average_step_size(state, action) * (
+            target - self.q[state, action]
+        )
+        self.move_toward(state, action, target)
+
+    def hold_ending(self, state: int, action: int, reward: float) -> None:
+        """Keep the step that ended an episode."""
+        self.ending_state, self.ending_action, self.ending_reward = state, action, reward
+
+    def back_up_ending(self, following: float) -> None:
+        """Learn from that step, given the value of the start that followed it."""
+        self.back_up(self.ending_state, self.ending_action, self.ending_reward, following)
+        self.ending_state = -1

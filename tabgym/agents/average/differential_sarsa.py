@@ -1,0 +1,46 @@
+"""Differential Sarsa (Sutton & Barto, §10.3)."""
+
+from typing import Unpack
+
+from tabgym.agents.average.differential import AWAITING_RESTART, Differential, DifferentialOptions
+from tabgym.agents.base import Space
+from tabgym.agents.protocol import Formula
+from tabgym.support import checks
+
+
+class DifferentialSarsa(Differential):
+    """δ = R − R̄ + Q(S′, A′) − Q(S, A); then Q(S, A) ← Q(S, A) + α δ and R̄ ← R̄ + β δ.
+
+    Args:
+        beta: The step size of R̄. The book's is a constant. The default is α / 10, so that R̄
+            settles as the values do.
+    """
+
+    saved_settings = ("beta",)
+    update_formula = Formula("R − R̄ + Q(S′, A′)", waiting=AWAITING_RESTART)
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        *,
+        beta: float | None = None,
+        **options: Unpack[DifferentialOptions],
+    ) -> None:
+        self.beta = None if beta is None else checks.number("beta", beta, 0, 1)
+        super().__init__(observation_space, action_space, **options)
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        if self.ending_state >= 0:
+            self.back_up_ending(self.q[state, action])
+        if terminated:
+            self.hold_ending(state, action, reward)
+        else:
+            self.back_up(state, action, reward, self.next_value(next_state))
+
+    def average_step_size(self, state: int, action: int) -> float:
+        if self.beta is None:
+            return self.step_size(state, action) / 10
+        return self.beta
