@@ -2,6 +2,7 @@
 
 α = β = 0.01, 2 million steps. The book's R̄ of 2.31 depends on when a server can first become free,
 which it does not say. Here R̄ is compared with the exact gain of the agent's own ε-greedy policy.
+As in the book, values fall off on the right because those states are seldom reached.
 """
 
 import gymnasium as gym

@@ -39,7 +39,7 @@ VARIANTS = {
     a.MonteCarloControl: [{"exploring_starts": True}, {"first_visit": False}],
     a.MonteCarloPrediction: [{"behavior": np.tile([0.2, 0.3, 0.5], (6, 1))}],
     a.LinearTD: [{"features": np.random.default_rng(0).random((6, 3)) / 2}],
-    a.ReplayQLearning: [{"capacity": 5}],
+    a.ReplayQLearning: [{"capacity": 5}, {"capacity": 5, "priority": 0.6}],
 }
 
 
