@@ -13,6 +13,7 @@ from gymnasium.spaces import Discrete
 import tabgym
 from tabgym.agents import AGENTS, Control, Prediction
 from tabgym.agents.registry import takes
+from tabgym.agents.search.searcher import Searcher
 
 ROOT = Path(__file__).parent.parent
 CONTROL = [cls for cls in AGENTS.values() if issubclass(cls, Control)]
@@ -30,6 +31,8 @@ def taken(cls, **options):
 
 
 def build(cls, env, seed=0, **options):
+    if issubclass(cls, Searcher):  # Small searches keep the tests quick.
+        options = {"model": env, "simulations": 2, "depth": 3} | options
     return cls(env.observation_space, env.action_space, seed=seed, **options)
 
 

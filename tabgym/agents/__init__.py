@@ -18,6 +18,8 @@ from tabgym.agents.n_step.n_step_td import NStepTD
 from tabgym.agents.n_step.tree_backup import TreeBackup
 from tabgym.agents.prediction import Prediction
 from tabgym.agents.registry import AGENTS
+from tabgym.agents.search.mcts import MCTS
+from tabgym.agents.search.rollout import Rollout
 from tabgym.agents.td.double_q_learning import DoubleQLearning
 from tabgym.agents.td.expected_sarsa import ExpectedSarsa
 from tabgym.agents.td.q_learning import QLearning
@@ -32,6 +34,7 @@ from tabgym.agents.traces.watkins_q_lambda import WatkinsQLambda
 
 __all__ = [
     "AGENTS",
+    "MCTS",
     "TD0",
     "Agent",
     "Control",
@@ -54,6 +57,7 @@ __all__ = [
     "PrioritizedSweeping",
     "QLearning",
     "ReplayQLearning",
+    "Rollout",
     "Sarsa",
     "SarsaLambda",
     "TD0QPrediction",

@@ -21,6 +21,9 @@ from tabgym.agents.n_step.n_step_sarsa import NStepSarsa
 from tabgym.agents.n_step.n_step_td import NStepTD
 from tabgym.agents.n_step.tree_backup import TreeBackup
 from tabgym.agents.saving import registry_name
+from tabgym.agents.search.mcts import MCTS
+from tabgym.agents.search.rollout import Rollout
+from tabgym.agents.search.searcher import Searcher
 from tabgym.agents.td.double_q_learning import DoubleQLearning
 from tabgym.agents.td.expected_sarsa import ExpectedSarsa
 from tabgym.agents.td.q_learning import QLearning
@@ -55,6 +58,8 @@ _BUILT_IN: tuple[type[Agent], ...] = (
     DynaQ,
     DynaQPlus,
     PrioritizedSweeping,
+    Rollout,
+    MCTS,
     ReplayQLearning,
     MonteCarloPrediction,
     MonteCarloQPrediction,
@@ -101,6 +106,8 @@ def agent_builder(
         agent = factory(env.observation_space, env.action_space, **keywords)
         if isinstance(agent, Agent) and agent.seed is None and seed is not None:
             agent.reseed(seed)  # Its factory did not pass the seed on.
+        if isinstance(agent, Searcher) and agent.sample_model.is_empty():
+            agent.plan_on(env)
         return agent
 
     return build

@@ -10,6 +10,8 @@ _WORLDS = {
     "DynaMaze": ("mazes:dyna_maze", None),
     "BlockingMaze": ("mazes:blocking_maze", None),
     "ShortcutMaze": ("mazes:shortcut_maze", None),
+    "FourRooms": ("four_rooms:four_rooms", None),
+    "Racetrack": ("racetrack:Racetrack", None),
     "FrozenLake": ("frozen_lake:lake_4x4", 100),
     "FrozenLake8x8": ("frozen_lake:lake_8x8", 200),
     "FrozenLakeRandom": ("frozen_lake:random_lake", None),

@@ -33,6 +33,7 @@ from tabgym.support.user_code import keywords_of
 from tabgym.viewer.agent_lane import AgentLane
 
 OTHER_VALUES = {
+    **{"simulations": 3, "depth": 2, "rollout_policy": [0] * 6, "c": 0.5},
     **{"alpha": 0.3, "gamma": 0.5, "initial_value": 1.0, "seed": 9, "max_states": 99},
     **{"epsilon": 0.7, "temperature": 0.01, "ucb": 1.0, "lam": 0.2, "n": 2, "theta": 0.5},
     **{"beta": 0.5, "eta": 0.5, "sigma": 1.0, "priority": 0.6},
@@ -64,6 +65,7 @@ def test_assigning_a_setting_is_the_same_as_building_with_it_or_raises(cls):
 def test_every_keyword_is_saved(cls):
     # These two are tables, and are saved as state.
     keywords = set(keywords_of(cls, leading=2)) - {"policy", "behavior"}
+    keywords -= {"model"} if "simulations" in keywords else set()  # So is a given model.
     assert set(declared(cls, "saved_settings")) - set(cls.dropped_settings) == keywords
 
 

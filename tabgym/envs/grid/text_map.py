@@ -24,12 +24,17 @@ _SPACES = 'if a space is floor, add " ": "." to legend, as in legend={" ": "."}'
 
 def read_map(path: FilePath, legend: Legend | None = None) -> tuple[str, ...]:
     """Return the rows of the map in a file."""
+    return parse_map(map_text(path), str(path), legend)
+
+
+def map_text(path: FilePath) -> str:
+    """Return the text of a map file, unless it is too large."""
     with Path(path).open("rb") as file:
         data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise ValueError(f"{path} is too large for a map: the limit is {MAX_CELLS:,} cells")
     # A byte that is not UTF-8 is then reported like any other unknown character, with its place.
-    return parse_map(data.decode("utf-8-sig", errors="replace"), str(path), legend)
+    return data.decode("utf-8-sig", errors="replace")
 
 
 def write_map(path: FilePath, grid: Grid) -> None:

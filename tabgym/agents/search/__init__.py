@@ -1,0 +1,1 @@
+"""Planning at decision time, on a model that the agent is given."""

@@ -1,0 +1,170 @@
+"""What the agents that plan at decision time share."""
+
+from typing import Any, ClassVar, TypedDict
+
+import numpy as np
+
+from tabgym.agents.base import ALL, Agent, Space
+from tabgym.agents.protocol import Formula, Learned
+from tabgym.envs.factory import Problem, opened
+from tabgym.errors import NoModelError
+from tabgym.mdp import MDP
+from tabgym.parts.policies import epsilon_greedy, probability_table
+from tabgym.parts.sample_model import SampleModel
+from tabgym.spaces import same_space
+from tabgym.support import checks
+from tabgym.support.arrays import Bools, Floats, Ints
+from tabgym.support.rng import Purpose
+
+MAX_SIMULATIONS, MAX_DEPTH = 1_000_000, 10_000
+
+
+class SearchOptions(TypedDict, total=False):
+    """The keywords of `Searcher`."""
+
+    model: Problem | None
+    simulations: int
+    depth: int
+    rollout_policy: Any
+    gamma: float
+    seed: int | None
+    max_states: int | None
+
+
+class Searcher(Agent):
+    """Before each action it simulates from the present state, and then takes the best by `q`.
+
+    The book's versions discard most or all of what they found. These keep it, so there is a policy
+    to grade and show: `act(greedy=True)` follows `q` as it stands, and makes no new search.
+
+    Args:
+        model: The environment, id or MDP to simulate. The agent keeps, and saves, its own copy.
+        simulations: How many it makes before each action.
+        depth: The most steps in a rollout.
+        rollout_policy: An action for each state, or (S, A) probabilities. By default it is uniform.
+        gamma: The discount.
+
+    Attributes:
+        q, tries: The mean and the number of the simulated returns from each pair.
+    """
+
+    saved_settings: ClassVar[tuple[str, ...]] = ("simulations", "depth", "rollout_policy", "gamma")
+    saved_state: ClassVar[tuple[str, ...]] = ("q", "tries", "sample_model", "planning_rng")
+    per_state: ClassVar[tuple[str, ...]] = ("q", "tries")
+    streams = Agent.streams | {"planning_rng": Purpose.PLANNING}
+    planning_rng: np.random.Generator
+    gamma: float
+    update_formula = Formula("G", "1/N", "Its values come from simulations, not from real steps.")
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        *,
+        model: Problem | None = None,
+        simulations: int = 10,
+        depth: int = 100,
+        rollout_policy: Any = None,
+        gamma: float = 0.99,
+        seed: int | None = None,
+        max_states: int | None = None,
+    ) -> None:
+        self.simulations = checks.integer("simulations", simulations, 1, MAX_SIMULATIONS)
+        self.depth = checks.integer("depth", depth, 1, MAX_DEPTH)
+        self.gamma = checks.number("gamma", gamma, 0, 1)
+        super().__init__(observation_space, action_space, seed=seed, max_states=max_states)
+        self.q: Floats = np.zeros((self.n_states, self.n_actions))
+        self.tries: Ints = np.zeros((self.n_states, self.n_actions), np.int64)
+        self.rollout_policy = rollout_policy
+        self.sample_model = SampleModel()
+        if model is not None:
+            self.plan_on(model)
+
+    def plan_on(self, model: Problem) -> None:
+        """Simulate this problem from now on, and forget what earlier searches found."""
+        with opened(model) as env:
+            for name in ("observation_space", "action_space"):
+                if not same_space(own := getattr(self, name), given := getattr(env, name)):
+                    raise ValueError(f"the model's {name} is {given}, but the agent's is {own}")
+            mdp = MDP.from_env(env)
+        if mdp.has_hidden_state:
+            raise NoModelError(
+                f"{type(self).__name__} must know which state to simulate from, but observations "
+                "hide some of it: add that to the observation, or train an agent that learns"
+            )
+        rows = np.array([self.state_of(mdp.states.decode(shown)) for shown in mdp.observed])
+        actions = [mdp.actions.encode(self.actions.decode(a)) for a in range(self.n_actions)]
+        self.sample_model.copy(mdp, rows, np.array(actions))
+        self.legal[rows[mdp.live]] = mdp.legal[mdp.live][:, actions]
+        self.q[:] = self.tries[:] = 0
+
+    @property
+    def model(self) -> SampleModel:
+        """Its copy of the model. `plan_on` changes it."""
+        return self.sample_model
+
+    @property
+    def rollout_policy(self) -> Floats | None:
+        """The probabilities that rollouts follow; None if they are uniform."""
+        return self._rollout_table if len(self._rollout_table) else None
+
+    @rollout_policy.setter
+    def rollout_policy(self, policy: Any) -> None:
+        if policy is not None and self.max_states:
+            raise ValueError("rollout_policy needs a table of fixed size: leave out max_states")
+        self._rollout_table: Floats = (
+            np.zeros((0, 0))
+            if policy is None
+            else probability_table(policy, np.ones_like(self.legal), "rollout_policy")
+        )
+
+    def search(self, state: int) -> None:
+        """Improve `q` in this state by simulation."""
+        raise NotImplementedError
+
+    def rollout(self, state: int) -> float:
+        """The return of following the rollout policy on the model, for at most `depth` steps."""
+        total, discount, rng = 0.0, 1.0, self.planning_rng
+        for _ in range(self.depth):
+            if len(self._rollout_table):
+                action = self.masking.sampled_action(self._rollout_table, state, rng)
+            else:
+                action = self.masking.random_action(state, rng)
+            reward, state, terminated = self.sample_model.step(state, action, rng)
+            total += discount * reward
+            discount *= self.gamma
+            if terminated:
+                break
+        return total
+
+    def average_in(self, state: int, action: int, simulated_return: float) -> None:
+        """Count a return, and keep the pair's value at the mean."""
+        self.tries[state, action] += 1
+        error = simulated_return - self.q[state, action]
+        self.q[state, action] += error / self.tries[state, action]
+
+    def pick_action(self, state: int) -> int:
+        if self.sample_model.is_empty():
+            raise ValueError("this agent plans on a model: build it with model=env, or an MDP")
+        if not self.sample_model.knows(state):
+            raise ValueError("the model has no action in this state: pass the right one as model=")
+        self.search(state)
+        return self.masking.best_action(self.q, state, self.rng)
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        """A real step tells it nothing that the model does not."""
+
+    def pick_greedy_action(self, state: int) -> int:
+        return self.masking.best_action(self.q, state, self.greedy_rng)
+
+    def greedy_probabilities(self, legal: Bools, rows: Ints | slice = ALL) -> Floats:
+        return epsilon_greedy(self.q[rows], 0.0, legal)
+
+    def estimate(self, state: int, action: int) -> float:
+        return float(self.q[state, action])
+
+    def learned_values(self) -> Learned:
+        v, q = np.where(self.legal, self.q, -np.inf).max(1), np.where(self.legal, self.q, np.nan)
+        return super().learned_values()._replace(v=v, q=q)
