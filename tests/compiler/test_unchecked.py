@@ -55,6 +55,11 @@ def test_every_solver_passes_the_checks(method, gamma, checks_on):
     assert checks_on or gamma < 1
 
 
+def test_a_lake_that_needs_every_kernel_of_the_total_reward_passes_the_checks(checks_on):
+    lake = gym.make("tabgym/FrozenLakeRandom-v0", size=40, holes=0.08)
+    assert tabgym.solve(lake, 1).error_bound < 1
+
+
 @pytest.mark.parametrize("cls", CONTROL)
 def test_built_in_agents_are_compiled_without_checks(cls, monkeypatch):
     monkeypatch.delattr(Binding, "remember")

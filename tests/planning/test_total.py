@@ -12,9 +12,12 @@ from scipy.sparse.csgraph import connected_components
 
 import tabgym
 from tabgym import MDP, planning
+from tabgym.compiler import TimeInPython
 from tabgym.errors import ConvergenceError, UnboundedError
 from tabgym.mdp import components
 from tabgym.mdp.graph import mix
+from tabgym.planning.undiscounted.iteration import Iteration
+from tabgym.planning.undiscounted.precise import TooMuchWorkError
 
 METHODS = ["auto", *planning.METHODS]
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -179,11 +182,33 @@ def test_shaping_that_cancels_only_up_to_rounding_is_no_endless_gain():
     assert solution.start_value == approx(tabgym.solve(plain, 1).start_value, abs=1e-12)
 
 
-def test_a_lake_that_defeats_the_proof_is_still_solved():
+def test_a_lake_that_defeats_the_tight_proof_is_bounded_by_its_prize():
     mdp = lake(40, 0.08)
     solution = tabgym.solve(mdp, 1)
     assert tabgym.evaluate_policy(mdp, solution.policy, 1).v == approx(solution.v, abs=1e-10)
     assert planning.bellman_residual(mdp, solution.v, 1) < 1e-12
+    assert solution.error_bound < 1e-3
+
+
+@pytest.mark.parametrize("quit_for", [None, 1])
+def test_a_margin_swept_down_from_the_best_way_out_is_sound(quit_for, monkeypatch):
+    def give_up(*_):
+        raise TooMuchWorkError
+
+    monkeypatch.setattr(TimeInPython, "should_compile", lambda *_: False)
+    monkeypatch.setattr(Iteration, "is_tight", lambda _: False)
+    monkeypatch.setattr("tabgym.planning.undiscounted.optimum.solve_precisely", give_up)
+    mdp = drifting_walk(6, prize=1.5, quit_for=quit_for)
+    solution = tabgym.solve(mdp, 1)
+    assert np.abs(solution.v[mdp.live] - 1.5).max() <= solution.error_bound < 1
+
+
+def test_auto_keeps_to_max_iterations():
+    mdp = lake(12, 0.2)
+    rounds = tabgym.solve(mdp, 1).iterations
+    assert tabgym.solve(mdp, 1, max_iterations=rounds).iterations == rounds > 1
+    with pytest.raises(ConvergenceError, match="raise max_iterations"):
+        tabgym.solve(mdp, 1, max_iterations=rounds - 1)
 
 
 def test_what_cannot_be_proven_is_refused():

@@ -36,10 +36,10 @@ class Total(Criterion):
         if self.paths.gaining.any():  # This raises if some loop gains on the whole.
             self.optimum()
 
-    def optimum(self, start: Ints | None = None) -> Optimum:
+    def optimum(self, start: Ints | None = None, limit: int | None = None) -> Optimum:
         """The proven solution of `mdp`, found once, by improving on the policy `start`."""
         if self._optimum is None:
-            self._optimum = find_optimum(self.paths, self.tol, start)
+            self._optimum = find_optimum(self.paths, self.tol, start, limit)
         return self._optimum
 
     def initial_values(self, *, evaluating: bool = False) -> Floats:
@@ -88,7 +88,7 @@ class Total(Criterion):
         if self._optimum is None:
             policy = estimate.policy
             self.optimum(self.greedy_policy(estimate.v) if policy is None else policy)
-        v, policy, bound = self.optimum()
+        v, policy, bound, _ = self.optimum()
         if self.tol is not None and bound > self.tol:
             raise ConvergenceError(
                 f"floating point cannot prove tol={self.tol:g} for these values at gamma=1: "

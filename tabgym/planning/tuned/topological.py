@@ -6,9 +6,10 @@ from tabgym.support.arrays import Floats
 
 
 class TopologicalPolicyIteration(Solver):
-    """Solves each strongly connected component after those that it leads to, all in one sweep.
+    """Solves each strongly connected component after those that it leads to, all in one step.
 
-    Every method at γ = 1 finishes this way, and this one does nothing else.
+    Every method at γ = 1 finishes this way, and this one does nothing else. `iterations`
+    counts the rounds of the component that took the most.
     """
 
     name = "topological"
@@ -20,7 +21,9 @@ class TopologicalPolicyIteration(Solver):
 
     def sweep(self) -> Floats:
         """The optimal values."""
-        return self.criterion.optimum().v
+        optimum = self.criterion.optimum(limit=self.max_iterations)
+        self.iterations = optimum.rounds - 1  # `step` counts the last.
+        return optimum.v
 
     def is_stalled(self) -> bool:
         """One sweep is all that it takes."""

@@ -10,11 +10,14 @@ from tabgym.planning.undiscounted.quotient import Quotient
 from tabgym.support.arrays import Bools
 
 # The stages of a component. The first three are also the rows of `Iteration.found`.
-# The last two are failures: of the proof, and of the search for a stable policy.
-VALUES, ABOVE, BELOW, FRESH, UNPROVEN, UNSTABLE = range(6)
+# The last three are failures: of the proof, of the search for a stable policy, and of the caller's
+# limit on that search.
+VALUES, ABOVE, BELOW, FRESH, UNPROVEN, UNSTABLE, CUT_SHORT = range(7)
 # A choice must win by this share of its terms, so that rounding decides no tie.
 LEAD = 1e-13
 MOST_ROUNDS = 300
+# A proof that has a ceiling to fall back on gets fewer, since it may be chasing its own rounding.
+PROOF_ROUNDS = 20
 
 
 @unchecked
@@ -27,16 +30,18 @@ class Iteration(Compilable):
         lo, hi: The nodes of the current component. All before `lo` are solved.
         is_dense: Whether `Evaluator` has given up on this component.
         rounds: The evaluations in this stage.
+        longest: The most evaluations that the values of any component have taken.
+        failed: The stage of the last failure.
     """
 
-    def __init__(self, quotient: Quotient, wanted: Bools, tol: float) -> None:
-        self.quotient, self.tol = quotient, tol
+    def __init__(self, quotient: Quotient, wanted: Bools, tol: float, limit: int) -> None:
+        self.quotient, self.tol, self.limit = quotient, tol, limit
         self.first_policy = FirstPolicy(quotient, wanted)
         self.evaluator, self.proof = Evaluator(quotient), Proof(quotient)
         self.found = np.zeros((3, quotient.n_nodes))
         self.policy = np.empty(quotient.n_nodes, np.int64)
         self.lo, self.hi, self.stage, self.rounds = 0, 0, FRESH, 0
-        self.is_dense = False
+        self.is_dense, self.longest, self.failed = False, 1, VALUES
 
     def run(self) -> None:
         """Go on to the end or the next pause. A paused evaluation must have been made."""
@@ -86,17 +91,26 @@ class Iteration(Compilable):
     def advance(self) -> None:
         """After an evaluation, improve the stage's policy or else begin the next stage."""
         self.rounds += 1
-        if self.stage != VALUES and not self.is_tight():
+        if self.stage == VALUES:
+            self.longest = max(self.longest, self.rounds)
+        elif not self.is_tight() or (self.rounds > PROOF_ROUNDS and self.proof.ceiling < np.inf):
             self.retry()
             return
-        if not self.sweep(False):
+        if self.sweep(False):
+            self.next_stage()
+        elif self.stage == VALUES and self.rounds >= self.limit:
+            self.stage = CUT_SHORT
+        else:
             # On a long chain a round mends one node, unless sweeps look further and further ahead.
             for sweep in range((30 if self.is_dense else 2) * self.rounds):
-                if self.sweep(sweep % 2 == 0) and not self.is_dense:
+                if self.sweep(sweep % 2 == 0):
                     break
             if self.rounds > MOST_ROUNDS:
                 self.fail()
-        elif self.stage == BELOW:
+
+    def next_stage(self) -> None:
+        """Go on to the next margin, or after both to the next component."""
+        if self.stage == BELOW:
             self.lo, self.stage = self.hi, FRESH
         else:
             self.stage += 1
@@ -117,7 +131,16 @@ class Iteration(Compilable):
 
     def fail(self) -> None:
         """Leave the component to other means."""
+        self.failed = self.stage
         self.stage = UNSTABLE if self.stage == VALUES else UNPROVEN
+
+    def settle(self) -> None:
+        """Take a wide margin in place of the one that failed, and go on to the next stage."""
+        self.stage = self.failed
+        self.begin_proof(0.0)
+        sign, margin = 1.0 if self.stage == ABOVE else -1.0, self.found[self.stage]
+        self.proof.descend(self.lo, self.hi, sign, self.found[VALUES], margin)
+        self.next_stage()
 
     def is_tight(self) -> bool:
         """Whether the margin is narrow enough, beside this component's own values."""

@@ -1,5 +1,6 @@
 """V*, a policy that earns it, and a proven bound: the compiled iteration and the help it needs."""
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -13,53 +14,70 @@ from tabgym.planning.linear_system import Chain
 from tabgym.planning.progress import report_progress
 from tabgym.planning.undiscounted.iteration import (
     ABOVE,
+    CUT_SHORT,
     FRESH,
     UNPROVEN,
     VALUES,
     Iteration,
 )
 from tabgym.planning.undiscounted.precise import EndlessGainError, TooMuchWorkError, solve_precisely
+from tabgym.planning.undiscounted.proof import DESCENT
 from tabgym.planning.undiscounted.quotient import EPS, Quotient
 from tabgym.planning.undiscounted.shortest_path import ShortestPath, endless_gain
 from tabgym.support.arrays import Floats, Ints
 
 
 class Optimum(NamedTuple):
-    """Both V* and the values of `policy` are within `error_bound` of `v`."""
+    """Both V* and the values of `policy` are within `error_bound` of `v`.
+
+    `rounds` is the most policies that were evaluated in any one component.
+    """
 
     v: Floats
     policy: Ints
     error_bound: float
+    rounds: int
 
 
-def find_optimum(paths: ShortestPath, tol: float | None, start: Ints | None = None) -> Optimum:
+def find_optimum(
+    paths: ShortestPath, tol: float | None, start: Ints | None = None, limit: int | None = None
+) -> Optimum:
     """Solve `paths.mdp`, beginning with the policy `start` wherever that can end.
 
     Raises:
         UnboundedError: If a policy can gain for ever.
-        ConvergenceError: If the values overflow, or are too badly conditioned to be proven.
+        ConvergenceError: If the values overflow, are too badly conditioned to be proven, or take
+            more than `limit` rounds in one component.
     """
     mdp, quotient = paths.mdp, Quotient(paths)
     wanted = np.zeros(0, bool) if start is None else one_hot(mdp, start).ravel() > 0
-    iteration = Iteration(quotient, wanted, np.inf if tol is None else tol)
+    iteration = Iteration(
+        quotient, wanted, np.inf if tol is None else tol, min(limit or sys.maxsize, sys.maxsize)
+    )
     with np.errstate(over="ignore", invalid="ignore"):
         while iteration.lo < quotient.n_nodes:
-            if iteration.stage >= UNPROVEN:
-                _finish_precisely(paths, iteration)
             run_kernel(Iteration.run, iteration, work=100 * len(mdp.outcomes.pair))
             report_progress(iteration.lo / quotient.n_nodes)
-            if iteration.stage < FRESH:
-                _evaluate_by_chain(paths, iteration)
+            while iteration.stage != FRESH:
+                if iteration.stage == CUT_SHORT:
+                    raise ConvergenceError(
+                        f"the policy was still improving after {limit:,} rounds: "
+                        "raise max_iterations"
+                    )
+                if iteration.stage >= UNPROVEN:
+                    _finish_precisely(paths, iteration)
+                elif _evaluate_by_chain(paths, iteration):
+                    break
     v, margins = iteration.found[VALUES], iteration.found[ABOVE:]
     if not np.isfinite(v).all():
         raise ConvergenceError("the values overflowed: scale down the rewards")
     policy = paths.policy_taking(quotient.pair[iteration.policy])
     bound = np.inf if np.isnan(widest := margins.max()) else max(float(widest), 0.0)
-    return Optimum(v[quotient.node_of], policy, bound)
+    return Optimum(v[quotient.node_of], policy, bound, iteration.longest)
 
 
-def _evaluate_by_chain(paths: ShortestPath, iteration: Iteration) -> None:
-    """Make the evaluation that the iteration has paused at, or find that its policy never ends."""
+def _evaluate_by_chain(paths: ShortestPath, iteration: Iteration) -> bool:
+    """Make the evaluation that the iteration has paused at. False if its policy never ends."""
     quotient, proof, lo, hi = iteration.quotient, iteration.proof, iteration.lo, iteration.hi
     found = iteration.found[iteration.stage]
     is_values = iteration.stage == VALUES
@@ -67,10 +85,11 @@ def _evaluate_by_chain(paths: ShortestPath, iteration: Iteration) -> None:
     chain = _chain(quotient, lo, policy[lo:hi], pay, found)
     if chain is not None and chain.can_end().all():
         found[lo:hi], iteration.is_dense = chain.values(1.0), True
-        return
+        return True
     if is_values:
         _refuse_gain(paths, iteration, policy)
     iteration.fail()
+    return False
 
 
 def _refuse_gain(paths: ShortestPath, iteration: Iteration, policy: Ints) -> None:
@@ -107,7 +126,7 @@ def _chain(quotient: Quotient, lo: int, policy: Ints, pay: Floats, values: Float
 
 
 def _finish_precisely(paths: ShortestPath, iteration: Iteration) -> None:
-    """Solve the current component in fractions, and move on to the next."""
+    """Solve the current component in fractions, or else settle for a wide margin."""
     mdp, quotient, lo, hi = paths.mdp, iteration.quotient, iteration.lo, iteration.hi
     v, margins, policy = iteration.found[VALUES], iteration.found[ABOVE:], iteration.policy
     chain = _chain(quotient, lo, policy[lo:hi], quotient.reward, v)
@@ -132,9 +151,9 @@ def _finish_precisely(paths: ShortestPath, iteration: Iteration) -> None:
                 "cannot be proven, because episodes there can last too long for floating point: "
                 "use gamma < 1 or a horizon, or raise tol if you gave one"
             ) from None
-        # These are the values of a policy that nothing was found to beat, but there is no proof.
-        margins[:, lo:hi] = np.inf
-    iteration.lo, iteration.stage = hi, FRESH
+        run_kernel(Iteration.settle, iteration, work=DESCENT * int(last - first))
+    else:
+        iteration.lo, iteration.stage = hi, FRESH
 
 
 def _proof_found_better(iteration: Iteration) -> bool:

@@ -12,6 +12,9 @@ from tabgym.compiler import Compilable, unchecked
 from tabgym.planning.undiscounted.quotient import EPS, Quotient
 from tabgym.support.arrays import Floats, Ints
 
+# The sweeps that narrow a margin which could not be guessed.
+DESCENT = 1000
+
 
 @unchecked
 class Proof(Compilable):
@@ -21,6 +24,7 @@ class Proof(Compilable):
         pay: What each choice adds to the margin; -inf if this side leaves the choice out.
         policy: The choices that add the most so far; -1 where the margin is already known.
         size, inherited: The scale of the component's values, and the widest margin that it meets.
+        ceiling: What the best way out yields; inf if staying can pay, so that it bounds nothing.
         near: Nodes within this share of the best way out are simply bounded by it.
     """
 
@@ -28,7 +32,7 @@ class Proof(Compilable):
         self.quotient = quotient
         self.pay, self.rounding = np.empty((2, len(quotient.pair)))
         self.policy = np.empty(quotient.n_nodes, np.int64)
-        self.size, self.inherited, self.near = 0.0, 0.0, 0.0
+        self.size, self.inherited, self.ceiling, self.near = 0.0, 0.0, 0.0, 0.0
 
     def pose(self, lo: int, hi: int, sign: float, v: Floats, policy: Ints, margin: Floats) -> None:
         """Set up the margin above `v` if `sign` is 1, and that below it if -1."""
@@ -45,7 +49,7 @@ class Proof(Compilable):
                 if choice == policy[node]:
                     self.size = max(self.size, size, abs(v[node]))
                 ceiling = max(ceiling, self.way_out(lo, choice, sign, v, margin))
-        least = 1e-9 * self.size + 4 * self.inherited
+        self.ceiling, least = ceiling, 1e-9 * self.size + 4 * self.inherited
         for node in range(lo, hi):
             self.policy[node] = policy[node]
             for choice in range(quotient.choices[node], quotient.choices[node + 1]):
@@ -98,12 +102,31 @@ class Proof(Compilable):
             for choice in range(quotient.choices[node], quotient.choices[node + 1]):
                 if self.pay[choice] == -np.inf:
                     continue
-                needed, size = self.pay[choice], abs(self.pay[choice])
-                for edge in range(quotient.edges[choice], quotient.edges[choice + 1]):
-                    term = quotient.chance[edge] * margin[quotient.target[edge]]
-                    needed += term
-                    size += abs(term)
+                needed, size = self.needed(choice, margin)
                 spare = self.rounding[choice] - quotient.unit[choice] * size
                 if not needed - spare <= margin[node]:
                     margin[node], self.policy[node], verified = needed, choice, False
         return verified
+
+    def descend(self, lo: int, hi: int, sign: float, v: Floats, margin: Floats) -> None:
+        """Sweep down from the ceiling, as interval iteration does. Every step is a bound."""
+        quotient = self.quotient
+        for node in range(lo, hi):
+            margin[node] = self.ceiling - sign * v[node] + EPS * (abs(self.ceiling) + abs(v[node]))
+        for sweep in range(DESCENT if self.ceiling < np.inf else 0):
+            for step in range(hi - lo):
+                node, most = hi - 1 - step if sweep % 2 else lo + step, -np.inf
+                for choice in range(quotient.choices[node], quotient.choices[node + 1]):
+                    if self.pay[choice] > -np.inf:
+                        needed, size = self.needed(choice, margin)
+                        most = max(most, needed + quotient.unit[choice] * size)
+                margin[node] = min(margin[node], most)
+
+    def needed(self, choice: int, margin: Floats) -> tuple[float, float]:
+        """The margin that a choice calls for, and the sum of the sizes of its terms."""
+        quotient, total, size = self.quotient, self.pay[choice], abs(self.pay[choice])
+        for edge in range(quotient.edges[choice], quotient.edges[choice + 1]):
+            term = quotient.chance[edge] * margin[quotient.target[edge]]
+            total += term
+            size += abs(term)
+        return total, size
