@@ -7,6 +7,8 @@ from tabgym.agents.control import Control
 from tabgym.agents.dyna.dyna_q import DynaQ
 from tabgym.agents.dyna.dyna_q_plus import DynaQPlus
 from tabgym.agents.dyna.prioritized_sweeping import PrioritizedSweeping
+from tabgym.agents.gradient.actor_critic import ActorCritic
+from tabgym.agents.gradient.reinforce import Reinforce
 from tabgym.agents.linear.linear_td import LinearTD
 from tabgym.agents.monte_carlo.monte_carlo_control import MonteCarloControl
 from tabgym.agents.monte_carlo.monte_carlo_prediction import MonteCarloPrediction
@@ -36,6 +38,7 @@ __all__ = [
     "AGENTS",
     "MCTS",
     "TD0",
+    "ActorCritic",
     "Agent",
     "Control",
     "DifferentialQLearning",
@@ -56,6 +59,7 @@ __all__ = [
     "Prediction",
     "PrioritizedSweeping",
     "QLearning",
+    "Reinforce",
     "ReplayQLearning",
     "Rollout",
     "Sarsa",

@@ -11,6 +11,8 @@ from tabgym.agents.base import Agent
 from tabgym.agents.dyna.dyna_q import DynaQ
 from tabgym.agents.dyna.dyna_q_plus import DynaQPlus
 from tabgym.agents.dyna.prioritized_sweeping import PrioritizedSweeping
+from tabgym.agents.gradient.actor_critic import ActorCritic
+from tabgym.agents.gradient.reinforce import Reinforce
 from tabgym.agents.linear.linear_td import LinearTD
 from tabgym.agents.monte_carlo.monte_carlo_control import MonteCarloControl
 from tabgym.agents.monte_carlo.monte_carlo_prediction import MonteCarloPrediction
@@ -61,6 +63,8 @@ _BUILT_IN: tuple[type[Agent], ...] = (
     Rollout,
     MCTS,
     ReplayQLearning,
+    Reinforce,
+    ActorCritic,
     MonteCarloPrediction,
     MonteCarloQPrediction,
     TD0,

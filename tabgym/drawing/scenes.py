@@ -68,3 +68,20 @@ def card_table(total: int, dealer: str, usable_ace: bool) -> pygame.Surface:
     write(surface, str(total), 68, style.PAPER, bold=True, center=(385, 118))
     write(surface, f"{'' if usable_ace else 'no '}usable ace", 17, style.PAPER, center=(385, 180))
     return surface
+
+
+def signed_bars(title: str, values: Sequence[float]) -> pygame.Surface:
+    """An upright bar for each number, with the highest picked out."""
+    surface = style.page((WIDTH, 260))
+    write(surface, title, 22, bold=True, topleft=(24, 18))
+    best, width = max(values), (WIDTH - 48) / len(values)
+    scale = 160 / (max(best, 0) - min(*values, 0) or 1)
+    zero = 64 + scale * max(best, 0)
+    for index, value in enumerate(values):
+        left, top = 24 + width * (index + 0.1), zero - scale * max(value, 0)
+        bar = pygame.Rect(left, top, max(0.8 * width, 1), scale * abs(value))
+        pygame.draw.rect(surface, style.AGENT if value == best else style.BLUE, bar)
+        if len(values) <= 12:
+            write(surface, f"{value:.2f}", 14, center=(bar.centerx, 242))
+    pygame.draw.line(surface, style.RULE, (24, zero), (WIDTH - 24, zero))
+    return surface

@@ -23,6 +23,8 @@ _WORLDS = {
     "RandomWalk5": ("random_walk:five_states", None),
     "RandomWalk19": ("random_walk:nineteen_states", None),
     "MaximizationBias": ("maximization_bias:MaximizationBias", None),
+    "Bandit": ("bandit:Bandit", None),
+    "ShortCorridor": ("short_corridor:ShortCorridor", 1000),
     "Blackjack": ("blackjack:Blackjack", None),
     "RiverSwim": ("river_swim:RiverSwim", 200),
     "DeepSea": ("deep_sea:DeepSea", None),

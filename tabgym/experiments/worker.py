@@ -11,6 +11,7 @@ from tabgym.agents.registry import agent_builder
 from tabgym.errors import DivergenceError
 from tabgym.experiments.experiment import Configuration, Experiment
 from tabgym.grading.grader import Grader, gamma_of
+from tabgym.mdp.env import varies_with_seed
 from tabgym.mdp.simulator import acting_pairs
 from tabgym.support.arrays import Array, Floats
 from tabgym.training.loop import episode_cap
@@ -122,6 +123,8 @@ class _Bench:
 
     def _measured_run(self, runner: Runner, agent: Any) -> dict[str, Floats]:
         experiment = self.experiment
+        if varies_with_seed(runner.env):
+            self.grader = None
         self.grader = self.grader or Grader.of(
             runner.env,
             gamma_of(agent, runner.env, experiment.criterion),

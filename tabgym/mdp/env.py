@@ -1,7 +1,8 @@
 """Any model as a Gymnasium environment."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -31,7 +32,14 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
         mdp: The model.
         later: A model that takes over after `switch_at` steps, counted across episodes. A seeded
             reset restarts the count.
+
+    Attributes:
+        varies_with_seed: Whether a seeded reset takes up another model, from `model_for`.
+        problem_seed: The seed that last did so.
     """
+
+    varies_with_seed = False
+    problem_seed: int | None = None
 
     def __init__(self, mdp: M, later: M | None = None, switch_at: int = 0) -> None:
         self.observation_space = copy.deepcopy(mdp.observation_space)
@@ -45,6 +53,16 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
         self._starts = mdp.start
         self._marks_observations = Labels(mdp).resemble_observations
         vars(self).pop("_anywhere", None)
+
+    def model_for(self, seed: int) -> M:
+        """The model that a seed stands for."""
+        return self.phases[0]
+
+    def choose_problem(self, seed: int | None) -> None:
+        """Take up the model of this seed, if the environment has one for each."""
+        if self.varies_with_seed and seed is not None and seed != self.problem_seed:
+            self.follow(self.model_for(seed))
+            self.problem_seed = seed
 
     @property
     def phase(self) -> int:
@@ -79,6 +97,7 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """Begin an episode, and return its first observation and info."""
+        self.choose_problem(seed)
         starts = self._start_distribution(options or {})
         super().reset(seed=seed)
         if seed is not None:
@@ -124,6 +143,25 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
     def _anywhere(self) -> Floats:
         states: Bools = self.phases[0].reachable
         return states / float(states.sum())
+
+
+def varies_with_seed(env: gym.Env[Any, Any]) -> bool:
+    """Whether each seed makes the environment another problem."""
+    return isinstance(env.unwrapped, MDPEnv) and env.unwrapped.varies_with_seed
+
+
+@contextmanager
+def keeping_problem(env: gym.Env[Any, Any]) -> Iterator[None]:
+    """Let seeded resets leave in place a problem that an earlier seed chose."""
+    core = env.unwrapped
+    if not (isinstance(core, MDPEnv) and core.varies_with_seed and core.problem_seed is not None):
+        yield
+        return
+    core.varies_with_seed = False
+    try:
+        yield
+    finally:
+        core.varies_with_seed = True
 
 
 def labelled_model(env: gym.Env[Any, Any]) -> Model | None:

@@ -12,6 +12,7 @@ import tabgym.mdp.sources as sources
 from tabgym.mdp.adapters import adapter_for
 from tabgym.mdp.env import MDPEnv
 from tabgym.mdp.model import Model
+from tabgym.mdp.noise import with_noise
 from tabgym.mdp.saving import describe_model, rebuild_model
 from tabgym.mdp.sheets import Columns
 from tabgym.mdp.table import from_table
@@ -23,6 +24,9 @@ class MDP(Model):
     """A finite Markov decision process. Build one with a `from_` method.
 
     `Model` describes its attributes. `is_estimate` is true of one that `estimate_mdp` returns.
+
+    A constructor's `reward_sd` adds Gaussian noise to the rewards. This standard deviation is a
+    number, an (S, A) table, or a function of a state and an action.
     """
 
     is_estimate = False
@@ -66,13 +70,13 @@ class MDP(Model):
         return cls.from_model(adapter_for(env, reset_options).model(seconds, progress))
 
     @classmethod
-    def from_dict(cls, P: Any, start: Any = 0) -> "MDP":
+    def from_dict(cls, P: Any, start: Any = 0, *, reward_sd: Any = None) -> "MDP":
         """Read `P[state][action] = [(probability, next_state, reward, terminated), ...]`.
 
         An action that is missing, or has an empty list, is not legal. `start` is a state, a dict
         from states to probabilities, or a probability for each state.
         """
-        return cls.from_model(sources.from_dict(P, start))
+        return cls.from_model(with_noise(sources.from_dict(P, start), reward_sd))
 
     @classmethod
     def from_arrays(
@@ -85,6 +89,7 @@ class MDP(Model):
         terminal: Any = (),
         layout: str | None = None,
         terminal_pays: bool | None = None,
+        reward_sd: Any = None,
     ) -> "MDP":
         """Read transition probabilities and rewards.
 
@@ -101,9 +106,8 @@ class MDP(Model):
             terminal_pays: Whether the step into a terminal state also pays that state's reward.
                 It is needed where such a reward is not 0.
         """
-        return cls.from_model(
-            arrays.from_arrays(P, R, start, legal, terminal, layout, terminal_pays)
-        )
+        model = arrays.from_arrays(P, R, start, legal, terminal, layout, terminal_pays)
+        return cls.from_model(with_noise(model, reward_sd))
 
     @classmethod
     def from_pairs(
@@ -116,6 +120,7 @@ class MDP(Model):
         *,
         terminal: Any = (),
         terminal_pays: bool | None = None,
+        reward_sd: Any = None,
     ) -> "MDP":
         """Read a row for each of L feasible pairs, in any order. The rest is as in `from_arrays`.
 
@@ -127,10 +132,10 @@ class MDP(Model):
             start: A state, a dict from states to probabilities, or a probability for each state.
             terminal: The states that end the episode on entry, or a flag for each state.
             terminal_pays: Whether the step into a terminal state also pays that state's reward.
+            reward_sd: The deviation of the rewards' noise, which here may also be (L,).
         """
-        return cls.from_model(
-            arrays.from_pairs(states, actions, P, R, start, terminal, terminal_pays)
-        )
+        model = arrays.from_pairs(states, actions, P, R, start, terminal, terminal_pays)
+        return cls.from_model(with_noise(model, reward_sd, (states, actions)))
 
     @classmethod
     def from_function(
@@ -141,6 +146,7 @@ class MDP(Model):
         start: Any = None,
         *,
         max_states: int = 1_000_000,
+        reward_sd: Any = None,
     ) -> "MDP":
         """Tabulate `transitions(state, action)`.
 
@@ -154,9 +160,8 @@ class MDP(Model):
                 `states`. By default the first of `states`.
             max_states: Without `states`, give up once more than this many are found.
         """
-        return cls.from_model(
-            sources.from_function(transitions, states, actions, start, max_states)
-        )
+        model = sources.from_function(transitions, states, actions, start, max_states)
+        return cls.from_model(with_noise(model, reward_sd))
 
     @classmethod
     def load(cls, path: FilePath) -> "MDP":
@@ -170,7 +175,9 @@ class MDP(Model):
         write_archive(path, "mdp", *describe_model(self))
 
     @classmethod
-    def from_table(cls, table: Any, start: Any = None, *, columns: Columns = None) -> "MDP":
+    def from_table(
+        cls, table: Any, start: Any = None, *, columns: Columns = None, reward_sd: Any = None
+    ) -> "MDP":
         """Read a row for each transition. A state with no rows of its own is terminal.
 
         Args:
@@ -179,7 +186,7 @@ class MDP(Model):
             start: A state, or a dict from states to probabilities. By default the first row's.
             columns: Headings that are not the usual ones, as in `{"reward": "profit"}`.
         """
-        return cls.from_model(from_table(table, start, columns))
+        return cls.from_model(with_noise(from_table(table, start, columns), reward_sd))
 
     def to_env(self, max_episode_steps: int | None = None) -> gym.Env[Any, Any]:
         """Return a Gymnasium environment that follows this model."""

@@ -16,6 +16,7 @@ class Purpose(IntEnum):
     GREEDY = 2
     PLANNING = 3
     INITIAL_VALUES = 9
+    PROBLEM = 8
 
 
 def checked_seed(seed: int | None) -> int | None:

@@ -14,6 +14,7 @@ from tabgym.compiler import TimeInPython, is_unchecked
 from tabgym.errors import DivergenceError, NotCompilableError
 from tabgym.mdp import MDPEnv
 from tabgym.mdp.adapters import episode_limit, layers, time_limit
+from tabgym.mdp.env import keeping_problem
 from tabgym.parts.decisions import Decisions
 from tabgym.parts.follower import Follower
 from tabgym.spaces import same_space
@@ -84,7 +85,8 @@ class Runner:
         known_limit = NO_LIMIT if self.env_refusal else episode_limit(self.env) or NO_LIMIT
         self.tally = Tally(min(self.cap, known_limit))
         self.python.reset_options = self._options_for(agent) if learning else self._reset_options
-        self.python.begin_episode(self.tally, checked_seed(seed))
+        with nullcontext() if learning else keeping_problem(self.env):
+            self.python.begin_episode(self.tally, checked_seed(seed))
         if learning and isinstance(agent, Agent):
             agent.end_episode()
 

@@ -1,0 +1,1 @@
+"""Policy-gradient methods (Sutton & Barto, §2.8 and chapter 13)."""

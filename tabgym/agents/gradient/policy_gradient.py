@@ -1,0 +1,146 @@
+"""What the policy-gradient methods share: a softmax policy, and state values that judge it."""
+
+import math
+from typing import ClassVar, Unpack
+
+import numpy as np
+
+from tabgym.agents.base import ALL, Space
+from tabgym.agents.protocol import Learned
+from tabgym.agents.value_learner import ValueLearner, ValueOptions
+from tabgym.parts.softmax_policy import SoftmaxPolicy, softmax
+from tabgym.schedules import Schedule, as_schedule, by_visits
+from tabgym.support import checks
+from tabgym.support.arrays import Bools, Floats, Ints
+
+# About how many of a state's latest errors make up their typical size.
+MEMORY = 100
+
+
+class GradientOptions(ValueOptions, total=False):
+    """The keywords of `PolicyGradient`."""
+
+    value_alpha: float | Schedule | None
+    normalize: bool | None
+    discount_updates: bool
+
+
+class PolicyGradient(ValueLearner):
+    """An agent that learns a random policy, which `act(greedy=True)` and `grade` follow too.
+
+    It also takes `gamma`, `initial_value`, `seed` and `max_states`.
+
+    Args:
+        alpha: The policy's step size, which may be above 1.
+        value_alpha: The step size of the state values.
+        normalize: Divide the policy's error by the root mean square of the state's recent errors,
+            so that one α suits rewards of any scale. The book does not. It is on unless `alpha`
+            is given.
+        discount_updates: Scale the policy's update by γ^t, as the book does. It is off by default,
+            since nothing would be learned late in a long episode.
+    """
+
+    saved_settings: ClassVar[tuple[str, ...]] = ("value_alpha", "normalize", "discount_updates")
+    saved_state: ClassVar[tuple[str, ...]] = ("pi", "_v", "updates", "error_size", "discount")
+    per_state: ClassVar[tuple[str, ...]] = ("v", "updates", "error_size")
+    default_value_alpha: ClassVar[Schedule] = by_visits()
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        *,
+        value_alpha: float | Schedule | None = None,
+        normalize: bool | None = None,
+        discount_updates: bool = False,
+        **options: Unpack[ValueOptions],
+    ) -> None:
+        super().__init__(observation_space, action_space, **options)
+        self.value_alpha = self.default_value_alpha if value_alpha is None else value_alpha
+        normalize = options.get("alpha") is None if normalize is None else normalize
+        self.normalize = checks.flag("normalize", normalize)
+        self.discount_updates = checks.flag("discount_updates", discount_updates)
+        self.pi = SoftmaxPolicy(self.n_states, self.n_actions)
+        self._v = self.new_values()
+        self.updates: Ints = np.zeros(self.n_states, np.int64)
+        self.error_size = np.zeros(self.n_states)
+        self.discount = 1.0  # γ^t, which the book calls I.
+
+    @property
+    def alpha(self) -> float | Schedule:
+        """The policy's step size, which may be changed at any time."""
+        return self.alpha_schedule.setting()
+
+    @alpha.setter
+    def alpha(self, setting: float | Schedule) -> None:
+        self.alpha_schedule = as_schedule("alpha", setting, math.inf)
+
+    @property
+    def value_alpha(self) -> float | Schedule:
+        """The step size of the state values, which may be changed at any time."""
+        return self.value_schedule.setting()
+
+    @value_alpha.setter
+    def value_alpha(self, setting: float | Schedule) -> None:
+        self.value_schedule = as_schedule("value_alpha", setting)
+
+    @property
+    def v(self) -> Floats:
+        """The estimated values of its policy. Assign a table for a warm start."""
+        return self._v
+
+    @v.setter
+    def v(self, table: Floats) -> None:
+        self._v = self.own_copy("v", table)
+
+    @property
+    def theta(self) -> Floats:
+        """The preference for each action in each state. Assign a table to start elsewhere."""
+        return self.pi.theta
+
+    @theta.setter
+    def theta(self, table: Floats) -> None:
+        table = np.array(table, float, order="C")
+        if table.shape != self.legal.shape or not np.isfinite(table).all():
+            raise ValueError(f"theta must be a {self.legal.shape} table of finite numbers")
+        self.pi.theta = table
+
+    def pick_action(self, state: int) -> int:
+        return self.pi.draw(self.masking, state, self.rng)
+
+    def pick_greedy_action(self, state: int) -> int:
+        return self.pi.draw(self.masking, state, self.greedy_rng)
+
+    def greedy_probabilities(self, legal: Bools, rows: Ints | slice = ALL) -> Floats:
+        return softmax(self.theta[rows], legal)
+
+    def estimate(self, state: int, action: int) -> float:
+        return float(self._v[state] + self.pi.theta[state, action])
+
+    def learned_values(self) -> Learned:
+        return super().learned_values()._replace(v=self._v)
+
+    # The vocabulary of rules.
+
+    def value_step(self, updates: int) -> float:
+        """The step size of a state value on its `updates`-th update."""
+        return self.value_schedule.at(max(self.steps - 1, 0), self.episodes, updates)
+
+    def move_toward(self, state: int, target: float) -> None:
+        """V(S) ← V(S) + α_v [target − V(S)]."""
+        self.updates[state] += 1
+        old, alpha = float(self._v[state]), self.value_step(self.updates[state])
+        self._v[state] = old + alpha * (target - old)
+        if self._notes.is_on:
+            self._notes.add(state, None, old, alpha, target, self._v[state])
+
+    def reinforce(self, state: int, action: int, delta: float) -> None:
+        """θ ← θ + α I δ ∇ ln π(A | S), and I ← γ I. It follows the state's `move_toward`."""
+        if self.normalize:
+            share, size = 1.0 / min(self.updates[state], MEMORY), self.error_size[state]
+            self.error_size[state] = size = math.sqrt((1 - share) * size**2 + share * delta**2)
+            delta = delta / size if size > 0 else 0.0
+        step = self.alpha_at(self.updates[state]) * self.discount * delta
+        self.pi.ascend(self.masking, state, action, step)
+        if self.discount_updates:
+            self.discount *= self.gamma
