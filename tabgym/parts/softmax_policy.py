@@ -18,33 +18,35 @@ class SoftmaxPolicy(Compilable):
 
     def __init__(self, n_states: int, n_actions: int) -> None:
         self.theta: Floats = np.zeros((n_states, n_actions))
-        self._chances = np.zeros(n_actions)
-
-    def chances(self, masking: Masks, state: int) -> Floats:
-        """π(· | S). The next call overwrites the array."""
-        chances, top, total = self._chances, masking.largest(self.theta, state), 0.0
-        for action in range(masking.n_actions):
-            is_legal = masking.allows(state, action)
-            chances[action] = math.exp(self.theta[state, action] - top) if is_legal else 0.0
-            total += chances[action]
-        for action in range(masking.n_actions):
-            chances[action] /= total
-        return chances
 
     def draw(self, masking: Masks, state: int, rng: np.random.Generator) -> int:
         """An action from π(· | S)."""
-        chances, left, chosen = self.chances(masking, state), rng.random(), 0
+        top = masking.largest(self.theta, state)
+        left, chosen = rng.random() * self._total(masking, state, top), 0
         for action in range(masking.n_actions):
-            if left >= 0 and chances[action] > 0:
+            weight = self._weight(masking, state, action, top)
+            if left >= 0 and weight > 0:
                 chosen = action
-            left -= chances[action]
+            left -= weight
         return chosen
 
     def ascend(self, masking: Masks, state: int, action: int, step: float) -> None:
         """θ ← θ + step ∇ ln π(A | S)."""
-        chances = self.chances(masking, state)
+        top = masking.largest(self.theta, state)
+        total = self._total(masking, state, top)
         for other in range(masking.n_actions):
-            self.theta[state, other] += step * ((1.0 if other == action else 0.0) - chances[other])
+            chance = self._weight(masking, state, other, top) / total
+            self.theta[state, other] += step * ((1.0 if other == action else 0.0) - chance)
+
+    def _weight(self, masking: Masks, state: int, action: int, top: float) -> float:
+        """Subtracting the highest preference keeps the exponential from overflowing."""
+        return math.exp(self.theta[state, action] - top) if masking.allows(state, action) else 0.0
+
+    def _total(self, masking: Masks, state: int, top: float) -> float:
+        total = 0.0
+        for action in range(masking.n_actions):
+            total += self._weight(masking, state, action, top)
+        return total
 
 
 def softmax(theta: Floats, legal: Bools) -> Floats:

@@ -35,8 +35,8 @@ def test_bernoulli_arms_pay_one_at_their_rate():
     assert np.mean(rewards) == pytest.approx(env.means[4], abs=0.03)
 
 
-@pytest.mark.parametrize(("engine", "workers"), [("python", 1), ("compiled", 1), ("python", 2)])
-def test_exact_metrics_follow_each_seeds_problem(engine, workers):
+@pytest.mark.parametrize(("engine", "jobs"), [("python", 1), ("compiled", 1), ("python", 2)])
+def test_exact_metrics_follow_each_seeds_problem(engine, jobs):
     seeds, rates = [7, 2, 9], [0.1, 1.0]
     results = tabgym.compare(
         BANDIT,
@@ -47,7 +47,7 @@ def test_exact_metrics_follow_each_seeds_problem(engine, workers):
         metrics=["gap", "regret"],
         checkpoints=1,
         engine=engine,
-        workers=workers,
+        jobs=jobs,
     )
     for row, epsilon in enumerate(rates):
         for column, seed in enumerate(seeds):

@@ -10,7 +10,7 @@ class ActorCritic(PolicyGradient):
     Its critic needs observations that tell the states apart. `PolicyGradient` has the keywords.
     """
 
-    default_alpha = 0.01
+    relative_alpha = 0.01
     update_formula = Formula("R + γ V(S′)")
 
     def learn(

@@ -21,7 +21,6 @@ class GradientOptions(ValueOptions, total=False):
     """The keywords of `PolicyGradient`."""
 
     value_alpha: float | Schedule | None
-    normalize: bool | None
     discount_updates: bool
 
 
@@ -31,19 +30,18 @@ class PolicyGradient(ValueLearner):
     It also takes `gamma`, `initial_value`, `seed` and `max_states`.
 
     Args:
-        alpha: The policy's step size, which may be above 1.
+        alpha: The policy's step size, which may be above 1. The default, which is not the book's,
+            suits rewards of any scale: `relative_alpha` over the size of a state's recent errors.
         value_alpha: The step size of the state values.
-        normalize: Divide the policy's error by the root mean square of the state's recent errors,
-            so that one α suits rewards of any scale. The book does not. It is on unless `alpha`
-            is given.
         discount_updates: Scale the policy's update by γ^t, as the book does. It is off by default,
             since nothing would be learned late in a long episode.
     """
 
-    saved_settings: ClassVar[tuple[str, ...]] = ("value_alpha", "normalize", "discount_updates")
+    saved_settings: ClassVar[tuple[str, ...]] = ("value_alpha", "discount_updates")
     saved_state: ClassVar[tuple[str, ...]] = ("pi", "_v", "updates", "error_size", "discount")
     per_state: ClassVar[tuple[str, ...]] = ("v", "updates", "error_size")
     default_value_alpha: ClassVar[Schedule] = by_visits()
+    relative_alpha: ClassVar[float]
 
     def __init__(
         self,
@@ -51,14 +49,12 @@ class PolicyGradient(ValueLearner):
         action_space: Space,
         *,
         value_alpha: float | Schedule | None = None,
-        normalize: bool | None = None,
         discount_updates: bool = False,
         **options: Unpack[ValueOptions],
     ) -> None:
         super().__init__(observation_space, action_space, **options)
         self.value_alpha = self.default_value_alpha if value_alpha is None else value_alpha
-        normalize = options.get("alpha") is None if normalize is None else normalize
-        self.normalize = checks.flag("normalize", normalize)
+        self.alpha = options.get("alpha")
         self.discount_updates = checks.flag("discount_updates", discount_updates)
         self.pi = SoftmaxPolicy(self.n_states, self.n_actions)
         self._v = self.new_values()
@@ -66,14 +62,16 @@ class PolicyGradient(ValueLearner):
         self.error_size = np.zeros(self.n_states)
         self.discount = 1.0  # γ^t, which the book calls I.
 
-    @property
-    def alpha(self) -> float | Schedule:
-        """The policy's step size, which may be changed at any time."""
-        return self.alpha_schedule.setting()
+    @property  # type: ignore[override]
+    def alpha(self) -> float | Schedule | None:
+        """The policy's step size, which may be changed at any time. None is the default."""
+        return None if self._is_relative else self.alpha_schedule.setting()
 
     @alpha.setter
-    def alpha(self, setting: float | Schedule) -> None:
-        self.alpha_schedule = as_schedule("alpha", setting, math.inf)
+    def alpha(self, setting: float | Schedule | None) -> None:
+        size = self.relative_alpha if setting is None else setting
+        self.alpha_schedule = as_schedule("alpha", size, math.inf)
+        self._is_relative = setting is None
 
     @property
     def value_alpha(self) -> float | Schedule:
@@ -136,7 +134,7 @@ class PolicyGradient(ValueLearner):
 
     def reinforce(self, state: int, action: int, delta: float) -> None:
         """θ ← θ + α I δ ∇ ln π(A | S), and I ← γ I. It follows the state's `move_toward`."""
-        if self.normalize:
+        if self._is_relative:
             share, size = 1.0 / min(self.updates[state], MEMORY), self.error_size[state]
             self.error_size[state] = size = math.sqrt((1 - share) * size**2 + share * delta**2)
             delta = delta / size if size > 0 else 0.0

@@ -21,7 +21,7 @@ class Reinforce(PolicyGradient):
 
     saved_settings = ("baseline",)
     saved_state = ("episode",)
-    default_alpha = 0.02
+    relative_alpha = 0.02
     update_formula = Formula("G", waiting=AWAITING_RETURN)
 
     def __init__(
