@@ -7,7 +7,7 @@ import numpy as np
 from tabgym.mdp.model import Model
 
 
-def with_noise(model: Model, reward_sd: Any, pairs: tuple[Any, Any] | None = None) -> Model:
+def with_noise(model: Model, reward_sd: Any, pairs: Any = None) -> Model:
     """Give a new model its `reward_sd`, and return it.
 
     Args:
