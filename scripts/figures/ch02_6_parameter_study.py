@@ -1,6 +1,6 @@
 """Figure 2.6: a parameter study of the bandit algorithms.
 
-The average reward over 1,000 steps, from 2,000 runs, with the same problems at every setting.
+The average reward over 1,000 steps, from 500 runs, with the same problems at every setting.
 """
 
 from functools import partial
@@ -24,7 +24,7 @@ METHODS = {
 
 
 def draw(quick: bool) -> Drawn:
-    runs, (figure, ax), checks = 100 if quick else 2000, panels(size=(6.4, 4.2)), []
+    runs, (figure, ax), checks = 100 if quick else 500, panels(size=(6.4, 4.2)), []
     for label, (agent, name, reference) in METHODS.items():
         powers = list(reference if quick else range(min(reference), max(reference) + 1))
         settings = [2.0**power for power in powers]
