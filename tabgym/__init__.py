@@ -11,6 +11,7 @@ from tabgym import envs as envs
 if TYPE_CHECKING:
     from tabgym import agents as agents
     from tabgym import errors as errors
+    from tabgym import features as features
     from tabgym import planning as planning
     from tabgym import plots as plots
     from tabgym import schedules as schedules
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-_MODULES = ("agents", "errors", "planning", "plots", "schedules")
+_MODULES = ("agents", "errors", "features", "planning", "plots", "schedules")
 _HOMES = {
     "Advice": "advice",
     "MDP": "mdp",

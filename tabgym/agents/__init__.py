@@ -9,7 +9,11 @@ from tabgym.agents.dyna.dyna_q_plus import DynaQPlus
 from tabgym.agents.dyna.prioritized_sweeping import PrioritizedSweeping
 from tabgym.agents.gradient.actor_critic import ActorCritic
 from tabgym.agents.gradient.reinforce import Reinforce
+from tabgym.agents.linear.gradient_monte_carlo import GradientMonteCarlo
+from tabgym.agents.linear.linear_q_learning import LinearQLearning
+from tabgym.agents.linear.linear_sarsa import LinearSarsa
 from tabgym.agents.linear.linear_td import LinearTD
+from tabgym.agents.linear.semi_gradient_td import SemiGradientTD
 from tabgym.agents.monte_carlo.monte_carlo_control import MonteCarloControl
 from tabgym.agents.monte_carlo.monte_carlo_prediction import MonteCarloPrediction
 from tabgym.agents.monte_carlo.monte_carlo_q_prediction import MonteCarloQPrediction
@@ -47,7 +51,10 @@ __all__ = [
     "DynaQ",
     "DynaQPlus",
     "ExpectedSarsa",
+    "GradientMonteCarlo",
     "LambdaReturn",
+    "LinearQLearning",
+    "LinearSarsa",
     "LinearTD",
     "MonteCarloControl",
     "MonteCarloPrediction",
@@ -64,6 +71,7 @@ __all__ = [
     "Rollout",
     "Sarsa",
     "SarsaLambda",
+    "SemiGradientTD",
     "TD0QPrediction",
     "TDLambda",
     "TreeBackup",

@@ -11,6 +11,7 @@ import numpy as np
 
 from tabgym.agents.base import Agent
 from tabgym.agents.control import Control
+from tabgym.agents.linear.approximate import Approximate
 from tabgym.support.arrays import Bools, Ints
 
 # An untaken action is held only just below the rest, so that training can soon try it.
@@ -52,7 +53,11 @@ def demonstrate(
 @contextmanager
 def _holding_back(agent: Agent, is_known: Bools) -> Iterator[None]:
     """Leave each untaken action below the known ones, and add a warm start's to `is_known`."""
-    if not isinstance(agent, Control) or agent.q.shape != is_known.shape:
+    if (
+        not isinstance(agent, Control)
+        or isinstance(agent, Approximate)
+        or agent.q.shape != is_known.shape
+    ):
         yield
         return
     was_held = agent.held_back & (agent.visits == 0)

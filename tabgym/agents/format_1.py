@@ -128,7 +128,8 @@ class _Migration:
         rows = {"collection": "tuple", "items": [old.pop(k) for k in ("x", "feature", "first")]}
         shape = {"collection": "tuple", "items": [old["n_states"], len(self._array(old["w"]))]}
         self._settings["features"] = {"sparse": {"collection": "tuple", "items": [rows, shape]}}
-        old["v"] = self._added(np.zeros(old["n_states"]))
+        self._settings["behavior"] = None
+        old |= {"v": self._added(np.zeros(old["n_states"])), "recent": None, "x": {"state": {}}}
 
 
 _PARTS = ("Traces", "Trajectory", "Samples", "Memory", "LearnedModel", "PriorityQueue")

@@ -9,7 +9,7 @@ from tabgym.agents.base import ALL, Space
 from tabgym.agents.protocol import Learned
 from tabgym.agents.value_learner import ValueLearner, ValueOptions
 from tabgym.parts.policies import normalised, probability_table
-from tabgym.spaces import GrowingIndex
+from tabgym.spaces import GrowingIndex, RecentIndex
 from tabgym.support.arrays import Bools, Floats, Ints
 
 
@@ -64,6 +64,11 @@ class Prediction(ValueLearner):
             return normalised(everything)
         if isinstance(self.states, GrowingIndex):
             raise ValueError(f"a growing table has no fixed state indices to give a {name} by")
+        if isinstance(self.states, RecentIndex):
+            raise ValueError(
+                f"a continuous space has no state indices to give a {name} by: choose the actions "
+                "in a loop of your own, and pass each step to agent.update"
+            )
         table = np.array(policy)
         if table.ndim == 1:
             table = np.where(table == -1, 0, table)  # A solver's mark for "no action here".

@@ -13,6 +13,9 @@ from tabgym.agents.dyna.dyna_q_plus import DynaQPlus
 from tabgym.agents.dyna.prioritized_sweeping import PrioritizedSweeping
 from tabgym.agents.gradient.actor_critic import ActorCritic
 from tabgym.agents.gradient.reinforce import Reinforce
+from tabgym.agents.linear.gradient_monte_carlo import GradientMonteCarlo
+from tabgym.agents.linear.linear_q_learning import LinearQLearning
+from tabgym.agents.linear.linear_sarsa import LinearSarsa
 from tabgym.agents.linear.linear_td import LinearTD
 from tabgym.agents.monte_carlo.monte_carlo_control import MonteCarloControl
 from tabgym.agents.monte_carlo.monte_carlo_prediction import MonteCarloPrediction
@@ -73,6 +76,9 @@ _BUILT_IN: tuple[type[Agent], ...] = (
     LambdaReturn,
     TDLambda,
     LinearTD,
+    GradientMonteCarlo,
+    LinearSarsa,
+    LinearQLearning,
 )
 # By the names that `--agent` and saved files use, such as "q-learning".
 AGENTS = {registry_name(cls): unchecked(cls) for cls in _BUILT_IN}

@@ -22,6 +22,8 @@ _WORLDS = {
     "WindyGridworldStochastic": ("windy_gridworld:with_stochastic_wind", None),
     "RandomWalk5": ("random_walk:five_states", None),
     "RandomWalk19": ("random_walk:nineteen_states", None),
+    "RandomWalk1000": ("long_walk:RandomWalk1000", None),
+    "Baird": ("baird:Baird", 200),
     "MaximizationBias": ("maximization_bias:MaximizationBias", None),
     "Bandit": ("bandit:Bandit", None),
     "ShortCorridor": ("short_corridor:ShortCorridor", 1000),

@@ -76,10 +76,10 @@ class Traces(Compilable):
 
     def decay(self, factor: float) -> None:
         """z ← factor × z."""
-        keys, traces, kept, least = self.keys, self.values, 0, CUTOFF * self.alpha
+        keys, traces, kept, least = self.keys, self.values, 0, CUTOFF * abs(self.alpha)
         for position in range(self.length):
             key, trace = keys[position], traces[position] * factor
-            if trace > least:
+            if abs(trace) > least:
                 keys[kept], traces[kept] = key, trace
                 kept += 1
                 self.places[key] = kept
@@ -98,3 +98,21 @@ class Traces(Compilable):
         values, states = self.values[: self.length], self.keys[: self.length] // self.width
         order = values.argsort()
         return dict(zip(states[order].tolist(), values[order] / values.max(initial=0), strict=True))
+
+
+class ArrayTraces(Traces):
+    """The same by NumPy, without true online traces, for an agent that cannot be compiled."""
+
+    def add_to(self, table: Floats, delta: float) -> None:
+        table.flat[self.keys[: self.length]] += self.values[: self.length] * delta
+
+    def decay(self, factor: float) -> None:
+        keys, traces = self.keys[: self.length], self.values[: self.length]
+        traces *= factor
+        alive = traces > CUTOFF * self.alpha
+        if not alive.all():
+            self.places[keys] = 0
+            keys, traces = keys[alive], traces[alive]
+            self.length = len(keys)
+            self.keys[: self.length], self.values[: self.length] = keys, traces
+            self.places[keys] = np.arange(1, self.length + 1)

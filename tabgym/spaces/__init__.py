@@ -1,17 +1,21 @@
 """Observations and actions as table indices."""
 
+from tabgym.spaces.continuous import is_continuous
 from tabgym.spaces.description import describe, rebuild, same_space
 from tabgym.spaces.growing import GrowingIndex, state_index
 from tabgym.spaces.index import MAX_PAIRS, Index, index_of
 from tabgym.spaces.listed import ListedIndex
+from tabgym.spaces.recent import RecentIndex
 
 __all__ = [
     "MAX_PAIRS",
     "GrowingIndex",
     "Index",
     "ListedIndex",
+    "RecentIndex",
     "describe",
     "index_of",
+    "is_continuous",
     "rebuild",
     "same_space",
     "state_index",

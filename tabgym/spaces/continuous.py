@@ -1,4 +1,4 @@
-"""Tell someone how to make a continuous space discrete."""
+"""Recognise a continuous space, and tell someone what to do with it."""
 
 import numpy as np
 from gymnasium import spaces
@@ -9,10 +9,21 @@ GUESSED_REACH = 5.0
 MOST_BINS, MOST_STATES = 10, 100_000
 
 
+def is_continuous(space: object) -> bool:
+    """Whether a space is a Box of floats, or a Tuple or Dict with one inside."""
+    if isinstance(space, (spaces.Tuple, spaces.Dict)):
+        return any(map(is_continuous, space.values() if isinstance(space, spaces.Dict) else space))
+    return isinstance(space, spaces.Box) and space.low.dtype.kind == "f"
+
+
 def continuous_advice(box: spaces.Box, is_part: bool) -> str:
     """Return a message with a wrapper that takes this Box, which may be part of a Tuple or Dict."""
     problem = f"a {box.dtype} Box of shape {box.shape} is continuous"
     where = "A command takes a function that returns the wrapped environment, as path.py:function"
+    where += (
+        ". LinearSarsa and LinearQLearning (--agent linear-sarsa) take a few continuous "
+        "observations as they are, and so do LinearTD and GradientMonteCarlo"
+    )
     bins = min(MOST_BINS, int(MOST_STATES ** (1 / max(1, box.low.size))))
     if is_part or len(box.shape) != 1 or bins < 2:
         return (

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from tabgym.spaces.continuous import continuous_advice
+from tabgym.spaces.continuous import continuous_advice, is_continuous
 from tabgym.spaces.keys import describe_key, rebuild_key
 from tabgym.support.arrays import Array
 
@@ -49,7 +49,7 @@ def bounds(space: Any) -> tuple[Array, Array]:
 
 
 def describe(space: Any) -> dict[str, Any]:
-    """Describe a discrete space in JSON's types, keeping the order of a Dict."""
+    """Describe a space in JSON's types, keeping the order of a Dict."""
     if isinstance(space, spaces.Discrete):
         return {"type": "Discrete", "n": int(space.n), "start": int(space.start)}
     if isinstance(space, spaces.Tuple):
@@ -88,12 +88,13 @@ def rebuild(description: dict[str, Any]) -> spaces.Space[Any]:
 
 
 def same_space(one: Any, other: Any) -> bool:
-    """Whether two discrete spaces have the same elements, whatever the order of Dict keys."""
+    """Whether two spaces have the same elements, whatever the order of Dict keys."""
     if one is other:
         return True
     if isinstance(one, spaces.Dict) and isinstance(other, spaces.Dict):
         return one.keys() == other.keys() and all(same_space(one[k], other[k]) for k in one)
     if isinstance(one, spaces.Tuple) and isinstance(other, spaces.Tuple):
         return len(one) == len(other) and all(map(same_space, one, other))
-    leaves(other)
+    if not is_continuous(one):
+        leaves(other)
     return describe(one) == describe(other)

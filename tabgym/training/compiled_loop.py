@@ -10,7 +10,7 @@ from tabgym.agents import Agent
 from tabgym.compiler import Buffer, any_is_full, declared, unchecked
 from tabgym.errors import NotCompilableError
 from tabgym.mdp import Dynamics
-from tabgym.spaces import GrowingIndex, describe
+from tabgym.spaces import GrowingIndex, RecentIndex, describe
 from tabgym.training.history import Tally
 
 
@@ -72,6 +72,8 @@ def require_compilable_agent(agent: Any, env: gym.Env[Any, Any], may_grow: bool 
         raise NotCompilableError(f"{name} must define learn")
     if isinstance(agent.states, GrowingIndex) and not may_grow:
         raise NotCompilableError("the agent's table grows")
+    if isinstance(agent.states, RecentIndex):
+        raise NotCompilableError("the observations are continuous")
     spaces = (
         (agent.observation_space, env.observation_space),
         (agent.action_space, env.action_space),

@@ -10,6 +10,7 @@ import numpy as np
 
 from tabgym.agents import Agent, Control, Prediction
 from tabgym.agents.base import OVERFLOW, as_learner
+from tabgym.agents.linear.approximate import Approximate
 from tabgym.compiler import TimeInPython, is_unchecked
 from tabgym.errors import DivergenceError, NotCompilableError
 from tabgym.mdp import MDPEnv
@@ -273,6 +274,8 @@ def _require_finite(agent: Any) -> None:
 
 def _learned_values(agent: Agent) -> Any:
     """The table that a user may have assigned, or that a rule may have overflowed."""
+    if isinstance(agent, Approximate):
+        return agent.w
     if isinstance(agent, Control):
         return agent.q
     return agent.v if isinstance(agent, Prediction) else 0.0

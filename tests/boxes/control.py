@@ -179,3 +179,33 @@ def n_step_q_sigma(episodes, Q, gamma, alpha=None, n=4, sigma=0.5, **exploring):
             S, A = episode[tau][:2]
             Q[S, A] += size(alpha, newest.visits[S, A]) * (G - Q[S, A])
         yield Q
+
+
+def linear_sarsa(episodes, Q, gamma, epsilon, alpha, features, lam=0.8, trace="replacing"):
+    """Yield the weights, which have a column for each action."""
+    x, w = features, np.full((features.shape[1], Q.shape[1]), Q[0, 0])
+    for episode in episodes:
+        z = np.zeros_like(w)
+        for t, (S, A, R, S2, terminal, *_) in enumerate(episode):
+            Q = x @ w
+            delta = R - Q[S, A]
+            for i in np.flatnonzero(x[S]):
+                z[i, A] = z[i, A] + x[S, i] if trace == "accumulating" else x[S, i]
+            if not terminal:
+                delta += gamma * Q[S2, next_action(Q, episode, t, epsilon)]
+            w += alpha * delta * z
+            z *= gamma * lam
+        yield w
+
+
+def linear_q_learning(episodes, Q, gamma, epsilon, alpha, features, trace, lam=0.8):
+    """The box is that of the first edition, §8.4, with accumulating traces."""
+    x, w = features, np.full((features.shape[1], Q.shape[1]), Q[0, 0])
+    for episode in episodes:
+        z = np.zeros_like(w)
+        for S, A, R, S2, terminal, *_ in episode:
+            Q = x @ w
+            z *= gamma * lam if A in argmax(Q, S) else 0
+            z[:, A] += x[S]
+            w += alpha * (R + gamma * (not terminal) * best(Q, S2) - Q[S, A]) * z
+        yield w

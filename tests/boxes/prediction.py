@@ -98,13 +98,26 @@ def true_online_td_lambda(episodes, w, gamma, alpha, lam):
         yield w
 
 
-def linear_td(episodes, V, gamma, alpha, features=None, **_):
+def linear_td(episodes, V, gamma, alpha, policy, features=None, behavior=None):
     """Yield the weights, which start at the initial value."""
     x = np.eye(len(V)) if features is None else features
     w = np.full(x.shape[1], V[0])
     for episode in episodes:
-        for S, _, R, S2, terminal, *_ in episode:
-            w += alpha * (R + gamma * (not terminal) * (w @ x[S2]) - w @ x[S]) * x[S]
+        for S, A, R, S2, terminal, *_ in episode:
+            b = policy if behavior is None else behavior
+            rho = (policy[S, A] / (policy[S] @ LEGAL[S])) / (b[S, A] / (b[S] @ LEGAL[S]))
+            w += alpha * rho * (R + gamma * (not terminal) * (w @ x[S2]) - w @ x[S]) * x[S]
+        yield w
+
+
+def gradient_monte_carlo(episodes, V, gamma, alpha, features, **_):
+    """Yield the weights. A time-out is completed with the last state's value."""
+    x, w = features, np.full(features.shape[1], V[0])
+    for episode in episodes:
+        T, tail = len(episode), 0 if episode[-1].terminal else w @ x[episode[-1].S2]
+        for t, (S, *_) in enumerate(episode):
+            G = sum(gamma ** (k - t) * episode[k].R for k in range(t, T)) + gamma ** (T - t) * tail
+            w += alpha * (G - w @ x[S]) * x[S]
         yield w
 
 

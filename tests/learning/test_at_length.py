@@ -23,7 +23,14 @@ from tabgym.planning import q_from_v
 from tabgym.schedules import by_visits, exponential, linear
 
 GAMMA, EPSILON = 0.8, 0.5
-ON_POLICY = (a.Sarsa, a.ExpectedSarsa, a.NStepSarsa, a.SarsaLambda, a.MonteCarloControl)
+ON_POLICY = (
+    a.LinearSarsa,
+    a.Sarsa,
+    a.ExpectedSarsa,
+    a.NStepSarsa,
+    a.SarsaLambda,
+    a.MonteCarloControl,
+)
 SCHEDULES = [
     0.25,
     by_visits(),

@@ -18,6 +18,7 @@ from tabgym.agents.saving import registry_name
 POLICY = np.array([[2, 1, 1], [1, 0, 3], [1, 1, 2], [0, 2, 2], [1, 2, 1]]) / 4
 BEHAVIOR = np.array([[1, 2, 2], [2, 2, 1], [3, 1, 1], [1, 1, 3], [2, 1, 2]]) / 5
 FEATURES = np.array([[1, 0, 0], [0.5, 0.5, 0], [0, 1, -0.5], [0, 0, 0], [0.2, 0, 1]])
+LINEAR = {"alpha": 0.3, "features": FEATURES}
 TRACES = ("accumulating", "replacing", "true-online")
 STEP_SIZES = [{}, {"alpha": 0.5}]
 N_STEPS = [{}, {"n": 1}, {"n": 2, "alpha": 0.5}, {"n": 30, "alpha": 0.5}]
@@ -69,10 +70,14 @@ OPTIONS = {
     "n-step-td": N_STEPS,
     "lambda-return": [{}, {"lam": 0.0}, {"lam": 1.0, "alpha": 0.5}],
     "td-lambda": [{"alpha": 0.3}, *({"alpha": 0.3, "lam": 0.6, "trace": t} for t in TRACES)],
-    "linear-td": [{"alpha": 0.3}, {"alpha": 0.3, "features": FEATURES}],
+    "linear-td": [{"alpha": 0.3}, LINEAR, LINEAR | {"behavior": BEHAVIOR}],
+    "gradient-monte-carlo": [LINEAR],
+    "linear-sarsa": [LINEAR, LINEAR | {"lam": 0.0}, LINEAR | {"trace": "accumulating"}],
+    "linear-q-learning": [LINEAR | {"trace": "accumulating", "lam": lam} for lam in (0.0, 0.8)],
 }
 TABLES = {"dyna-q-plus": ("q", "q_plus"), "linear-td": ("w",)}
 TABLES |= dict.fromkeys(["td0-q-prediction", "monte-carlo-q-prediction"], ("q",))
+TABLES |= dict.fromkeys(("gradient-monte-carlo", "linear-sarsa", "linear-q-learning"), ("w",))
 
 
 def cases():

@@ -187,7 +187,8 @@ def test_a_masked_action_is_never_taken_or_bootstrapped_from(cls):
 @every_control_agent
 def test_ties_are_shared_and_negative_values_compared(cls):
     agent = tiny(cls, actions=3, **taken(cls, epsilon=0))
-    agent.q[:2] = getattr(agent, "q_plus", agent.q)[:2] = [[1, 0, 1], [-1, -2, -3]]
+    table = getattr(agent, "w", agent.q)
+    table[:2] = getattr(agent, "q_plus", table)[:2] = [[1, 0, 1], [-1, -2, -3]]
     for greedy in (False, True):
         counts = np.bincount([agent.act(0, greedy=greedy) for _ in range(2000)])
         assert counts[1] == 0

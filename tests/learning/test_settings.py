@@ -28,6 +28,7 @@ from tabgym.agents import (
     QLearning,
     TreeBackup,
 )
+from tabgym.agents.registry import takes
 from tabgym.compiler import declared
 from tabgym.support.user_code import keywords_of
 from tabgym.viewer.agent_lane import AgentLane
@@ -67,7 +68,7 @@ def test_every_keyword_is_saved(cls):
     # These two are tables, and are saved as state.
     keywords = set(keywords_of(cls, leading=2)) - {"policy", "behavior"}
     keywords -= {"model"} if "simulations" in keywords else set()  # So is a given model.
-    assert set(declared(cls, "saved_settings")) - set(cls.dropped_settings) == keywords
+    assert set(declared(cls, "saved_settings")) - {"behavior", *cls.dropped_settings} == keywords
 
 
 class Soft(QLearning):
@@ -100,7 +101,10 @@ def test_a_solution_is_a_warm_start(cls):
     env = gym.make("tabgym/Gambler-v0", goal=16)
     solution = tabgym.solve(env, 1)
     original, agent = solution.q.copy(), build(cls, env, gamma=1, alpha=0.001)
-    agent.q = solution.q
+    if takes(cls, "features"):
+        agent.w = np.nan_to_num(solution.q, neginf=0)
+    else:
+        agent.q = solution.q
     tabgym.train(agent, env, steps=50, seed=0)
     legal = np.isfinite(original)
     assert agent.q[legal] == pytest.approx(original[legal], abs=0.1)

@@ -10,7 +10,8 @@ from gymnasium import spaces
 from helpers import build, every_agent, random_mdp, taken, trained, values
 
 import tabgym
-from tabgym.agents import DynaQ, LinearTD, PrioritizedSweeping, QLearning
+from tabgym.agents import DynaQ, PrioritizedSweeping, QLearning
+from tabgym.agents.registry import takes
 
 
 def test_minigrid_fits_a_growing_table_that_can_be_saved():
@@ -51,7 +52,7 @@ def test_cart_pole_through_discretize_observation():
 @every_agent
 def test_a_growing_table_learns_what_a_fixed_one_does(cls):
     env = random_mdp(0, states=200, ending=0.1).to_env(20)
-    if cls is LinearTD:
+    if takes(cls, "features"):
         with pytest.raises(ValueError, match="cannot grow"):
             build(cls, env, max_states=200)
         return

@@ -90,6 +90,20 @@ def test_watching_changes_nothing(cls, visit):
     assert everything(agent) == everything(trained(cls, "tabgym/FrozenLake-v0", 80, 0, "python"))
 
 
+@pytest.mark.parametrize("cls", [tabgym.agents.LinearSarsa, tabgym.agents.GradientMonteCarlo])
+def test_a_continuous_world_can_be_watched(cls, visit):
+    env = gym.make("CartPole-v1", render_mode="rgb_array")
+    agent = build(cls, env)
+
+    @visit(agent, env, steps=60, speed=30)
+    def _(user):
+        user.press("q", "n", "return", "e", "space")
+        while not user.session.finished:
+            user.wait(1)
+
+    assert np.array_equal(agent.w, trained(cls, "CartPole-v1", 60).w)
+
+
 @pytest.mark.parametrize(("cls", "name"), [(QLearning, "Taxi-v4"), (DynaQ, MAZE)])
 def test_top_speed_is_compiled_and_changes_nothing_either(cls, name, visit):
     env = gym.make(name)

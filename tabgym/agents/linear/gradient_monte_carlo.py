@@ -1,0 +1,50 @@
+"""Gradient Monte Carlo (Sutton & Barto, §9.3)."""
+
+from typing import Any, Unpack
+
+from tabgym.agents.base import Space
+from tabgym.agents.linear.linear_prediction import LinearPrediction
+from tabgym.agents.prediction import PredictionOptions
+from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.parts.trajectory import Trajectory
+from tabgym.schedules import by_visits
+
+
+class GradientMonteCarlo(LinearPrediction):
+    """After an episode, w ← w + α [G − w·x(S)] x(S) for each of its steps in turn.
+
+    If the features only sort states into groups, α is 1/N by default, which gives the average.
+
+    Args:
+        features: See `LinearPrediction`.
+    """
+
+    saved_state = ("episode",)
+    update_formula = Formula("G", waiting=AWAITING_RETURN)
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        *,
+        features: Any = None,
+        **options: Unpack[PredictionOptions],
+    ) -> None:
+        super().__init__(observation_space, action_space, features=features, **options)
+        self.episode = Trajectory()
+        if options.get("alpha") is None and self.x.are_groups():
+            self.alpha = by_visits(power=1)
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        self.episode.append(self.x.lasting_row(state, self.episode.length), action, reward)
+        if self.episode.is_overlong() and not terminated:
+            self.finish(next_state, False)
+
+    def finish(self, last_state: int, terminated: bool) -> None:
+        episode = self.episode
+        episode.discount(self.gamma, 0.0 if terminated else self.estimate(last_state, 0))
+        for t in range(episode.length):
+            self.move_toward(episode.states[t], episode.returns[t])
+        episode.clear()

@@ -1,0 +1,22 @@
+"""Linear semi-gradient Q-learning, with Watkins's traces (Sutton & Barto, §12.10 and §16.5)."""
+
+from tabgym.agents.linear.linear_control import LinearControl
+from tabgym.agents.protocol import Formula
+
+
+class LinearQLearning(LinearControl):
+    """w ← w + α δ z, where δ = R + γ max w·x(S′, ·) − w·x(S, A). A non-greedy A cuts z to 0.
+
+    It takes the `features`, `lam` and `trace` of `LinearControl`. It is not offered for learning
+    from someone else's actions, as its weights can then diverge (§11.3).
+    """
+
+    update_formula = Formula("R + γ max w·x(S′, ·)", step="α z")
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        if self.estimate(state, action) < self.max_value(state):
+            self.z.clear()
+        best = 0.0 if terminated else self.max_value(next_state)
+        self.move_toward(state, action, reward + self.gamma * best)
