@@ -53,6 +53,10 @@ class Approximate(ValueLearner):
             raise ValueError(f"{name} needs a row of features for every state: it cannot grow")
         return states
 
+    def new_values(self, *shape: int) -> Floats:
+        # `initial_value` is for the weights.
+        return np.zeros((self.n_states, *shape))
+
     def take_row(self, row: int, obs: Any) -> None:
         """Forget the observation that had this row, as `obs` is about to take it."""
         if row == self.last_state:
@@ -86,7 +90,7 @@ class Linear(Approximate):
             features = TileCoding(self.observation_space)
         self._coding = features if isinstance(features, TileCoding) else None
         self.x = feature_rows(features, self.states)
-        self._w = np.full((self.x.size, *shape), self.initial_value)
+        self._w = self.initial_table(self.x.size, *shape)
         self.uses = np.zeros(self._w.shape, np.int64)
 
     @property

@@ -137,4 +137,4 @@ class LinearControl(Linear, Control):
 
     def _wipe(self, state: int) -> None:
         for action in range(self.n_actions):
-            self._q[state, action] = self.initial_value
+            self._q[state, action] = 0.0

@@ -35,6 +35,8 @@ class SemiGradientTD(Approximate, Prediction):
         **options: Unpack[PredictionOptions],
     ) -> None:
         super().__init__(observation_space, action_space, **options)
+        if not np.array_equal(self.initial_value, 0):
+            raise TypeError("the values come from the weights: give w, not initial_value")
         self._w = np.array(w, float)
 
     def value(self, obs: Any) -> float:
