@@ -58,6 +58,7 @@ def values(agent):
 def everything(agent):
     """All the numbers, arrays and random states in an agent, in a form that == compares."""
     found = {}
+    agent.prepare_greedy()
     for part in agent.parts():
         for name, value in vars(part).items():
             key = f"{type(part).__name__}.{name}"

@@ -7,6 +7,8 @@ from tabgym.agents.control import Control
 from tabgym.agents.dyna.dyna_q import DynaQ
 from tabgym.agents.dyna.dyna_q_plus import DynaQPlus
 from tabgym.agents.dyna.prioritized_sweeping import PrioritizedSweeping
+from tabgym.agents.exploration.explore_and_plan import ExploreAndPlan
+from tabgym.agents.exploration.r_max import RMax
 from tabgym.agents.gradient.actor_critic import ActorCritic
 from tabgym.agents.gradient.reinforce import Reinforce
 from tabgym.agents.linear.gradient_monte_carlo import GradientMonteCarlo
@@ -51,6 +53,7 @@ __all__ = [
     "DynaQ",
     "DynaQPlus",
     "ExpectedSarsa",
+    "ExploreAndPlan",
     "GradientMonteCarlo",
     "LambdaReturn",
     "LinearQLearning",
@@ -66,6 +69,7 @@ __all__ = [
     "Prediction",
     "PrioritizedSweeping",
     "QLearning",
+    "RMax",
     "Reinforce",
     "ReplayQLearning",
     "Rollout",

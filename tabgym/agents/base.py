@@ -110,6 +110,7 @@ class Agent(Configured):
             if mask is not None:
                 self._take_mask(state, mask)
             return self.actions.decode(self.action_in(state))
+        self.prepare_greedy()
         state = self.row_of(obs)
         remembered = self.legal[state].copy()
         try:
@@ -219,6 +220,9 @@ class Agent(Configured):
     def pick_action(self, state: int) -> int:
         """Draw an action to learn from."""
         raise NotImplementedError
+
+    def prepare_greedy(self) -> None:
+        """Work out whatever `pick_greedy_action` reads. This is never compiled."""
 
     def pick_greedy_action(self, state: int) -> int:
         """Draw an action from the learned policy, using only `greedy_rng`."""

@@ -11,6 +11,8 @@ from tabgym.agents.base import Agent
 from tabgym.agents.dyna.dyna_q import DynaQ
 from tabgym.agents.dyna.dyna_q_plus import DynaQPlus
 from tabgym.agents.dyna.prioritized_sweeping import PrioritizedSweeping
+from tabgym.agents.exploration.explore_and_plan import ExploreAndPlan
+from tabgym.agents.exploration.r_max import RMax
 from tabgym.agents.gradient.actor_critic import ActorCritic
 from tabgym.agents.gradient.reinforce import Reinforce
 from tabgym.agents.linear.gradient_monte_carlo import GradientMonteCarlo
@@ -68,6 +70,8 @@ _BUILT_IN: tuple[type[Agent], ...] = (
     ReplayQLearning,
     Reinforce,
     ActorCritic,
+    ExploreAndPlan,
+    RMax,
     MonteCarloPrediction,
     MonteCarloQPrediction,
     TD0,

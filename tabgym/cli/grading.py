@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from tabgym.grading.grader import Grade
     from tabgym.training.history import History
 
+# As a share of the optimum.
+LARGE_GAP = 0.05
+
 
 @dataclasses.dataclass
 class Grading:
@@ -84,6 +87,17 @@ class Grading:
         name = "Average reward" if self.gamma is None else f"Value at gamma={self.gamma:g}"
         rows.append((name, value))
         return rows + [("Note", note) for note in grade.notes]
+
+    def suggestion(self, agent: Any) -> list[tuple[str, str]]:
+        """A row that points to the agent with no tuning, if this one is far from the optimum."""
+        from tabgym.agents import ExploreAndPlan
+
+        grade = self.grade
+        if grade is None or self.gamma is None or getattr(agent, "evaluates_policy", False):
+            return []
+        if not grade.gap > LARGE_GAP * abs(grade.optimum) or isinstance(agent, ExploreAndPlan):
+            return []
+        return [("Suggestion", "The gap is large. --agent explore-and-plan needs no tuning.")]
 
 
 def mean_return(history: "History") -> str:

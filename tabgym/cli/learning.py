@@ -80,7 +80,7 @@ def train(
     )
     if len(recent):
         rows.insert(0, ("Training return", f"{money(recent.mean())} (last {len(recent)} episodes)"))
-    print_table(rows + [("Saved", str(save))] * bool(save))
+    print_table(rows + grading.suggestion(learner) + [("Saved", str(save))] * bool(save))
 
 
 def evaluate(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tabgym.compiler import Buffer, unchecked
-from tabgym.support.arrays import Floats, Ints
+from tabgym.support.arrays import Bools, Floats, Ints
 
 # Stands for the next state of a step that terminated.
 END = -1
@@ -58,6 +58,11 @@ class Counts(Buffer):
         self.mean_reward[state, action] += surprise / self.tries[state, action]
         self.reward_squares[state, action] += surprise * (reward - self.mean_reward[state, action])
 
+    def has_varied(self, state: int, action: int) -> bool:
+        """Whether a pair has led to more than one next state, or paid more than one reward."""
+        has_branched = self.sibling[self.newest[state, action]] != 0
+        return bool(has_branched or self.reward_squares[state, action] > 0)
+
     def expected(self, state: int, action: int, values: Floats, at_end: float = 0.0) -> float:
         """Σ P(s′ | s, a) values[s′] for a pair that has been tried. An ending is worth `at_end`."""
         row, total = self.newest[state, action], 0.0
@@ -73,3 +78,15 @@ class Counts(Buffer):
         while row:
             visit(self.next_state[row], self.count[row])
             row = self.sibling[row]
+
+    def transitions(self, wanted: Bools) -> tuple[Ints, Ints, Ints]:
+        """The flat pair index, next state and count of these pairs' transitions, oldest first."""
+        owner = np.full(self.length, -1)
+        pairs = np.flatnonzero(wanted & (self.newest > 0))
+        rows = self.newest.ravel()[pairs]
+        while len(rows):
+            owner[rows] = pairs
+            rows = self.sibling[rows]
+            pairs, rows = pairs[rows > 0], rows[rows > 0]
+        rows = np.flatnonzero(owner >= 0)
+        return owner[rows], self.next_state[rows], self.count[rows]

@@ -146,6 +146,7 @@ def set_aside(agent: Any, env: gym.Env[Any, Any], seed: int | None) -> Iterator[
     """Swap out everything that a roll-out would change and later training would notice."""
     swaps: list[tuple[Any, str, Any]] = []
     if isinstance(agent, Agent):
+        agent.prepare_greedy()
         swaps.append((agent, "legal", agent.legal.copy()))
         swaps.append((agent, "greedy_rng", stream(seed, Purpose.GREEDY)))
     with env_set_aside(env), ExitStack() as stack:

@@ -1,0 +1,1 @@
+"""Agents that seek out what they do not yet know."""
