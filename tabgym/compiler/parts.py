@@ -79,6 +79,11 @@ def any_is_full(buffers: Sequence[Buffer]) -> bool:
     return any(buffer.is_full() for buffer in buffers)
 
 
+def is_compiled() -> bool:
+    """False in Python, and true in compiled code."""
+    return False
+
+
 def row_of(table: Array, index: int) -> Sequence[Any]:
     """A row for reading: in Python a list, which is faster to index; a view if compiled."""
     return table[index].tolist()  # type: ignore[no-any-return]

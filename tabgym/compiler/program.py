@@ -6,9 +6,11 @@ from contextlib import AbstractContextManager
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from tabgym.compiler.parts import is_compiled
 from tabgym.compiler.stopping import Stopped
 from tabgym.compiler.time_in_python import TimeInPython
 from tabgym.errors import COMPILER_FAULT, NotCompilableError
+from tabgym.support.marks import unchecked
 
 if TYPE_CHECKING:
     from tabgym.compiler.executable import Executable
@@ -80,8 +82,16 @@ def _translated(call: tuple[Any, ...], checked: bool) -> "Executable":
     return Executable(translation._replace(reasons=reasons))
 
 
+@unchecked
 def run_kernel(function: Callable[..., None], *arguments: Any, work: int) -> None:
     """Call a loop of about `work` iterations, compiled once that pays."""
+    if is_compiled():
+        function(*arguments)
+    else:
+        _run_from_python(function, arguments, work)
+
+
+def _run_from_python(function: Callable[..., None], arguments: tuple[Any, ...], work: int) -> None:
     spent = TimeInPython(function)
     if spent.should_compile(work * 1e-6):
         spent.compile_from_now_on()

@@ -94,7 +94,7 @@ class ExploreAndPlan(Agent):
     @property
     def v(self) -> Floats:
         """The optimal state values of its model. They are 0 where it has never acted."""
-        return np.nan_to_num(np.fmax.reduce(self.q, axis=1))
+        return np.asarray(np.nan_to_num(np.fmax.reduce(self.q, axis=1)))
 
     def learned_values(self) -> Learned:
         return super().learned_values()._replace(v=self.v, q=self.q)

@@ -38,8 +38,7 @@ from tabgym.compiler.codegen.values import (
     number,
     real,
 )
-from tabgym.compiler.parts import Buffer, any_is_full, row_of
-from tabgym.compiler.program import run_kernel
+from tabgym.compiler.parts import Buffer, any_is_full, is_compiled, row_of
 
 _ZERO = integer(0)
 
@@ -196,12 +195,6 @@ def _any_is_full(code: Code, buffers: Tuple) -> Value:
     return boolean(reduce(code.either, (as_bit(code, x) for x in full), False))
 
 
-def _run_kernel(code: Code, function: Value, /, *arguments: Value, work: Value) -> Value:
-    """In code that is being compiled already, it is a plain call."""
-    code.call(function, list(arguments))
-    return NONE
-
-
 def _grow(code: Code, buffer: Value) -> Value:
     """Not reached if `any_is_full` is asked before each step, and a step adds at most one row."""
     code.insist(False)
@@ -270,7 +263,7 @@ _PRIMITIVES: dict[Any, Callable[..., Value]] = {
     super: _super,
     row_of: _row_of,
     any_is_full: _any_is_full,
-    run_kernel: _run_kernel,
+    is_compiled: lambda code: boolean(True),
     Buffer.grow: _grow,
     round: _to_whole("roundeven"),
     math.floor: _to_whole("floor"),
