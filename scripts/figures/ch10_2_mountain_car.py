@@ -1,6 +1,7 @@
 """Figure 10.2: semi-gradient Sarsa with tile coding on the mountain car.
 
 Eight tilings of 8 × 8 tiles, ε = 0 and no time limit. The book averages 100 runs, and this 2.
+The references are from a separate simulation of the car and the book's box.
 """
 
 import gymnasium as gym
@@ -10,7 +11,7 @@ from common import Drawn, main, near, panels
 import tabgym
 from tabgym.agents import LinearSarsa
 
-# For each 8α, the mean steps in these episodes, and the standard deviation of that between runs.
+# For each 8α, the mean steps in these episodes, and about how much that varies between runs.
 REFERENCES = {
     (0, 5): {0.1: (1852, 145), 0.2: (1262, 98), 0.5: (816, 67)},
     (0, 100): {0.1: (386.8, 4), 0.2: (290.0, 4), 0.5: (211.6, 4)},
