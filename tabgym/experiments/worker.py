@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tabgym.agents import Agent
 from tabgym.agents.registry import agent_builder
 from tabgym.errors import DivergenceError
 from tabgym.experiments.experiment import Configuration, Experiment
+from tabgym.experiments.meter import Meter
 from tabgym.grading.grader import Grader, gamma_of
 from tabgym.mdp.env import varies_with_seed
-from tabgym.mdp.simulator import acting_pairs
 from tabgym.support.arrays import Array, Floats
 from tabgym.training.loop import episode_cap
 from tabgym.training.runner import Runner
@@ -131,7 +130,7 @@ class _Bench:
             experiment.use_mask,
             experiment.model,
         )
-        meter = _Meter(self.grader, runner, agent)
+        meter = Meter(self.grader, runner, agent)
         curves = {name: np.empty(len(experiment.checkpoints)) for name in self.exact}
         for index, checkpoint in enumerate(experiment.checkpoints):
             runner.advance(*((checkpoint, None) if experiment.steps else (None, checkpoint)))
@@ -141,48 +140,3 @@ class _Bench:
                 curve[index] = getattr(meter, name)()
         runner.python.on_step = None
         return curves
-
-
-class _Meter:
-    """The exact measures of one agent, by the names in `EXACT_METRICS`."""
-
-    def __init__(self, grader: Grader, runner: Runner, agent: Any) -> None:
-        self.grader, self.agent, self.mdp = grader, agent, grader.mdp
-        self.learner = runner.learner
-        self.counts = np.zeros((self.mdp.states.size, self.mdp.n_actions))
-        self.is_counted = isinstance(agent, Agent) and not runner.why_python
-        if self.is_counted:  # A factory may hand over an agent that has trained before.
-            self.counts -= self._visits()
-        else:
-            runner.python.on_step = self._count
-
-    def gap(self) -> float:
-        return self.grader.gap(self.agent)
-
-    def value_error(self) -> float:
-        if (v := self.learner.learned_values().v) is None:
-            raise TypeError(f"value_error needs values, and {type(self.agent).__name__} shows none")
-        return self.grader.rms(
-            v[self.grader.rows_of(self.agent)] - self.grader.true_values(self.agent)
-        )
-
-    def regret(self) -> float:
-        """The sum of V*(S) − Q*(S, A) over every step so far."""
-        optimal, counts = (
-            self.grader.optimal,
-            self.counts + (self._visits() if self.is_counted else 0),
-        )
-        q = optimal.q.ravel()[acting_pairs(self.mdp)].reshape(optimal.q.shape)[: len(counts)]
-        taken = counts > 0
-        return float(counts[taken] @ (optimal.v[: len(counts), None] - q)[taken])
-
-    def _visits(self) -> Array:
-        """The agent's counts by the model's observations, which its rows may number otherwise."""
-        if not self.mdp.is_derived:
-            return np.asarray(self.agent.visits)
-        rows = np.zeros(len(self.counts), np.int64)
-        rows[self.mdp.observed] = self.grader.rows_of(self.agent)
-        return np.asarray(self.agent.visits[rows])
-
-    def _count(self, obs: Any, action: Any, *_: Any) -> None:
-        self.counts[self.mdp.states.encode(obs), self.mdp.actions.encode(action)] += 1
