@@ -4,7 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-LEFT_OUT = ("against_storm", "beside_commit", "harness", "logged_problems", "run_all")
+LEFT_OUT = (
+    *("against_statisticalrl", "against_storm"),
+    *("beside_commit", "harness", "logged_problems", "run_all"),
+)
 
 
 def main() -> None:

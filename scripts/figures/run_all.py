@@ -6,7 +6,8 @@ from pathlib import Path
 
 from common import arguments, produce
 
-SCRIPTS = sorted(path.stem for path in Path(__file__).parent.glob("ch*.py"))
+FOLDER = Path(__file__).parent
+SCRIPTS = sorted(path.stem for path in [*FOLDER.glob("ch*.py"), *FOLDER.glob("regret_*.py")])
 HEADING = """# Gallery
 
 The experiments of Sutton & Barto's *Reinforcement Learning: An Introduction* (second edition).

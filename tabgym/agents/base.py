@@ -14,6 +14,7 @@ from tabgym.agents.settings import Configured
 from tabgym.agents.table import agent_frame
 from tabgym.envs.factory import Problem
 from tabgym.errors import DivergenceError
+from tabgym.parts.decisions import require_timeless
 from tabgym.parts.growth import grow_tables
 from tabgym.parts.masks import Masks
 from tabgym.parts.notes import Notes, Update
@@ -103,8 +104,11 @@ class Agent(Configured):
 
     # The public interface.
 
-    def act(self, obs: Any, mask: Any = None, greedy: bool = False) -> Any:
-        """Return an action. `greedy=True` follows the learned policy and changes nothing."""
+    def act(self, obs: Any, mask: Any = None, greedy: bool = False, time: int | None = None) -> Any:
+        """Return an action. `greedy=True` follows the learned policy and changes nothing.
+
+        If that policy has a horizon, it needs `time`: the steps taken so far in the episode.
+        """
         if not greedy:
             state = self.state_of(obs)
             if mask is not None:
@@ -116,7 +120,7 @@ class Agent(Configured):
         try:
             if mask is not None:
                 self._take_mask(state, mask)
-            return self.actions.decode(self.pick_greedy_action(state))
+            return self.actions.decode(self.pick_greedy_action_at(state, self._time(obs, time)))
         finally:
             self.legal[state] = remembered
 
@@ -175,6 +179,11 @@ class Agent(Configured):
         return arriving_policy(chances == chances.max(axis=1, keepdims=True), self._led_to)
 
     @property
+    def policy_horizon(self) -> int | None:
+        """The number of time steps, if its policy depends on the time. `policy` is the first's."""
+        return None
+
+    @property
     def legal(self) -> Bools:
         """Which actions each state's last mask allowed."""
         return self.masking.legal
@@ -231,6 +240,14 @@ class Agent(Configured):
     def greedy_probabilities(self, legal: Bools, rows: Ints | slice = ALL) -> Floats:
         """The policy that `act(greedy=True)` follows in these rows, under these masks."""
         raise NotImplementedError
+
+    def pick_greedy_action_at(self, state: int, time: int) -> int:
+        """`pick_greedy_action`, for an agent with a `policy_horizon` to override."""
+        return self.pick_greedy_action(state)
+
+    def greedy_probabilities_at(self, legal: Bools, rows: Ints | slice, time: int) -> Floats:
+        """`greedy_probabilities`, for an agent with a `policy_horizon` to override."""
+        return self.greedy_probabilities(legal, rows)
 
     def estimate(self, state: int, action: int) -> float:
         """A number that a step from this pair updates. If it is not finite, learning diverged."""
@@ -306,6 +323,17 @@ class Agent(Configured):
         if isinstance(self.states, GrowingIndex):
             return self.states.find(obs)
         return self.state_of(obs)
+
+    def _time(self, obs: Any, time: int | None) -> int:
+        """The time step to act for. It may be left out where it makes no difference."""
+        if not (horizon := self.policy_horizon):
+            return 0
+        if time is not None:
+            return checks.integer("time", time, 0, horizon - 1)
+        row = np.array([self.row_of(obs)])
+        chances = [self.greedy_probabilities_at(self.legal[row], row, t) for t in range(horizon)]
+        require_timeless(np.array(chances), obs)
+        return 0
 
     def _take_mask(self, state: int, mask: Any) -> None:
         is_plain = type(mask) is np.ndarray and mask.itemsize == 1

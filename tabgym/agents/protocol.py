@@ -65,6 +65,10 @@ class Learner(Protocol):
         """The discount, if it has one."""
 
     @property
+    def policy_horizon(self) -> int | None:
+        """The number of time steps, if its policy depends on the time. Values are the first's."""
+
+    @property
     def evaluates_policy(self) -> bool:
         """Whether it learns the values of a given policy, as opposed to looking for the best."""
 
@@ -99,6 +103,7 @@ class Learner(Protocol):
 class Outsider:
     """Any object with `act` and `update`. All guessing from the names of attributes is here."""
 
+    policy_horizon = None
     evaluates_policy = False
     update_formula = Formula()
 

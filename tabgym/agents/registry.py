@@ -12,7 +12,11 @@ from tabgym.agents.dyna.dyna_q import DynaQ
 from tabgym.agents.dyna.dyna_q_plus import DynaQPlus
 from tabgym.agents.dyna.prioritized_sweeping import PrioritizedSweeping
 from tabgym.agents.exploration.explore_and_plan import ExploreAndPlan
+from tabgym.agents.exploration.optimistic_q_learning import OptimisticQLearning
+from tabgym.agents.exploration.psrl import PSRL
 from tabgym.agents.exploration.r_max import RMax
+from tabgym.agents.exploration.ucbvi import UCBVI
+from tabgym.agents.exploration.ucrl2 import UCRL2
 from tabgym.agents.gradient.actor_critic import ActorCritic
 from tabgym.agents.gradient.reinforce import Reinforce
 from tabgym.agents.linear.gradient_monte_carlo import GradientMonteCarlo
@@ -72,6 +76,10 @@ _BUILT_IN: tuple[type[Agent], ...] = (
     ActorCritic,
     ExploreAndPlan,
     RMax,
+    UCBVI,
+    UCRL2,
+    PSRL,
+    OptimisticQLearning,
     MonteCarloPrediction,
     MonteCarloQPrediction,
     TD0,

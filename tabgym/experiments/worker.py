@@ -168,6 +168,11 @@ class _Meter:
 
     def regret(self) -> float:
         """The sum of V*(S) − Q*(S, A) over every step so far."""
+        if self.learner.policy_horizon:
+            raise ValueError(
+                "regret is summed over visits, which do not record the time step: with a horizon, "
+                'use the "gap" metric, or subtract the returns from solve(env, horizon=...)'
+            )
         optimal, counts = (
             self.grader.optimal,
             self.counts + (self._visits() if self.is_counted else 0),

@@ -33,7 +33,7 @@ from tabgym.spaces import GrowingIndex, ListedIndex, describe
 from tabgym.support import checks
 from tabgym.support.arrays import Bools, Floats, Ints
 from tabgym.support.user_code import accepts
-from tabgym.training.runner import require_agent
+from tabgym.training.runner import horizon_of, require_agent
 
 # Values that differ by less than this share of the rewards behind them are equal.
 ROUNDING = 1e-12
@@ -107,6 +107,7 @@ class Grader:
         self, mdp: MDP, gamma: float, masks: Bools | None = None, limit: int | None = None
     ) -> None:
         self.mdp, self.gamma = mdp, checks.number("gamma", gamma, 0, 1)
+        self._within: dict[int, Grader] = {}
         self._last: tuple[Floats, Floats] | None = None
         self.masks, self.limit = masks, limit if limit and limit <= MAX_HORIZON else None
 
@@ -152,28 +153,23 @@ class Grader:
         except (UnboundedError, ConvergenceError):
             return math.nan
 
+    def suited_to(self, agent: Any) -> "Grader":
+        """This grader, or one that stops at the horizon of a policy that depends on the time."""
+        if not (horizon := horizon_of(agent)):
+            return self
+        if horizon not in self._within:
+            self._within[horizon] = HorizonGrader(self, horizon)
+        return self._within[horizon]
+
     def grade(self, agent: Any) -> Grade:
-        if isinstance(agent, Decisions) and agent.horizon:
-            return self._grade_plan(table_of(agent, self.mdp))
+        if (suited := self.suited_to(agent)) is not self:
+            return suited.grade(agent)
         table = self.policy_of(agent)
         values, (optimum, noise) = self.values_of(table), self.optimum
         value, gap = start_value(self.mdp, values), self.shortfall(values)
         if gap == 0:  # An agent may even beat the solver's policy, by less than its tolerance.
             value = optimum = value if value > optimum + noise else optimum
         scores = self.score_of(table), self.best_score
-        return Grade(value, optimum, gap, *scores, **caveats_of(self.mdp))
-
-    def _grade_plan(self, tables: Floats) -> Grade:
-        """Grade a table for each time step. Its episodes stop at its horizon."""
-
-        def earned(steps: int, gamma: float, policy: Floats | None = None) -> float:
-            return start_value(self.mdp, final_values(self.mdp, steps, gamma, policy)[0])
-
-        horizon = len(tables)
-        value, optimum = earned(horizon, self.gamma, tables), earned(horizon, self.gamma)
-        gap = 0.0 if math.isclose(value, optimum, rel_tol=ROUNDING) else optimum - value
-        steps = min(horizon, self.limit or horizon)
-        scores = earned(steps, 1.0, tables[:steps]), earned(steps, 1.0)
         return Grade(value, optimum, gap, *scores, **caveats_of(self.mdp))
 
     def score_of(self, table: Floats) -> float:
@@ -191,7 +187,8 @@ class Grader:
         return best if score > best and math.isclose(score, best) else score
 
     def gap(self, agent: Any) -> float:
-        return self.shortfall(self.values_of(self.policy_of(agent)))
+        suited = self.suited_to(agent)
+        return suited.shortfall(suited.values_of(suited.policy_of(agent)))
 
     def values_of(self, table: Floats) -> Floats:
         """A policy changes far less often than it is asked about, so the last one is kept."""
@@ -202,7 +199,8 @@ class Grader:
     def true_values(self, agent: Any) -> Floats:
         """What the agent's `v` should come to: V^π if it predicts, V* if it controls."""
         is_predicting = isinstance(agent, Agent) and agent.evaluates_policy
-        return self.values_of(self.policy_of(agent)) if is_predicting else self.optimal.v
+        suited = self.suited_to(agent)
+        return suited.values_of(suited.policy_of(agent)) if is_predicting else suited.optimal.v
 
     def rms(self, errors: Floats) -> float:
         """The root mean square over the states that can be reached."""
@@ -224,11 +222,12 @@ class Grader:
 
     def policy_of(self, agent: Any) -> Floats:
         """The greedy policy as an (S, A) table over the model's legal actions."""
+        if horizon_of(agent):
+            raise ValueError("a plan for a horizon has no average reward: leave out criterion")
+        return table_of(agent, self.mdp) if isinstance(agent, Decisions) else self._table(agent, 0)
+
+    def _table(self, agent: Any, time: int) -> Floats:
         mdp = self.mdp
-        if isinstance(agent, Decisions):
-            if agent.horizon:
-                raise ValueError("a plan for a horizon has no average reward: leave out criterion")
-            return table_of(agent, mdp)
         if isinstance(agent, Agent) and type(agent).act is Agent.act:
             # States may share a row, as unseen ones do in a growing table, but not a mask.
             rows = self.rows_of(agent)
@@ -237,9 +236,9 @@ class Grader:
             columns = np.array(list(map(agent.actions.encode, actions)))
             if self.masks is not None:
                 legal[:, columns] = self.masks
-            table = agent.greedy_probabilities(legal, rows)[:, columns]
+            table = agent.greedy_probabilities_at(legal, rows, time)[:, columns]
         else:
-            table = self._asked(agent)
+            table = self._asked(agent, time)
         if not mdp.legal[mdp.live].all():
             acted = np.bincount(acting_pairs(mdp), table.ravel(), table.size)
             table = np.asarray(acted, float).reshape(table.shape)
@@ -248,10 +247,12 @@ class Grader:
             raise ValueError(f"in {state} the policy takes only actions that the mask forbids")
         return normalised(table * mdp.legal)
 
-    def _asked(self, agent: Any) -> Floats:
+    def _asked(self, agent: Any, time: int) -> Floats:
         """Ask a copy, in case acting draws on the agent's random stream."""
         mdp, table, agent = self.mdp, np.zeros(self.mdp.legal.shape), copy.deepcopy(agent)
         how: dict[str, Any] = {"greedy": True} if accepts(agent.act, "greedy") else {}
+        if horizon_of(agent) and accepts(agent.act, "time"):
+            how["time"] = time
         for state in np.flatnonzero(mdp.reachable):
             if self.masks is not None and accepts(agent.act, "mask"):
                 how["mask"] = self.masks[state].astype(np.int8)
@@ -264,6 +265,42 @@ class Grader:
         optimum, noise = self.optimum
         gap = optimum - start_value(self.mdp, values)
         return 0.0 if gap <= noise else gap
+
+
+class HorizonGrader(Grader):
+    """Grades a table for each time step. Episodes stop at the horizon."""
+
+    def __init__(self, grader: Grader, horizon: int) -> None:
+        super().__init__(grader.mdp, grader.gamma, grader.masks)
+        self.horizon, self.scored_steps = horizon, min(horizon, grader.limit or horizon)
+
+    @cached_property
+    def optimal(self) -> Solution:
+        return solve(self.mdp, self.gamma, horizon=self.horizon)
+
+    @cached_property
+    def optimum(self) -> tuple[float, float]:
+        best = start_value(self.mdp, final_values(self.mdp, self.horizon, self.gamma)[0])
+        return best, ROUNDING * abs(best)
+
+    @cached_property
+    def best_score(self) -> float:
+        return start_value(self.mdp, final_values(self.mdp, self.scored_steps)[0])
+
+    def suited_to(self, agent: Any) -> Grader:
+        return self
+
+    def policy_of(self, agent: Any) -> Floats:
+        if isinstance(agent, Decisions):
+            return table_of(agent, self.mdp)
+        return np.stack([self._table(agent, time) for time in range(self.horizon)])
+
+    def values_of(self, table: Floats) -> Floats:
+        return final_values(self.mdp, self.horizon, self.gamma, table)[0]
+
+    def score_of(self, table: Floats) -> float:
+        steps = self.scored_steps
+        return start_value(self.mdp, final_values(self.mdp, steps, 1.0, table[:steps])[0])
 
 
 class AverageGrader(Grader):
@@ -281,6 +318,9 @@ class AverageGrader(Grader):
     @cached_property
     def best_score(self) -> float:
         return self.totals.best_score
+
+    def suited_to(self, agent: Any) -> Grader:
+        return self
 
     def grade(self, agent: Any) -> Grade:
         table = self.policy_of(agent)

@@ -1,6 +1,7 @@
 """Counts of what has followed each pair: the maximum-likelihood model of a world."""
 
 from collections.abc import Callable
+from typing import ClassVar
 
 import numpy as np
 
@@ -25,9 +26,9 @@ class Counts(Buffer):
             squares, it stays accurate when rewards are large and close together.
     """
 
-    columns = ("next_state", "count", "sibling")
-    per_state = ("tries", "mean_reward", "reward_squares", "newest")
-    saved_state = (*columns, *per_state)
+    columns: ClassVar[tuple[str, ...]] = ("next_state", "count", "sibling")
+    per_state: ClassVar[tuple[str, ...]] = ("tries", "mean_reward", "reward_squares", "newest")
+    saved_state: ClassVar[tuple[str, ...]] = (*columns, *per_state)
 
     def __init__(self, n_states: int, n_actions: int) -> None:
         super().__init__()

@@ -9,7 +9,7 @@ import numpy as np
 
 from tabgym.spaces.listed import hashable
 from tabgym.support import checks
-from tabgym.support.arrays import Ints
+from tabgym.support.arrays import Array, Ints
 from tabgym.support.files import FilePath
 from tabgym.support.tables import format_table, write_csv
 
@@ -17,6 +17,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_PRINTED_ROWS = 25
+
+
+def require_timeless(choices: Array, obs: Any) -> None:
+    """Refuse to choose for `obs` if `choices`, which has a row for each time step, varies."""
+    if (choices != choices[0]).any():
+        raise ValueError(
+            f"the action for {obs!r} depends on the time: pass time=, the steps taken so far"
+        )
 
 
 class Tabulated(ABC):
@@ -74,10 +82,7 @@ class Decisions(Tabulated):
         choices = np.atleast_2d(self.policy)[:, states]
         if self.horizon and time is not None:
             choices = choices[checks.integer("time", time, 0, self.horizon - 1), None]
-        if (choices != choices[0]).any():
-            raise ValueError(
-                f"the action for {obs!r} depends on the time: pass time=, the steps taken so far"
-            )
+        require_timeless(choices, obs)
         found = set(choices[0].tolist()) - {-1}
         if len(found) > 1:
             raise ValueError(

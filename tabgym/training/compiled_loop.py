@@ -36,7 +36,9 @@ def play(
         if masked:
             _remember_mask(agent, world, state)
         action = operator.index(
-            agent.action_in(state) if learning else agent.pick_greedy_action(state)
+            agent.action_in(state)
+            if learning
+            else agent.pick_greedy_action_at(state, tally.episode_steps)
         )
         if not 0 <= action < agent.n_actions:
             raise IndexError("the agent chose an action outside its space")

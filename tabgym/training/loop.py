@@ -12,12 +12,11 @@ from tabgym.agents import Agent
 from tabgym.envs.factory import Problem, opened
 from tabgym.errors import CutOffWarning
 from tabgym.mdp.adapters import env_set_aside
-from tabgym.parts.decisions import Decisions
 from tabgym.support import checks
 from tabgym.support.progress import progress_bar
 from tabgym.support.rng import Purpose, stream
 from tabgym.training.history import Episode, History
-from tabgym.training.runner import Runner, require_agent
+from tabgym.training.runner import Runner, horizon_of, require_agent
 
 TRAINING_CAP, EVALUATION_CAP = 100_000, 10_000
 
@@ -99,8 +98,8 @@ def evaluate(
     with opened(env) as env:
         runner = Runner(env, engine, use_mask, reset_options)
         require_agent(agent, env)
-        if isinstance(agent, Decisions) and max_episode_steps is None:
-            max_episode_steps = agent.horizon
+        if max_episode_steps is None:
+            max_episode_steps = horizon_of(agent)
         cap = episode_cap(runner, max_episode_steps, None, EVALUATION_CAP)
         with set_aside(agent, env, seed), progress_bar("Evaluating", episodes, progress) as show:
             runner.start(agent, seed, learning=False, cap=cap)

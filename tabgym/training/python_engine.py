@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from tabgym.agents import Agent
 from tabgym.parts.follower import Follower
 from tabgym.support import checks
 from tabgym.support.user_code import accepts
@@ -57,7 +58,8 @@ class PythonEngine:
         act, update = agent.act, self.updater or agent.update
         how: dict[str, Any] = {} if learning or not accepts(act, "greedy") else {"greedy": True}
         masks_act, masks_update = accepts(act, "mask"), accepts(update, "next_mask")
-        tells_time = isinstance(agent, Follower)
+        is_timed = isinstance(agent, Agent) and agent.policy_horizon and accepts(act, "time")
+        tells_time = isinstance(agent, Follower) or (is_timed and not learning)
         while tally.steps < last_step and tally.length < last_episode:
             if not tally.in_episode:
                 self.begin_episode(tally)

@@ -81,7 +81,8 @@ class Runner:
         self._handover: str | None = None
         kind_of_job = type(agent), type(self.env.unwrapped)
         self.time_in_python = TimeInPython(*kind_of_job)
-        self.cap = cap or NO_LIMIT
+        horizon = None if learning else self.learner.policy_horizon
+        self.cap = min(cap or NO_LIMIT, horizon or NO_LIMIT)
         # An unknown wrapper may take several inner steps at a time, or hide the time limit.
         known_limit = NO_LIMIT if self.env_refusal else episode_limit(self.env) or NO_LIMIT
         self.tally = Tally(min(self.cap, known_limit))
@@ -223,6 +224,13 @@ class Runner:
                 "not explore it: give an epsilon, or train on MDP.from_env(env).to_env()"
             )
         return None
+
+
+def horizon_of(agent: Any) -> int | None:
+    """The number of time steps, if the policy of this agent or solution depends on the time."""
+    if isinstance(agent, Decisions):
+        return agent.horizon
+    return agent.policy_horizon if isinstance(agent, Agent) else None
 
 
 def refuse_autoreset(env: gym.Env[Any, Any]) -> None:

@@ -77,6 +77,7 @@ class GapMeter:
         grader = self._grader = self._grader or Grader.of(
             self._env, self._agent.gamma, self._use_mask, self.model
         )
+        grader = grader.suited_to(self._agent)
         if self._measured != (steps, grader):
             self._measured, began = (steps, grader), time.monotonic()
             table = grader.policy_of(self._agent)

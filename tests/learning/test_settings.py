@@ -37,6 +37,7 @@ OTHER_VALUES = {
     **{"simulations": 3, "depth": 2, "rollout_policy": [0] * 6, "c": 0.5},
     **{"baseline": False, "value_alpha": 0.37, "discount_updates": True},
     **{"m": 2, "r_max": 5.0},
+    **{"horizon": 3, "max_reward": 5.0, "bonus": 0.5, "sweeps": 2},
     **{"alpha": 0.3, "gamma": 0.5, "initial_value": 1.0, "seed": 9, "max_states": 99},
     **{"epsilon": 0.7, "temperature": 0.01, "ucb": 1.0, "lam": 0.2, "n": 2, "theta": 0.5},
     **{"beta": 0.5, "eta": 0.5, "sigma": 1.0, "priority": 0.6},

@@ -1,0 +1,74 @@
+"""Q-learning with upper confidence bounds (Jin, Allen-Zhu, Bubeck & Jordan, 2018)."""
+
+import math
+from typing import Unpack
+
+import numpy as np
+
+from tabgym.agents.base import Space
+from tabgym.agents.exploration.optimist import Optimist, OptimistOptions
+from tabgym.agents.protocol import Formula
+from tabgym.parts.outlook import Outlook
+from tabgym.support import checks
+
+
+class OptimisticQLearning(Optimist):
+    """Q-learning from the highest possible values, with α = (H + 1) / (H + N) and a bonus b H / √N.
+
+    It keeps no model. Without a horizon, H is 1 / (1 − γ). In the bonus, H stands for the highest
+    value that is possible from this time step.
+
+    Args:
+        gamma: The discount: by default 0.99, or 1 with a horizon.
+        horizon: Seek the best return in this many steps, as the paper does.
+        bonus: b. The paper's is a multiple of √(H ln(SAT / δ)), with which it explores far longer.
+    """
+
+    saved_settings = ("gamma", "horizon", "bonus")
+    saved_state = per_state = ("tries",)
+    update_formula = Formula("R + γ max Q(S′, ·)")
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        *,
+        gamma: float | None = None,
+        horizon: int | None = None,
+        bonus: float = 0.01,
+        **options: Unpack[OptimistOptions],
+    ) -> None:
+        self.outlook, self.bonus = Outlook(gamma, horizon), checks.number("bonus", bonus, 0)
+        super().__init__(observation_space, action_space, **options)
+        self.tries = np.zeros(self.hoped.q.shape, np.int64)
+        self.hoped.q[:] = [self.ceiling(time) for time in range(self.outlook.times)]
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool
+    ) -> None:
+        self.widen_range(reward)
+        time, h = self.time_of_step(), self.outlook.effective_horizon
+        then = time + 1 if self.outlook.is_timed else 0
+        gamma = 0.0 if terminated else self.outlook.discount
+        self.tries[state, action, time] += 1
+        n = self.tries[state, action, time]
+        alpha, bonus = (h + 1) / (h + n), self.bonus * self.ceiling(time) / math.sqrt(n)
+
+        ahead = self.hoped.best_value(self.masking, next_state, then)
+        if then < self.outlook.times:
+            ahead = min(ahead, self.ceiling(then))
+        q = self.hoped.q
+        q[state, action, time] += alpha * (reward + gamma * ahead + bonus - q[state, action, time])
+
+        target = reward + gamma * self.believed.best_value(self.masking, next_state, then)
+        q, old = self.believed.q, float(self.believed.q[state, action, time])
+        q[state, action, time] = old + alpha * (target - old)
+        if self._notes.is_on:
+            self._notes.add(state, action, old, alpha, target, q[state, action, time])
+
+    def widen_range(self, reward: float) -> None:
+        """A reward above all that it hoped for raises every hope to match."""
+        if reward > self.high:
+            for time in range(self.outlook.times):
+                self.hoped.q[:, :, time] += self.outlook.total(reward - self.high, time)
+        super().widen_range(reward)

@@ -1,0 +1,58 @@
+"""Posterior sampling for reinforcement learning (Osband, Russo & Van Roy, 2013)."""
+
+from typing import Unpack
+
+import numpy as np
+
+from tabgym.agents.base import Space
+from tabgym.agents.exploration.replanning import Replanning, ReplanningOptions
+from tabgym.parts.counts import END
+from tabgym.parts.outlook import Outlook
+from tabgym.parts.uncertainty import PosteriorCounts
+from tabgym.support.arrays import Floats
+from tabgym.support.rng import Purpose, below
+
+
+class PSRL(Replanning):
+    """Draws a model from the posterior, and follows the best policy for it until the next draw.
+
+    With a horizon it draws for every episode, as the paper does. Without one it draws when a count
+    has doubled or a draw has outlasted the one before (Ouyang et al., 2017).
+
+    The priors are Dirichlet and normal-gamma, as in the paper. To stay sparse, each draw gives all
+    of the Dirichlet prior's weight to one outcome: an ending, or any of the states seen so far.
+
+    Args:
+        gamma: The discount: by default 0.99, or 1 with a horizon.
+        horizon: Seek the best return in this many steps.
+    """
+
+    saved_settings = ("gamma", "horizon")
+    saved_state = ("planning_rng",)
+    streams = Replanning.streams | {"planning_rng": Purpose.PLANNING}
+    planning_rng: np.random.Generator
+    counts: PosteriorCounts
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        *,
+        gamma: float | None = None,
+        horizon: int | None = None,
+        **options: Unpack[ReplanningOptions],
+    ) -> None:
+        self.outlook = Outlook(gamma, horizon)
+        super().__init__(observation_space, action_space, **options)
+        self.counts = PosteriorCounts(self.n_states, self.n_actions)
+
+    def reconsider(self, state: int, action: int) -> None:
+        rng = self.planning_rng
+        place = below(rng, self.n_seen + 1)
+        stray = END if place == self.n_seen else self.seen[place]
+        self.counts.draw_transitions(state, action, stray, rng)
+        self.counts.draw_reward(state, action, self.low, self.high, rng)
+
+    def hoped_value(self, state: int, action: int, time: int, v: Floats) -> float:
+        ahead = self.counts.drawn_expected(state, action, v)
+        return float(self.counts.drawn_reward[state, action] + self.outlook.discount * ahead)
