@@ -16,11 +16,11 @@ import gymnasium as gym
 
 import tabgym
 from tabgym.agents.registry import AGENTS, agent_builder
-from tabgym.errors import NoModelError
+from tabgym.errors import DivergenceError, NoModelError
 from tabgym.grading.grader import Grader, gamma_of
 from tabgym.parts.policies import normalised
 
-STEPS, SEEDS, WARM_UP = 20_000, 3, 100
+STEPS, SEEDS, WARM_UP = 20_000, 3, 2
 LEFT_OUT = {
     "Grid": "it has no map of its own",
     **dict.fromkeys(("BlockingMaze", "ShortcutMaze"), "it changes, so it has no one optimum"),
@@ -55,9 +55,10 @@ def share(name: str, world: str, seconds: float) -> float | str:
         options = {"engine": "compiled", "progress": False}
         tabgym.train(agent, env, steps=WARM_UP, seed=seed, **options)
         began = time.process_time()
-        for stage in (STEPS // 20, STEPS // 4, STEPS):
+        for stage in (10, 100, STEPS // 20, STEPS // 4, STEPS):
             tabgym.train(agent, env, steps=stage - agent.steps, **options)
-            if not seed and stage < STEPS and time.process_time() - began > seconds * stage / STEPS:
+            allowed = seconds * max(stage / STEPS, 0.25)
+            if not seed and stage < STEPS and time.process_time() - began > allowed:
                 return "slow"
         is_timed = getattr(agent, "horizon", None)
         gap = grader.grade(agent).gap if is_timed else grader.gap(agent)
@@ -69,9 +70,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("agents", nargs="*", help="their names; by default, all that control")
     parser.add_argument("--seconds", type=float, default=0.4, help="the CPU time for one run")
+    parser.add_argument("--worlds", nargs="+", help="their names; by default, all")
     args = parser.parse_args()
     worlds = [s.name for s in gym.registry.values() if s.namespace == "tabgym"]
-    worlds = [world for world in worlds if world not in LEFT_OUT]
+    worlds = args.worlds or [world for world in worlds if world not in LEFT_OUT]
     print("| agent | median | worlds at 95 or more |", " | ".join(worlds), "|")
     print("|---" * (len(worlds) + 3) + "|")
     refusals = []
@@ -80,7 +82,7 @@ def main() -> None:
         for world in worlds:
             try:
                 row.append(share(name, world, args.seconds))
-            except (NoModelError, ValueError) as refusal:
+            except (DivergenceError, NoModelError, ValueError) as refusal:
                 refusals.append(f"{name} on {world}: {refusal}")
                 row.append("n/a")
         figures = [cell for cell in row if not isinstance(cell, str)]
