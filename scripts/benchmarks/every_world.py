@@ -18,7 +18,6 @@ import tabgym
 from tabgym.agents.registry import AGENTS, agent_builder
 from tabgym.errors import DivergenceError, NoModelError
 from tabgym.grading.grader import Grader, gamma_of
-from tabgym.parts.policies import normalised
 
 STEPS, SEEDS, WARM_UP = 20_000, 3, 2
 LEFT_OUT = {
@@ -36,10 +35,14 @@ def made(world: str) -> gym.Env[Any, Any]:
 
 
 @cache
-def yardstick(world: str, gamma: float | None) -> tuple[Grader, float]:
-    """The world's grader, and the gap of a random policy."""
-    grader = Grader.of(made(world), gamma)
-    return grader, grader.shortfall(grader.values_of(normalised(grader.mdp.legal)))
+def grader_of(world: str, gamma: float | None) -> Grader:
+    return Grader.of(made(world), gamma)
+
+
+@cache
+def random_gap(grader: Grader, world: str) -> float:
+    """An untrained agent's values all tie, so its policy is uniformly random."""
+    return grader.gap(agent_builder(AGENTS["q-learning"], {})(made(world), 0))
 
 
 def share(name: str, world: str, seconds: float) -> float | str:
@@ -48,7 +51,7 @@ def share(name: str, world: str, seconds: float) -> float | str:
     for seed in range(SEEDS):
         agent = agent_builder(AGENTS[name], {})(env, seed)
         gamma = gamma_of(agent, env)
-        grader, random_gap = yardstick(world, gamma)
+        grader = grader_of(world, gamma)
         if gamma is None and grader.mdp.ending.any():
             return "n/a"
         # The first steps, which compile, are not timed.
@@ -60,9 +63,7 @@ def share(name: str, world: str, seconds: float) -> float | str:
             allowed = seconds * max(stage / STEPS, 0.25)
             if not seed and stage < STEPS and time.process_time() - began > allowed:
                 return "slow"
-        is_timed = getattr(agent, "horizon", None)
-        gap = grader.grade(agent).gap if is_timed else grader.gap(agent)
-        shares.append(100 * (1 - gap / random_gap))
+        shares.append(100 * (1 - grader.gap(agent) / random_gap(grader, world)))
     return statistics.median(shares)
 
 
