@@ -19,7 +19,7 @@ from tabgym.parts.growth import grow_tables
 from tabgym.parts.masks import Masks
 from tabgym.parts.notes import Notes, Update
 from tabgym.parts.ways_out import ENDING, FIRST_STATE, arriving_policy
-from tabgym.spaces import GrowingIndex, Index, index_of, state_index
+from tabgym.spaces import GrowingIndex, Index, checked_actions, index_of, state_index
 from tabgym.support import checks
 from tabgym.support.arrays import Bools, Floats, Ints
 from tabgym.support.files import FilePath
@@ -88,7 +88,7 @@ class Agent(Configured):
         max_states: int | None = None,
     ) -> None:
         self.actions = index_of(action_space)
-        self.n_actions = self.actions.size
+        self.n_actions = checked_actions(self.actions.size)
         self.states = self.index_states(observation_space, max_states)
         # The number of rows. A growing table keeps spare ones, which stand for unseen states.
         self.n_states = 64 if isinstance(self.states, GrowingIndex) else self.states.size

@@ -10,7 +10,7 @@ import tabgym
 from tabgym.cli import options as o
 from tabgym.cli.printing import print_json, print_table
 from tabgym.support import checks
-from tabgym.support.files import require_writable
+from tabgym.support.files import replacing, require_writable
 from tabgym.support.tables import money
 
 if TYPE_CHECKING:
@@ -98,7 +98,8 @@ def compare(
 
         figure = Figure(layout="constrained")
         results.plot(metric, figure.subplots())
-        figure.savefig(plot, dpi=150)
+        with replacing(plot) as file:
+            figure.savefig(file, format=plot.suffix[1:].lower(), dpi=150)
     _report(results, metric, last, best, as_json)
     return int(len(results.failures) == len(results.configurations) * len(results.seeds))
 

@@ -60,6 +60,7 @@ def train(
             "cut_off": history.cut_off,
             "seconds": time.perf_counter() - began,
             "recent_return": recent.mean() if len(recent) else None,
+            "recent_reward": history.mean_rewards[-10:].mean() if history.steps else None,
         }
         grading = Grading.of(learner, world, how, criterion)
         report["why_python"] = why_python = grading.why_python(history, learner, world, how)
@@ -80,6 +81,8 @@ def train(
     )
     if len(recent):
         rows.insert(0, ("Training return", f"{money(recent.mean())} (last {len(recent)} episodes)"))
+    elif history.steps:
+        rows.insert(0, ("Training reward", f"{money(report['recent_reward'])} a step, at the end"))
     print_table(rows + grading.suggestion(learner) + [("Saved", str(save))] * bool(save))
 
 

@@ -11,6 +11,7 @@ from tabgym.support.arrays import Floats
 from tabgym.support.statistics import Moments
 
 MAX_KEPT_POINTS = 250_000_000
+MAX_MEAN_POINTS = 100_000_000
 
 
 class Collector:
@@ -32,13 +33,16 @@ class Collector:
             cut_off=0,
         )
         self.widths = dict.fromkeys(metrics, 0)
+        points = len(experiment.checkpoints) * len(experiment.metrics)
+        points += 2 * (experiment.episodes or 0)
+        self._require_room_for_means(points)
         if keep_runs:
-            points = len(experiment.checkpoints) * len(experiment.metrics)
-            self._require_room(2 * (experiment.episodes or 0) + points)
+            self._require_room(points)
 
     def add(self, task: Task, batch: Batch) -> None:
         """Take in the next batch of its configuration."""
         results, where = self.results, slice(task.first, task.first + len(task.seeds))
+        self._require_room_for_means(sum(rows.shape[1] for rows in batch.series.values()))
         for name, rows in batch.series.items():
             results.whole_scores[name][task.configuration, where] = score_of(name, rows)
             results.moments[name][task.configuration].add(rows)
@@ -69,6 +73,13 @@ class Collector:
             )
             self.results.runs[name][..., : kept.shape[2]] = kept
         return self.results.runs[name]
+
+    def _require_room_for_means(self, points_per_run: int) -> None:
+        if self.shape[0] * points_per_run > MAX_MEAN_POINTS:
+            raise ValueError(
+                f"the mean curves are past the limit of {MAX_MEAN_POINTS:,} points, of which each "
+                "episode of each configuration takes two: use shorter runs or fewer configurations"
+            )
 
     def _require_room(self, points_per_run: int) -> None:
         if self.shape[0] * self.shape[1] * points_per_run > MAX_KEPT_POINTS:

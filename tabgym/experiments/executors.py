@@ -1,23 +1,32 @@
 """Run jobs here, on several cores, or on a Dask cluster, yielding results as they finish."""
 
+import functools
 import itertools
+import multiprocessing
+import os
+import threading
+import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 WORKER_WAIT_SECONDS = 60
+PARENT_CHECK_SECONDS = 0.2
 
 
 def on_cores(jobs: Iterable[Callable[[], T]], cores: int) -> Generator[T, None, None]:
-    """Use so many processes, or this one if `cores` is 1."""
-    if cores == 1:
+    """Use so many processes, or this one if `cores` is 1 or it is itself a worker."""
+    if cores == 1 or _is_worker():
         yield from (job() for job in jobs)
         return
     from joblib import Parallel, delayed
 
-    parallel = Parallel(cores, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-    yield from parallel(delayed(job)() for job in jobs)
+    # The backend is named, since the caller may have set a default that cannot yield results.
+    parallel = Parallel(
+        cores, backend="loky", return_as="generator_unordered", batch_size=1, max_nbytes=None
+    )
+    yield from parallel(delayed(_call_for)(os.getpid(), job) for job in jobs)
 
 
 def on_cluster(jobs: Iterable[Callable[[], T]], client: Any) -> Generator[T, None, None]:
@@ -29,6 +38,7 @@ def on_cluster(jobs: Iterable[Callable[[], T]], client: Any) -> Generator[T, Non
 
     with ExitStack() as stack:
         if isinstance(client, str):
+            _check_address(client)
             client = stack.enter_context(distributed.Client(client, set_as_default=False))
         client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
         waiting, running = iter(jobs), set[Any]()
@@ -44,6 +54,44 @@ def on_cluster(jobs: Iterable[Callable[[], T]], client: Any) -> Generator[T, Non
                 return
             running.remove(future := next(finished))
             yield future.result()
+
+
+def _is_worker() -> bool:
+    """A daemon may not start processes, and one of joblib's workers already has its share."""
+    from joblib.parallel import get_active_backend
+
+    return multiprocessing.current_process().daemon or bool(get_active_backend()[0].nesting_level)
+
+
+def _check_address(address: str) -> None:
+    """A client that is given a malformed address takes a minute to close."""
+    from distributed.comm.addressing import get_address_host_port
+
+    try:
+        if not address.startswith("inproc://"):
+            get_address_host_port(address)
+    except ValueError as error:
+        raise ValueError(
+            f"{address!r} is not a scheduler's address, such as tcp://HOST:8786: {error}"
+        ) from None
+
+
+def _call_for(parent: int, job: Callable[[], T]) -> T:
+    if os.name == "posix" and os.getpid() != parent:
+        _end_with(parent)
+    return job()
+
+
+@functools.cache
+def _end_with(parent: int) -> None:
+    """End this process once it is an orphan, since a killed parent cannot tell it to."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(PARENT_CHECK_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _call(job: Callable[[], T]) -> T:

@@ -10,7 +10,7 @@ import numpy as np
 from tabgym.mdp.graph import distances, mix
 from tabgym.mdp.probabilities import misses_one, start_distribution
 from tabgym.mdp.slabs import Slab, cut, slabs_of, view
-from tabgym.spaces import MAX_PAIRS, Index, index_of
+from tabgym.spaces import MAX_PAIRS, Index, checked_actions, index_of
 from tabgym.support.arrays import Array, Bools, Floats, Ints
 from tabgym.support.threads import in_threads
 
@@ -281,7 +281,7 @@ class Model:
 
 def require_size(n_states: int, n_actions: int) -> tuple[int, int]:
     """Refuse a model that is empty or past the limit, before anything is allocated."""
-    if not 0 < n_states * n_actions <= MAX_PAIRS:
+    if not 0 < n_states * checked_actions(n_actions) <= MAX_PAIRS:
         raise ValueError(
             f"a model needs between 1 and {MAX_PAIRS:,} state-action pairs, "
             f"not {n_states:,} states × {n_actions:,} actions"

@@ -3,7 +3,7 @@
 from tabgym.spaces.continuous import is_continuous
 from tabgym.spaces.description import describe, rebuild, same_space
 from tabgym.spaces.growing import GrowingIndex, state_index
-from tabgym.spaces.index import MAX_PAIRS, Index, index_of
+from tabgym.spaces.index import MAX_PAIRS, Index, checked_actions, index_of
 from tabgym.spaces.listed import ListedIndex
 from tabgym.spaces.recent import RecentIndex
 
@@ -13,6 +13,7 @@ __all__ = [
     "Index",
     "ListedIndex",
     "RecentIndex",
+    "checked_actions",
     "describe",
     "index_of",
     "is_continuous",

@@ -14,6 +14,7 @@ from tabgym.spaces.description import bounds, is_text, leaves
 from tabgym.support.arrays import Array, Bools
 
 MAX_PAIRS = 100_000_000
+MAX_ACTIONS = 1_000_000
 Composite: TypeAlias = "spaces.Tuple[Any] | spaces.Dict"
 
 
@@ -56,6 +57,16 @@ def index_of(space: spaces.Space[Any]) -> Index:
     if not has_at_most(space, MAX_PAIRS):
         raise ValueError(f"the space is too large: the limit is {MAX_PAIRS:,} elements")
     return _build(space)
+
+
+def checked_actions(count: int) -> int:
+    """Return a number of actions, refusing more than a step could look through."""
+    if count > MAX_ACTIONS:
+        raise ValueError(
+            f"{count:,} actions are past the limit of {MAX_ACTIONS:,}: offer fewer, or split the "
+            "choice into several steps"
+        )
+    return count
 
 
 def has_at_most(space: spaces.Space[Any], count: int) -> bool:

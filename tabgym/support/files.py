@@ -33,7 +33,7 @@ def require_writable(path: FilePath) -> None:
 
 @contextmanager
 def replacing(path: FilePath) -> Iterator[IO[bytes]]:
-    """Open a file that takes the place of `path` only once it is whole."""
+    """Open a file that takes the place of `path` only once it is whole. Errors name `path`."""
     require_writable(path)
     target = Path(path).resolve()
     partial = target.with_name(f".tabgym-{secrets.token_hex(6)}.partial")
@@ -45,6 +45,8 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror or str(error), os.fspath(path)) from None
     finally:
         partial.unlink(missing_ok=True)
 

@@ -2,16 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from tabgym.compiler import Buffer, unchecked
+from tabgym.support import checks
 from tabgym.support.arrays import Array, Bools, Floats, Ints
 from tabgym.support.statistics import Moments
+from tabgym.support.tables import frame_of
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 NO_LIMIT = 2**62
+MAX_EPISODES = 250_000_000
 
 
 class Episode(NamedTuple):
@@ -23,9 +29,25 @@ class Episode(NamedTuple):
     terminated: bool
 
 
+class Progress(NamedTuple):
+    """What a callback is told every so many steps.
+
+    Attributes:
+        steps: The steps so far.
+        episodes: The episodes finished so far.
+        total_reward: The reward so far.
+        mean_reward: The reward a step since the last call.
+    """
+
+    steps: int
+    episodes: int
+    total_reward: float
+    mean_reward: float
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class History:
-    """The finished episodes of one call of `train` or `evaluate`.
+    """The finished episodes, and the rewards, of one call of `train` or `evaluate`.
 
     Attributes:
         returns: The undiscounted sum of each episode's rewards.
@@ -35,6 +57,8 @@ class History:
         steps: All steps taken, those of an unfinished last episode included.
         engine: "compiled" or "python". A run that switched midway counts as compiled.
         why_python: If the compiled engine could not be used, or left steps to Python, the reason.
+        checkpoints: Step counts, spread evenly over a budget of steps. The last is `steps`.
+        totals: The reward earned by each of those, whether or not any episode ended.
     """
 
     returns: Floats
@@ -44,6 +68,28 @@ class History:
     steps: int
     engine: str
     why_python: str | None
+    checkpoints: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    totals: Floats = field(default_factory=lambda: np.zeros(0))
+
+    @property
+    def mean_reward(self) -> float:
+        """The reward a step, over all steps; NaN if there were none."""
+        return float(self.totals[-1] / self.steps) if len(self.totals) else math.nan
+
+    @property
+    def mean_rewards(self) -> Floats:
+        """The reward a step between each checkpoint and the one before it."""
+        return np.diff(self.totals, prepend=0) / np.diff(self.checkpoints, prepend=0)
+
+    def to_frame(self, per: str | None = None) -> "pd.DataFrame":
+        """A row for each "episode" or "checkpoint"; by default episodes, if any finished."""
+        per = per or ("episode" if len(self.returns) else "checkpoint")
+        if checks.choice("kind of row", per, ("episode", "checkpoint")) == "checkpoint":
+            return frame_of(
+                step=self.checkpoints, reward=self.totals, mean_reward=self.mean_rewards
+            )
+        columns = {"return": self.returns, "length": self.lengths, "terminated": self.terminated}
+        return frame_of(episode=np.arange(1, len(self.returns) + 1), **columns)
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -58,6 +104,15 @@ class History:
 
     def __repr__(self) -> str:
         return f"<History: {len(self.returns):,} episodes, {self.steps:,} steps, {self.engine}>"
+
+
+def require_few_episodes(count: int) -> None:
+    """Refuse more episodes than a history can hold."""
+    if count > MAX_EPISODES:
+        raise ValueError(
+            f"the run is past the limit of {MAX_EPISODES:,} episodes, all of which its history "
+            "keeps: use several shorter runs"
+        )
 
 
 @unchecked
@@ -101,6 +156,18 @@ class Tally(Buffer):
         self.terminated[self.length] = terminated
         self.length += 1
         self.episode_steps, self.episode_return, self.in_episode = 0, 0.0, False
+
+    def grow(self) -> None:
+        """A budget of steps does not tell in advance how many episodes it will hold."""
+        require_few_episodes(self.length)
+        super().grow()
+
+    def reward_curve(self) -> tuple[Ints, Floats]:
+        """The marks that were passed and the last step, with the reward earned by each."""
+        passed = self.marks[: self.marked] < self.steps
+        marks = np.append(self.marks[: self.marked][passed], self.steps)
+        totals = np.append(self.totals[: self.marked][passed], self.total_reward)
+        return marks[marks > 0], totals[marks > 0]
 
     def finished(self) -> list[Array]:
         """The columns without their spare rows."""

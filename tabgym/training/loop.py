@@ -1,5 +1,6 @@
 """Train and evaluate agents."""
 
+import dataclasses
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,10 +16,11 @@ from tabgym.mdp.adapters import env_set_aside
 from tabgym.support import checks
 from tabgym.support.progress import progress_bar
 from tabgym.support.rng import Purpose, stream
-from tabgym.training.history import Episode, History
+from tabgym.training.history import Episode, History, Progress, require_few_episodes
 from tabgym.training.runner import Runner, horizon_of, require_agent
 
 TRAINING_CAP, EVALUATION_CAP = 100_000, 10_000
+CHECKPOINTS = 100
 
 
 def train(
@@ -32,7 +34,8 @@ def train(
     use_mask: bool = True,
     reset_options: dict[str, Any] | None = None,
     max_episode_steps: int | None = None,
-    callback: Callable[[Episode], bool | None] | None = None,
+    callback: Callable[[Any], bool | None] | None = None,
+    every: int | None = None,
     progress: bool | None = None,
 ) -> History:
     """Let `agent` learn for so many episodes or steps; given both, whichever come first.
@@ -50,15 +53,25 @@ def train(
             100,000 or ten times the number of states, and reaching it gives a CutOffWarning.
         callback: Called after each episode; stops training by returning True. As it could change
             anything, "auto" then stays in Python.
+        every: Call `callback` every so many steps instead, with a `Progress` for its `Episode`.
         progress: Force the progress bar on or off.
     """
     episodes, steps = checked_budget(episodes, steps)
+    if every is not None:
+        every = checks.integer("every", every, 1)
+        if callback is None:
+            raise ValueError("every says how often to call the callback: give callback= too")
+    if episodes and steps is None and callback is None:
+        require_few_episodes(episodes)
     with opened(env) as env:
         runner = Runner(
             env, "python" if callback and engine == "auto" else engine, use_mask, reset_options
         )
         runner.start(agent, seed, cap=episode_cap(runner, max_episode_steps, steps))
         tally = runner.tally
+        if steps:
+            count = min(CHECKPOINTS, steps)
+            tally.note_totals_at([steps * k // count for k in range(1, count + 1)])
         with progress_bar("Training", episodes or steps or 0, progress) as show:
 
             def report() -> None:
@@ -67,15 +80,14 @@ def train(
             try:
                 if callback is None:
                     runner.advance(steps, episodes, report)
-                while callback and tally.steps != steps and tally.length != episodes:
-                    finished = tally.length
-                    runner.advance(steps, finished + 1, report)
-                    if tally.length > finished and _asks_to_stop(callback(tally.last_episode())):
-                        break
+                else:
+                    for news in _pauses(runner, steps, episodes, every, report):
+                        if _asks_to_stop(callback(news)):
+                            break
             except BaseException:
                 runner.abandon_episode()
                 raise
-        return _reported(runner.finish(), runner.cap, max_episode_steps)
+        return _reported(runner, max_episode_steps)
 
 
 def evaluate(
@@ -95,6 +107,7 @@ def evaluate(
     The arguments are those of `train`, but the default cut-off is at least 10,000 steps.
     """
     episodes = checks.integer("episodes", episodes, 1)
+    require_few_episodes(episodes)
     with opened(env) as env:
         runner = Runner(env, engine, use_mask, reset_options)
         require_agent(agent, env)
@@ -104,7 +117,7 @@ def evaluate(
         with set_aside(agent, env, seed), progress_bar("Evaluating", episodes, progress) as show:
             runner.start(agent, seed, learning=False, cap=cap)
             runner.advance(episodes=episodes, report=lambda: show(runner.tally.length))
-        return _reported(runner.finish(), runner.cap, max_episode_steps)
+        return _reported(runner, max_episode_steps)
 
 
 def checked_budget(episodes: int | None, steps: int | None) -> tuple[int | None, int | None]:
@@ -125,11 +138,35 @@ def episode_cap(
     return runner.default_cap(least) if steps is None else None
 
 
+def _pauses(
+    runner: Runner,
+    steps: int | None,
+    episodes: int | None,
+    every: int | None,
+    report: Callable[[], None],
+) -> Iterator[Episode | Progress]:
+    """Play out the budget, pausing after each episode or every so many steps."""
+    tally = runner.tally
+    while tally.steps != steps and tally.length != episodes:
+        if every is None:
+            finished = tally.length
+            runner.advance(steps, finished + 1, report)
+            if tally.length > finished:
+                yield tally.last_episode()
+        else:
+            goal, before = tally.steps + every, tally.total_reward
+            runner.advance(min(goal, steps or goal), episodes, report)
+            if tally.steps == goal:
+                total = float(tally.total_reward)
+                yield Progress(goal, tally.length, total, (total - float(before)) / every)
+
+
 def _asks_to_stop(answer: object) -> bool:
     return isinstance(answer, (bool, np.bool_)) and bool(answer)
 
 
-def _reported(history: History, cap: int, given_cap: int | None) -> History:
+def _reported(runner: Runner, given_cap: int | None) -> History:
+    history, cap = runner.finish(), runner.cap
     if history.cut_off and given_cap is None:
         warnings.warn(
             f"{history.cut_off:,} of {len(history.returns):,} episodes had not ended after {cap:,} "
@@ -137,7 +174,8 @@ def _reported(history: History, cap: int, given_cap: int | None) -> History:
             CutOffWarning,
             stacklevel=3,
         )
-    return history
+    checkpoints, totals = runner.tally.reward_curve()
+    return dataclasses.replace(history, checkpoints=checkpoints, totals=totals)
 
 
 @contextmanager

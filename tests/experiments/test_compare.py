@@ -192,9 +192,36 @@ def test_edited_code_is_a_different_experiment():
         tabgym.compare(CLIFF, "rule.py:QSigma", seeds=1, episodes=1, out="runs")
 
 
+DERIVED_WORLD = """
+import os, pathlib, time
+import gymnasium as gym
+from tabgym.agents import Sarsa
+
+class Corridor(gym.Env):
+    observation_space, action_space = gym.spaces.Discrete(4), gym.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.place = 0
+        return 0, {}
+
+    def step(self, action):
+        self.place += int(action == 1 and self.np_random.random() < 0.5)
+        return self.place, -1.0, self.place == 3, False, {}
+
+def slow(observations, actions, seed):
+    pathlib.Path(f"began-{seed}-{os.getpid()}").touch()
+    while seed == 5 and os.path.exists("hold"):
+        time.sleep(0.01)
+    return Sarsa(observations, actions, gamma=0.9, seed=seed)
+"""
+
+
 def test_dask_with_a_worker_killed_midway(spawn):
     import distributed
 
+    Path("own.py").write_text(DERIVED_WORLD)
+    study = "own.py:Corridor -a own.py:slow --seeds 8 --episodes 3 --metric regret"
     on_loopback = (
         "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0 --scheduler-file s"
     )
@@ -204,15 +231,24 @@ def test_dask_with_a_worker_killed_midway(spawn):
     wait_until(Path("s").exists, "the scheduler")
     with distributed.Client(scheduler_file="s", set_as_default=False) as client:
         client.wait_for_workers(2, timeout=120)
-        command = spawn(f"{COMMAND} --scheduler {client.scheduler.address}")
+        command = spawn(
+            f"-m tabgym compare {study} --save r.npz --scheduler {client.scheduler.address}"
+        )
         [held] = wait_until(lambda: list(Path().glob("began-5-*")), "the sixth run")
         os.kill(int(held.name.split("-")[2]), signal.SIGKILL)
         Path("hold").unlink()
         assert command.wait(120) == 0
         assert begun().count(5) == 2
-        assert tabgym.Results.load("results.npz").returns.tolist() == expected_returns()
         by_client = tabgym.compare(CLIFF, Sarsa, seeds=8, episodes=3, client=client)
     assert by_client.returns.tolist() == expected_returns()
+    there = tabgym.Results.load("r.npz")
+    here = tabgym.compare(
+        "own.py:Corridor", "own.py:slow", seeds=8, episodes=3, metrics="regret", jobs=1
+    )
+    assert there.returns.tolist() == here.returns.tolist()
+    assert there.values("regret").tolist() == here.values("regret").tolist()
+    assert not there.failures
+    assert there.scores("regret").min() > 0
 
 
 @pytest.mark.parametrize(
