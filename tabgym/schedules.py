@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tabgym.compiler import Compilable, unchecked
+from tabgym.compiler import Compilable, inverse_power, unchecked
 from tabgym.support import checks
 
 __all__ = ["Schedule", "by_visits", "exponential", "linear"]
@@ -38,7 +38,7 @@ class Schedule(Compilable):
         elif self.pace == 1.0:
             left = 1.0 / max(visits, 1)
         else:
-            left = float(max(visits, 1)) ** -self.pace
+            left = inverse_power(max(visits, 1), self.pace)
         return self.end + (self.start - self.end) * left
 
     def setting(self) -> "float | Schedule":

@@ -1,6 +1,14 @@
 """Run plain Python as machine code that gives the same bits. LLVM loads on first use."""
 
-from tabgym.compiler.parts import Buffer, Compilable, any_is_full, declared, row_of
+from tabgym.compiler.parts import (
+    Buffer,
+    Compilable,
+    any_is_full,
+    declared,
+    inverse_power,
+    is_all_unchecked,
+    row_of,
+)
 from tabgym.compiler.program import Program, run_kernel
 from tabgym.compiler.stopping import Stopped
 from tabgym.compiler.time_in_python import TimeInPython
@@ -14,6 +22,8 @@ __all__ = [
     "TimeInPython",
     "any_is_full",
     "declared",
+    "inverse_power",
+    "is_all_unchecked",
     "is_unchecked",
     "row_of",
     "run_kernel",

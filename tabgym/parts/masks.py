@@ -57,7 +57,8 @@ class Masks(Compilable):
         row, legal, all_legal = row_of(values, state), self.legal, self.all_legal
         top = row[0] if all_legal or legal[state, 0] else -math.inf
         for action in range(1, self.n_actions):
-            value = row[action] if all_legal or legal[state, action] else -math.inf
+            value = row[action]
+            value = value if all_legal or legal[state, action] else -math.inf
             top = value if value > top else top
         return top
 
@@ -74,7 +75,8 @@ class Masks(Compilable):
         best, top, second = 0, row[0] if all_legal or legal[state, 0] else -math.inf, -math.inf
         # Conditional expressions compile without branches, which the processor would mispredict.
         for action in range(1, self.n_actions):
-            value = row[action] if all_legal or legal[state, action] else -math.inf
+            value = row[action]
+            value = value if all_legal or legal[state, action] else -math.inf
             loser = value if value < top else top
             second = loser if loser > second else second
             best = action if value > top else best

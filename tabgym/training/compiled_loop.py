@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from tabgym.agents import Agent
-from tabgym.compiler import Buffer, any_is_full, declared, unchecked
+from tabgym.compiler import Buffer, any_is_full, declared, is_all_unchecked, unchecked
 from tabgym.errors import NotCompilableError
 from tabgym.mdp import Dynamics
 from tabgym.spaces import GrowingIndex, RecentIndex, describe
@@ -26,14 +26,16 @@ def play(
     last_episode: int,
 ) -> int:
     """Play until the tally reaches either count or a buffer is full. Return its steps."""
+    remembered = -1
     while tally.steps < last_step and tally.length < last_episode and not any_is_full(buffers):
         if not tally.in_episode:
             if tally.is_full():
                 break
             world.reset()
+            remembered = -1
             tally.in_episode = True
         state = world.observation()
-        if masked:
+        if masked and state != remembered:
             _remember_mask(agent, world, state)
         action = operator.index(
             agent.action_in(state)
@@ -49,6 +51,8 @@ def play(
             next_state = world.observation()
             if masked and not terminated:
                 _remember_mask(agent, world, next_state)
+                # One copy of a mask is enough, as our own rules never change it.
+                remembered = next_state if is_all_unchecked() else -1
             agent.observe(state, action, reward, next_state, terminated, truncated)
         if terminated or truncated:
             tally.count_episode(terminated)
