@@ -7,7 +7,7 @@ import numpy as np
 
 from tabgym.compiler import Compilable, unchecked
 from tabgym.parts.masks import Masks
-from tabgym.schedules import BY_VISITS, Schedule, as_schedule
+from tabgym.schedules import BY_VISITS, CONSTANT, Schedule, as_schedule
 from tabgym.support.arrays import Floats, Ints
 from tabgym.support.rng import pick
 
@@ -44,8 +44,11 @@ class Explorer(Compilable):
 
     def parameter(self, agent: Exploring, state: int) -> float:
         """The parameter's present value."""
-        visit = agent.state_visits(state) + 1 if self.schedule.kind == BY_VISITS else 0
-        return self.schedule.at(agent.steps, agent.episodes, visit)
+        schedule = self.schedule
+        if schedule.kind == CONSTANT:
+            return schedule.start
+        visit = agent.state_visits(state) + 1 if schedule.kind == BY_VISITS else 0
+        return schedule.at(agent.steps, agent.episodes, visit)
 
     def distribution(self, agent: Exploring, values: Floats, state: int) -> Floats:
         """The probability of each action. The next call overwrites the array."""

@@ -57,7 +57,7 @@ class Masks(Compilable):
         row, legal, all_legal = row_of(values, state), self.legal, self.all_legal
         top = row[0] if all_legal or legal[state, 0] else -math.inf
         for action in range(1, self.n_actions):
-            value = row[action]
+            value = row[action]  # Reading it even if it is illegal saves a branch.
             value = value if all_legal or legal[state, action] else -math.inf
             top = value if value > top else top
         return top

@@ -69,10 +69,14 @@ class PythonEngine:
             if self.chooser:
                 action = self.chooser()
             elif mask is not None and masks_act:
-                action = act(obs, mask=mask, **how)
-            else:
-                action = act(obs, **how)
-            next_obs, reward, terminated, truncated, info = self._step(action)
+                action = act(obs, mask=mask, **how) if how else act(obs, mask=mask)
+            else:  # Unpacking even an empty `how` is slow.
+                action = act(obs, **how) if how else act(obs)
+            try:
+                next_obs, reward, terminated, truncated, info = self.env.step(action)
+            except ValueError as error:
+                _refuse_old_step(error)
+                raise
             reward = checks.reward(reward)
             self.obs = next_obs = next_obs if type(next_obs) is int else _snapshot(next_obs)
             self.mask = mask = info.get("action_mask") if self.use_mask else None
@@ -86,18 +90,14 @@ class PythonEngine:
             if terminated or truncated:
                 tally.count_episode(terminated)
 
-    def _step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        try:
-            next_obs, reward, terminated, truncated, info = self.env.step(action)
-        except ValueError as error:
-            # Gymnasium's wrappers trip over an old `step` before we can see its result.
-            if "expected 5, got 4" not in str(error):
-                raise
-            raise TypeError(
-                "env.step returned four values, as in the old Gym: return "
-                "(obs, reward, terminated, truncated, info)"
-            ) from None
-        return next_obs, reward, terminated, truncated, info
+
+def _refuse_old_step(error: ValueError) -> None:
+    """Gymnasium's wrappers trip over an old `step` before we can see its result."""
+    if "expected 5, got 4" in str(error):
+        raise TypeError(
+            "env.step returned four values, as in the old Gym: return "
+            "(obs, reward, terminated, truncated, info)"
+        ) from None
 
 
 def _snapshot(obs: Any) -> Any:

@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 from helpers import tiny
 
 from tabgym.agents import QLearning
+from tabgym.compiler import Program, inverse_power
 from tabgym.schedules import by_visits, exponential, linear
 
 
@@ -54,3 +56,15 @@ def test_epsilon_by_visits_counts_visits_to_the_state():
 def test_nonsense_is_refused(make, cause):
     with pytest.raises(ValueError, match=cause):
         make()
+
+
+@pytest.mark.parametrize("power", [0.6, 0.7])
+def test_compiled_powers_are_pythons_inside_and_outside_the_table(power):
+    def fill(results, counts, power):
+        for place, count in enumerate(counts):
+            results[place] = inverse_power(count, power)
+
+    counts, results = np.array([1, 2, 999, 2**17, 2**17 + 1, 10**12]), np.zeros(6)
+    with Program(fill, results, counts, power).bound() as call:
+        call()
+    assert results.tolist() == [float(count) ** -power for count in counts]

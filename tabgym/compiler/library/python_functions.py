@@ -38,7 +38,7 @@ from tabgym.compiler.codegen.values import (
     number,
     real,
 )
-from tabgym.compiler.parts import Buffer, any_is_full, is_compiled, row_of
+from tabgym.compiler.parts import Buffer, any_is_full, is_all_unchecked, is_compiled, row_of
 
 _ZERO = integer(0)
 
@@ -263,6 +263,7 @@ _PRIMITIVES: dict[Any, Callable[..., Value]] = {
     super: _super,
     row_of: _row_of,
     any_is_full: _any_is_full,
+    is_all_unchecked: lambda code: boolean(not code.checked),
     is_compiled: lambda code: boolean(True),
     Buffer.grow: _grow,
     round: _to_whole("roundeven"),
