@@ -19,9 +19,11 @@ from harness import (
     report,
     require,
     require_same_rule,
+    train,
 )
 
 import tabgym
+from tabgym.agents import QLearning
 
 PLAIN_STEPS, COMPILED_STEPS = 30_000, 15_000_000
 
@@ -49,6 +51,21 @@ def whole_process() -> None:
     )
 
 
+def default_settings() -> None:
+    """Default Q-learning has a step size that falls with the visits, and takes masks."""
+    for name in ENVS:
+        env = gym.make(name)
+        jobs = {
+            "plain": partial(plain_loop, env, PLAIN_STEPS),
+            "constant": partial(ours, env, COMPILED_STEPS),
+            "default": partial(train, QLearning, env, COMPILED_STEPS),
+        }
+        plain, constant, default = median_seconds(jobs, 7).values()
+        rate = COMPILED_STEPS / default
+        report(f"{name} by default ({rate / 1e6:.0f}M steps/s)", rate * plain / PLAIN_STEPS)
+        report("the same, beside a constant step size with no masks", constant / default, 0.85)
+
+
 def main() -> None:
     with one_core():
         for name in ENVS:
@@ -70,8 +87,9 @@ def main() -> None:
             report(
                 f"{name} with no model: the Python engine",
                 seconds["wrapped"] / seconds["python"],
-                1,
+                1.1,
             )
+        default_settings()
         whole_process()
 
 
