@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from tabgym.parts.policies import epsilon_greedy as epsilon_greedy
     from tabgym.planning import evaluate_policy as evaluate_policy
     from tabgym.planning import solve as solve
+    from tabgym.planning import solve_each as solve_each
     from tabgym.training.loop import evaluate as evaluate
     from tabgym.training.loop import train as train
     from tabgym.training.sampling import estimate_mdp as estimate_mdp
@@ -51,6 +52,7 @@ _HOMES = {
     "play": "viewer",
     "recommend": "advice",
     "solve": "planning",
+    "solve_each": "planning",
     "teach": "training.teaching",
     "train": "training.loop",
     "watch": "viewer",

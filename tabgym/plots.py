@@ -1,12 +1,15 @@
 """Matplotlib figures. Each function draws on the axes given, or on new ones, and returns them."""
 
-from collections.abc import Sequence
+import math
+import textwrap
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
@@ -18,14 +21,22 @@ from tabgym.planning.problem import as_mdp
 from tabgym.support import checks
 from tabgym.support.arrays import Floats, Ints
 from tabgym.support.statistics import Moments
+from tabgym.support.tables import with_settings
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["blackjack_policy", "learning_curves", "parameter_study", "value_map"]
+__all__ = [
+    "aggregate_scores",
+    "blackjack_policy",
+    "learning_curves",
+    "parameter_study",
+    "value_map",
+]
 
 # Okabe and Ito's colours. Line styles repeat the distinction for those who see none of them.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888")
+MOST_PANELS = 64
 DASHES = ("-", "--", "-.", ":")
 AXIS_LABELS = {
     "return": "Return per episode",
@@ -44,8 +55,11 @@ class _Results(Protocol):
     unit: str
     seeds: Ints
     configurations: list[dict[str, Any]]
+    env_settings: dict[str, Any]
     runs: dict[str, Floats]
 
+    @property
+    def parts(self) -> "Sequence[_Results]": ...
     @property
     def labels(self) -> list[str]: ...
     def label(self, configuration: dict[str, Any], omit: str | None = None) -> str: ...
@@ -53,15 +67,21 @@ class _Results(Protocol):
     def values(self, metric: str) -> Floats: ...
     def curve(self, configuration: int, metric: str) -> tuple[Ints, Floats, Floats, Floats]: ...
     def summary(self, metric: str | None, last: int | None = None) -> "pd.DataFrame": ...
+    def aggregate(self, last: int | None, anchors: Any) -> "pd.DataFrame": ...
 
 
 def learning_curves(
-    results: _Results, metric: str | None = None, ax: Axes | None = None, smooth: int = 1
-) -> Axes:
-    """The mean over seeds with its 95% band. Each run is first averaged over `smooth` points."""
+    results: _Results, metric: str | None = None, ax: Any = None, smooth: int = 1
+) -> Any:
+    """The mean over seeds with its 95% band. Each run is first averaged over `smooth` points.
+
+    A study has a panel for each environment. It takes a figure or a list of axes.
+    """
     metric, smooth = results.metric(metric), checks.integer("smooth", smooth, 1)
     if smooth > 1 and not results.runs:
         raise ValueError("smooth needs single runs, which keep_runs=False drops")
+    if results.parts:
+        return _panels(results, ax, lambda part, ax: learning_curves(part, metric, ax, smooth))
     ax, failed = _axes(ax), results.summary(metric)["failed"]
     lines = []
     for index in range(len(results.configurations)):
@@ -85,19 +105,22 @@ def parameter_study(
     parameter: str,
     metric: str | None = None,
     last: int | None = None,
-    ax: Axes | None = None,
-) -> Axes:
+    ax: Any = None,
+) -> Any:
     """The score against one parameter, a line for each setting of the rest.
 
-    A point at which any run failed is left out, since the survivors would flatter it.
+    A point at which any run failed is left out, since the survivors would flatter it. A study
+    has a panel for each environment, unless the parameter is a swept option of theirs.
     """
     names = {name for configuration in results.configurations for name in configuration}
-    checks.choice("parameter", parameter, sorted(names - {"agent"}))
+    checks.choice("parameter", parameter, sorted(names - {"agent", "env"}))
+    if results.parts and any(parameter in c for c in results.parts[0].configurations):
+        return _panels(results, ax, lambda p, ax: parameter_study(p, parameter, metric, last, ax))
     table, ax = results.summary(metric, last), _axes(ax)
     groups: dict[str, list[int]] = {}
     for index, configuration in enumerate(results.configurations):
         if parameter in configuration:
-            groups.setdefault(results.label(configuration, omit=parameter), []).append(index)
+            groups.setdefault(_line_of(results, index, parameter), []).append(index)
     settings = [configuration.get(parameter) for configuration in results.configurations]
     numeric = all(isinstance(settings[i], (int, float)) for rows in groups.values() for i in rows)
     lines = []
@@ -109,6 +132,30 @@ def parameter_study(
     ax.set_xlabel(parameter, parse_math=False)
     ax.set_ylabel(AXIS_LABELS[results.metric(metric)])
     return _finish(ax, results, lines, list(groups))
+
+
+def aggregate_scores(
+    results: _Results, last: int | None = None, anchors: Any = None, ax: Axes | None = None
+) -> Axes:
+    """Each agent's interquartile mean over a study's environments, as `aggregate` gives it."""
+    table, labels = results.aggregate(last, anchors), results.parts[0].labels
+    ax = ax or plt.subplots(figsize=(6.4, 1.4 + 0.35 * len(table)), layout="constrained")[1]
+    for row in table.itertuples():
+        colour = COLOURS[row.Index % len(COLOURS)]
+        ax.plot(
+            [row.ci_low, row.ci_high],
+            [row.Index] * 2,
+            color=colour,
+            linewidth=8,
+            alpha=0.4,
+            solid_capstyle="butt",
+        )
+        ax.plot(row.iqm, row.Index, "o", color=colour)
+    ax.set_yticks(range(len(table)), labels, parse_math=False)
+    ax.set(ylim=(len(table) - 0.5, -0.5), xlabel="Normalised score (0 is random, 1 is optimal)")
+    ax.set_title("Interquartile mean and 95% interval", size="medium")
+    ax.grid(alpha=0.25, axis="x")
+    return ax
 
 
 def value_map(
@@ -192,6 +239,53 @@ def _axes(ax: Axes | None) -> Axes:
     return ax or plt.subplots(layout="constrained")[1]
 
 
+def _panels(results: _Results, where: Any, draw: Callable[[_Results, Axes], Any]) -> list[Axes]:
+    """Draw each environment on one of the axes given, or on a figure, with one legend for all."""
+    count = len(results.parts)
+    if where is not None and not isinstance(where, Figure):
+        if len(axes := list(np.ravel(where))) != count:
+            raise ValueError(
+                f"give {count} axes, one for each environment, or plot results.on(env)"
+            )
+        return [draw(part, ax) for part, ax in zip(results.parts, axes, strict=True)]
+    if count > MOST_PANELS:
+        raise ValueError(f"a figure has at most {MOST_PANELS} panels: plot results.on(env)")
+    columns = count if count <= 3 else math.ceil(math.sqrt(count))
+    rows = math.ceil(count / columns)
+    figure = where or plt.figure(layout="constrained")
+    axes = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+    names: list[str] = []
+    for part, ax in zip(results.parts, axes, strict=True):
+        draw(part, ax).set_title(textwrap.fill(part.env, 42), parse_math=False, size="medium")
+        own = [str(line.get_label()) for line in ax.lines]
+        names = names or own
+        if own == names:  # A panel with other failed runs than the first keeps its own legend.
+            ax.get_legend().remove()
+    figure.suptitle(f"Mean and 95% interval, {len(results.seeds):,} seeds", size="medium")
+    across = min(columns + 1, len(names)) if columns > 1 else 1
+    _legend(figure, list(axes[0].lines), names, loc="outside lower center", ncols=across)
+    figure.set_size_inches(4.4 * columns, 3.4 * rows + 0.5 + 0.2 * len(names) / across)
+    return axes
+
+
+def _line_of(results: _Results, index: int, parameter: str) -> str:
+    """The label that a configuration shares with those that differ only in `parameter`."""
+    if not results.parts:
+        return results.label(results.configurations[index], omit=parameter)
+    labels = results.parts[0].labels
+    worlds = [_world_without(c, parameter, results) for c in results.configurations[:: len(labels)]]
+    place, own = divmod(index, len(labels))
+    return f"{labels[own]} on {worlds[place]}" if len(set(worlds)) > 1 else labels[own]
+
+
+def _world_without(configuration: dict[str, Any], option: str, results: _Results) -> str:
+    """An environment's label, less one of its swept options."""
+    swept = results.parts[0].env_settings
+    name = configuration["env"].rpartition(f" ({next(iter(swept))}=")[0]
+    columns = list(configuration)[1 : 1 + len(swept)]
+    return with_settings(name, {c: configuration[c] for c in columns if c != option})
+
+
 def _banded(
     ax: Axes, index: int, x: Any, mean: Floats, low: Floats, high: Floats, **style: Any
 ) -> Any:
@@ -201,15 +295,20 @@ def _banded(
 
 
 def _finish(ax: Axes, results: _Results, lines: list[Any], names: list[str]) -> Axes:
-    title = f"{results.env}: mean and 95% interval, {len(results.seeds):,} seeds"
+    where = f"{len(results.parts)} environments" if results.parts else results.env
+    title = f"{where}: mean and 95% interval, {len(results.seeds):,} seeds"
     ax.set_title(title, parse_math=False, size="medium")
     ax.grid(alpha=0.25)
+    _legend(ax, lines, names)
+    return ax
+
+
+def _legend(owner: Axes | Figure, lines: list[Any], names: list[str], **how: Any) -> None:
     # Matplotlib would drop a label that starts with _, and read $...$ as mathematics.
-    legend = ax.legend(lines, ["line"] * len(lines), fontsize="small")
+    legend = owner.legend(lines, ["line"] * len(lines), fontsize="small", **how)
     for line, text, name in zip(lines, legend.get_texts(), names, strict=True):
         line.set_label(name)
         text.set(text=name, parse_math=False)
-    return ax
 
 
 def _trailing_mean(rows: Floats, window: int) -> Floats:

@@ -60,4 +60,5 @@ def _explain(error: Exception) -> str:
     is_refusal = isinstance(error, (ValueError, TypeError, OSError, AssertionError))
     is_ours = is_refusal or type(error).__module__.startswith("tabgym.")
     message = str(error).split(" was raised from the environment creator")[0]
-    return (message if is_ours else f"{type(error).__name__}: {message}") + place
+    notes = "".join(f". {note}" for note in getattr(error, "__notes__", ()))
+    return (message if is_ours else f"{type(error).__name__}: {message}") + place + notes

@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 import tabgym
 from tabgym.cli import options as o
@@ -17,11 +17,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 DEFAULT_EPISODES = 500
+ENVS_HELP = "One or more: an id, module:id, a map file, table.csv, or path.py:Class or function."
 AGENTS_HELP = "A name or path.py:Class. Repeatable. By default sarsa and q-learning."
 
 
 def compare(
-    env: o.Env,
+    envs: Annotated[list[str], Argument(metavar="ENV...", help=ENVS_HELP)],
     agent: Annotated[list[str] | None, Option("--agent", "-a", help=AGENTS_HELP)] = None,
     seeds: Annotated[int, Option(help="The number of seeds.")] = 30,
     seed: Annotated[int, Option(help="The first seed.")] = 0,
@@ -32,6 +33,7 @@ def compare(
     gamma: o.Gamma = None,
     param: o.Params = None,
     env_option: o.EnvOptions = None,
+    sweep: o.Sweeps = None,
     reset_option: o.ResetOptions = None,
     metric: Annotated[
         str | None, Option(help="return, length, reward, gap, value_error or regret.")
@@ -69,10 +71,11 @@ def compare(
         raise ValueError("--csv and --last need single runs, which --no-keep-runs drops")
     if out:
         out.mkdir(parents=True, exist_ok=True)
-    o.require_separate(env, save, csv, plot)
+    for env in envs:
+        o.require_separate(env, save, csv, plot)
     _require_outputs(save, csv, plot)
     results = tabgym.compare(
-        env,
+        envs if len(envs) > 1 else envs[0],
         agent or ["sarsa", "q-learning"],
         o.keywords(param, alpha=alpha, epsilon=epsilon, gamma=gamma),
         seeds=range(seed, seed + seeds),
@@ -81,6 +84,7 @@ def compare(
         metrics=[name for name in EXACT_METRICS if name == metric],
         criterion=criterion,
         env_options=o.keywords(env_option),
+        env_params=o.keywords(sweep),
         jobs=jobs,
         client=scheduler,
         out=out,
@@ -97,7 +101,7 @@ def compare(
         from matplotlib.figure import Figure
 
         figure = Figure(layout="constrained")
-        results.plot(metric, figure.subplots())
+        results.plot(metric, figure if results.parts else figure.subplots())
         with replacing(plot) as file:
             figure.savefig(file, format=plot.suffix[1:].lower(), dpi=150)
     _report(results, metric, last, best, as_json)
@@ -120,6 +124,11 @@ def _report(
     except ValueError as error:  # The rest of the report is still worth having.
         winner = None
         warnings.warn(str(error), stacklevel=1)
+    try:
+        aggregate = results.aggregate(last) if results.parts else None
+    except ValueError as error:
+        aggregate = None
+        warnings.warn(str(error), stacklevel=1)
     if as_json:
         report: dict[str, Any] = {
             "env": results.env,
@@ -129,13 +138,19 @@ def _report(
             "failures": [failure._asdict() for failure in results.failures],
             "best": winner and {k: v for k, v in winner._asdict().items() if k != "fresh"},
         }
+        if results.parts:
+            report["aggregate"] = None if aggregate is None else aggregate.to_dict("records")
         print_json(report)
         return
-    print(f"{results.metric(metric).capitalize()} on {results.env}")
-    _print_intervals(results.labels, summary)
-    if len(differences):
-        print(f"\nPaired differences from {results.labels[0]}")
-        _print_intervals(results.labels, differences)
+    for place, part in enumerate(results.parts or [results]):
+        print("\n" * bool(place) + f"{part.metric(metric).capitalize()} on {part.env}")
+        _print_intervals(part.labels, part.summary(metric, last))
+        if len(part.labels) > 1:
+            print(f"\nPaired differences from {part.labels[0]}")
+            _print_intervals(part.labels, part.differences(0, metric, last))
+    if aggregate is not None:
+        print("\nOver all environments, where 0 is the random policy and 1 is the optimal one")
+        _print_intervals(results.on(0).labels, aggregate, "iqm", "unscored")
     if winner:
         print(
             f"\nBest: {results.label(winner.configuration)}, which scores {money(winner.score)} "
@@ -143,15 +158,17 @@ def _report(
         )
 
 
-def _print_intervals(labels: list[str], table: "pd.DataFrame") -> None:
+def _print_intervals(
+    labels: list[str], table: "pd.DataFrame", score: str = "mean", missing: str = "failed"
+) -> None:
     rows = [
         (
             labels[row.Index],
-            row.mean,
+            getattr(row, score),
             f"[{money(row.ci_low)}, {money(row.ci_high)}]",
             row.runs,
-            row.failed,
+            getattr(row, missing),
         )
         for row in table.itertuples()
     ]
-    print_table([("", "mean", "95% interval", "runs", "failed"), *rows])
+    print_table([("", score, "95% interval", "runs", missing), *rows])

@@ -44,6 +44,10 @@ EnvOptions = Annotated[
     list[str] | None,
     Option("--env-option", "-o", metavar="NAME=VALUE", help="A keyword of the environment."),
 ]
+Sweeps = Annotated[
+    list[str] | None,
+    Option("--sweep", metavar="NAME=A,B", help="Try each value of a keyword of the environment."),
+]
 ResetOptions = Annotated[
     list[str] | None, Option("--reset-option", metavar="NAME=VALUE", help="An option of reset.")
 ]
@@ -95,12 +99,17 @@ def parse_value(text: str) -> Any:
 
 def make_env(reference: str, options: list[str] | None) -> gym.Env[Any, Any]:
     from tabgym.envs.factory import env_factory
+    from tabgym.envs.variants import suggest_sweep
 
-    factory = env_factory(reference, keywords(options))
+    given = keywords(options)
+    factory = env_factory(reference, given)
     try:
         return factory()
     except KeyError as error:
         raise ValueError(f"{reference} does not know {error}: check its options") from error
+    except (TypeError, ValueError) as error:
+        suggest_sweep(error, given)
+        raise
 
 
 def make_agent(

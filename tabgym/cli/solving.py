@@ -11,6 +11,7 @@ from typer import Option
 import tabgym
 from tabgym.cli import options as o
 from tabgym.cli.printing import print_json, print_table
+from tabgym.cli.solving_each import report_sweep
 from tabgym.mdp.adapters import layers
 from tabgym.mdp.caveats import caveats_of
 from tabgym.mdp.labels import Labels
@@ -37,6 +38,7 @@ def solve(
         float | None, Option(help="Stop --method once a sweep changes no value by this much.")
     ] = None,
     env_option: o.EnvOptions = None,
+    sweep: o.Sweeps = None,
     seed: Annotated[int, Option(help="Accepted like everywhere; no solution depends on it.")] = 0,
     csv: Annotated[Path | None, Option(help="Write each state's action and value.")] = None,
     save: Annotated[Path | None, Option(help="Write the solution, for --load.")] = None,
@@ -48,11 +50,16 @@ def solve(
     o.require_separate(env, csv, save)
     for path in filter(None, (csv, save)):
         require_writable(path)
+    how: dict[str, Any] = {"gamma": gamma, "horizon": horizon, "criterion": criterion}
+    how |= {"method": method, "tol": tol, "theta": theta}
+    if sweep:
+        if save:
+            raise ValueError("--save writes one solution: with --sweep, use --csv or --json")
+        report_sweep(env, o.keywords(sweep), o.keywords(env_option), how, csv, as_json)
+        return
     with closing(o.make_env(env, env_option)) as world:
         mdp = tabgym.MDP.from_env(world)
-    solution = tabgym.solve(
-        mdp, gamma, horizon=horizon, criterion=criterion, method=method, tol=tol, theta=theta
-    )
+    solution = tabgym.solve(mdp, **how)
     if save:
         solution.save(save)
     if csv:

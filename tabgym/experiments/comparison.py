@@ -7,9 +7,7 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
-import gymnasium as gym
-
-from tabgym.envs.factory import Problem, env_factory
+from tabgym.envs.variants import Sources, are_several, variants_of
 from tabgym.errors import CutOffWarning, FailedRunWarning
 from tabgym.experiments.experiment import (
     EXACT_METRICS,
@@ -21,17 +19,17 @@ from tabgym.experiments.experiment import (
 )
 from tabgym.experiments.results import Results
 from tabgym.experiments.scheduling import run_experiment
+from tabgym.experiments.studies import require_same_kind, run_study
 from tabgym.mdp import MDP
 from tabgym.mdp.adapters import adapter_for
 from tabgym.mdp.caveats import Caveats, caveats_of
 from tabgym.planning.problem import is_average
 from tabgym.support import checks
 from tabgym.support.files import FilePath
-from tabgym.support.user_code import name_of
 
 
 def compare(
-    env: Problem | Callable[..., Any],
+    env: Sources,
     agents: Agents,
     params: Mapping[str, Any] | None = None,
     *,
@@ -42,6 +40,7 @@ def compare(
     criterion: str | None = None,
     checkpoints: int = 50,
     env_options: Mapping[str, Any] | None = None,
+    env_params: Mapping[str, Any] | None = None,
     jobs: int | None = None,
     client: Any = None,
     out: FilePath | None = None,
@@ -59,6 +58,7 @@ def compare(
     Args:
         env: An id, a map file, an MDP, an environment (each run gets a copy), or a class or
             function that gives one of those two, which may be named as "path.py:Name".
+            A list of these, or a dict of them by label, makes a study of them all.
         agents: Classes, names or factories; or a dict from labels to those.
         params: Keywords, each given to the agents that take it. A list is a set of settings to try.
         seeds: A count, or the seeds themselves.
@@ -68,6 +68,7 @@ def compare(
         criterion: "average" measures those by the long-run reward a step, as `grade` does.
         checkpoints: At how many evenly spaced points to measure those.
         env_options: Keywords for the environment.
+        env_params: For each keyword of the environment to sweep, the list of its settings.
         jobs: The number of processes; by default one for each core, unless the job is tiny.
         client: A Dask client, or a scheduler's address, to run on instead.
         out: A folder that keeps runs as they finish. The same call resumes from it.
@@ -81,9 +82,10 @@ def compare(
     exact = [checks.choice("metric", name, EXACT_METRICS) for name in names]
     if is_average(criterion, None) and not exact:
         raise ValueError('criterion applies to exact metrics: add one, such as the metric "gap"')
+    variants = variants_of(env, env_options, env_params)
     experiment = Experiment(
-        env_name=name_of(env) if callable(env) else _name(env),
-        make_env=env_factory(env, env_options),
+        env_name=variants[0].label,
+        make_env=variants[0].make,
         configurations=configurations_of(agents, params or {}),
         episodes=None if steps else budget,
         steps=budget if steps else None,
@@ -96,19 +98,22 @@ def compare(
         criterion=criterion,
     )
     jobs = None if jobs in (None, -1) else checks.integer("jobs", jobs, 1, 1024)
-    if exact:
-        experiment = _with_model(experiment, progress)
+    seeds = seeds_of(seeds, len(variants) * len(experiment.configurations))
+    is_study = are_several(env) or bool(env_params)
+    require_same_kind(out, is_study)
+    experiments = []
+    for variant in variants:
+        experiment = dataclasses.replace(experiment, env_name=variant.label, make_env=variant.make)
+        experiments.append(_with_model(experiment, progress) if exact else experiment)
     run = partial(run_experiment, jobs=jobs, client=client, keep_runs=keep_runs, progress=progress)
-    results = run(experiment, seeds_of(seeds, len(experiment.configurations)), out)
-    results.rerun = partial(_rerun, run, experiment)
+    if is_study:
+        results = run_study(run, variants, experiments, seeds, out)
+    else:
+        results = run(experiments[0], seeds, out)
+    for part, experiment in zip(results.parts or [results], experiments, strict=True):
+        part.rerun = partial(_rerun, run, experiment)
     _warn(results, max_episode_steps)
     return results
-
-
-def _name(problem: Problem) -> str:
-    if not isinstance(problem, gym.Env):
-        return str(problem)
-    return problem.spec.id if problem.spec else type(problem.unwrapped).__name__
 
 
 def _with_model(experiment: Experiment, progress: bool | None) -> Experiment:

@@ -13,6 +13,7 @@ from tabgym.agents.registry import AgentFactory, find_agent, takes
 from tabgym.envs.factory import EnvFactory
 from tabgym.mdp import MDP
 from tabgym.support import checks
+from tabgym.support.tables import plain_setting
 from tabgym.support.user_code import keywords_of, name_of
 
 MAX_RUNS = 50_000_000
@@ -34,7 +35,9 @@ class Configuration:
 
     def described(self) -> dict[str, Any]:
         """The agent's label and the keywords, in JSON's types."""
-        return {"agent": self.agent} | {name: _plain(value) for name, value in self.options.items()}
+        return {"agent": self.agent} | {
+            name: plain_setting(value) for name, value in self.options.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -125,11 +128,3 @@ def _settings(name: str, value: Any) -> list[Any]:
     if not len(value):
         raise ValueError(f"the list of settings for {name} is empty")
     return [item.item() if isinstance(item, np.generic) else item for item in value]
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        return value.item()
-    if value is None or isinstance(value, (bool, int, float, str)):
-        return value
-    return f"table {np.shape(value)}" if np.ndim(value) else repr(value)

@@ -1,23 +1,24 @@
 """The outcome of an experiment, and what can be read from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from tabgym.experiments.aggregates import Anchors, interquartile_mean
 from tabgym.support import checks
 from tabgym.support.arrays import Array, Floats, Ints
 from tabgym.support.files import FilePath, read_archive, refusing_damage, write_archive
 from tabgym.support.statistics import Moments, row_means
-from tabgym.support.tables import write_csv
+from tabgym.support.tables import with_settings, write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.axes import Axes
 
 PER_EPISODE, CUMULATIVE = ("return", "length"), ("reward", "regret")
 HIGHER_IS_BETTER = ("return", "reward")
+COLUMNS = ("episode", "step", "runs", "failed", "mean", "ci_low", "ci_high", "iqm", "unscored")
 
 
 class Failure(NamedTuple):
@@ -49,11 +50,14 @@ class Results:
     """What `compare` measured. A failed run is NaN throughout, and is left out of every mean.
 
     Attributes:
-        configurations: For each, the agent's label under "agent", and its keywords.
+        configurations: For each, the agent's label under "agent", and its keywords. A study
+            of several environments has each once for every one, with "env" and the swept options.
         unit: "episode" or "step": what the budget and the `checkpoints` count.
         runs: For each metric, (configuration, seed, point). Empty if `keep_runs` was false.
         failures: The runs that raised an error.
         cut_off: The number of episodes that were cut off for not ending.
+        parts: In such a study, the results on each environment.
+        anchors: In one of those, what the random and the optimal policy score.
     """
 
     env: str
@@ -67,6 +71,47 @@ class Results:
     failures: list[Failure]
     cut_off: int
     rerun: "Callable[[int, range], Results] | None" = field(default=None)
+    parts: "list[Results]" = field(default_factory=list)
+    env_settings: dict[str, Any] = field(default_factory=dict)
+    anchors: Anchors | None = None
+    why_no_anchors: str = ""
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Results]") -> "Results":
+        """Join the results of one experiment on several environments."""
+        first, size = parts[0], len(parts[0].configurations)
+        taken = {"env", "seed", *COLUMNS, *first.moments}.union(*first.configurations)
+        return cls(
+            env=", ".join(part.env for part in parts),
+            configurations=[
+                {"env": part.env}
+                | {"env_" * (name in taken) + name: v for name, v in part.env_settings.items()}
+                | configuration
+                for part in parts
+                for configuration in part.configurations
+            ],
+            seeds=first.seeds,
+            unit=first.unit,
+            checkpoints=first.checkpoints,
+            runs={name: _stacked([part.runs for part in parts], name) for name in first.runs},
+            whole_scores={m: np.vstack([p.whole_scores[m] for p in parts]) for m in first.moments},
+            moments={m: [each for p in parts for each in p.moments[m]] for m in first.moments},
+            failures=[
+                failure._replace(configuration=place * size + failure.configuration)
+                for place, part in enumerate(parts)
+                for failure in part.failures
+            ],
+            cut_off=sum(part.cut_off for part in parts),
+            parts=list(parts),
+        )
+
+    def on(self, env: int | str) -> "Results":
+        """The results on one environment of a study, by its position or its label."""
+        parts = self.parts or [self]
+        if isinstance(env, str):
+            labels = [part.env for part in parts]
+            env = labels.index(checks.choice("environment", env, labels))
+        return parts[checks.integer("env", env, 0, len(parts) - 1)]
 
     @property
     def returns(self) -> Floats:
@@ -86,8 +131,8 @@ class Results:
     def label(self, configuration: dict[str, Any], omit: str | None = None) -> str:
         """A configuration's agent, with the keywords that vary other than `omit`."""
         names = [name for name in self._varying() if name in configuration and name != omit]
-        settings = ", ".join(f"{name}={_brief(configuration[name])}" for name in names)
-        return configuration["agent"] + f" ({settings})" * bool(settings)  # type: ignore[no-any-return]
+        label = with_settings(configuration["agent"], {name: configuration[name] for name in names})
+        return f"{label} on {configuration['env']}" if "env" in configuration else label
 
     def metric(self, name: str | None = None) -> str:
         """Check a metric's name. The default is "return", or "reward" for a budget of steps."""
@@ -123,21 +168,62 @@ class Results:
     def differences(
         self, baseline: int | str = 0, metric: str | None = None, last: int | None = None
     ) -> "pd.DataFrame":
-        """Every other score minus that of the baseline (an index or a label), seed by seed."""
+        """Every other score minus that of the baseline (an index or a label), seed by seed.
+
+        In a study, each environment is compared with its own baseline.
+        """
+        labels = self.on(0).labels
         if isinstance(baseline, str):
-            baseline = self.labels.index(checks.choice("baseline", baseline, self.labels))
-        baseline = checks.integer("baseline", baseline, 0, len(self.configurations) - 1)
+            baseline = labels.index(checks.choice("baseline", baseline, labels))
+        baseline = checks.integer("baseline", baseline, 0, len(labels) - 1)
         scores = self.scores(metric, last)
+        baselines = np.arange(baseline, len(scores), len(labels))
         with np.errstate(invalid="ignore"):
-            return self._table(scores - scores[baseline]).drop(index=baseline)
+            differences = scores - scores[baselines.repeat(len(labels))]
+            return self._table(differences).drop(index=baselines)
+
+    def normalised_scores(
+        self, last: int | None = None, anchors: Mapping[str, tuple[float, float]] | None = None
+    ) -> Floats:
+        """(environment, configuration, seed): 0 is the random policy's score, and 1 the optimum.
+
+        Args:
+            last: Score only so many last episodes, or checkpoints of the reward.
+            anchors: By label, the returns to count as 0 and 1 in place of those from the model.
+        """
+        if not self.parts:
+            raise ValueError("only a study has normalised scores: give compare a list, as in [env]")
+        given = {}
+        for label, (low, high) in (anchors or {}).items():
+            if checks.number("an anchor", low) >= checks.number("an anchor", high):
+                raise ValueError(f"the anchors of {label} must be a lower return, then a higher")
+            given[self.on(label).env] = Anchors(False, [low], [high])
+        return np.stack([part._normalised(last, given.get(part.env)) for part in self.parts])
+
+    def aggregate(
+        self, last: int | None = None, anchors: Mapping[str, tuple[float, float]] | None = None
+    ) -> "pd.DataFrame":
+        """For each agent and setting, the interquartile mean of its `normalised_scores`.
+
+        The 95% interval is a stratified bootstrap's. A run that failed or finished no episode is
+        "unscored" and counts as 0, since leaving it out would flatter the agent.
+        """
+        scores = self.normalised_scores(last, anchors).swapaxes(0, 1)
+        unscored = np.isnan(scores)
+        iqm, low, high = zip(*map(interquartile_mean, np.where(unscored, 0, scores)), strict=True)
+        counts = {"runs": scores[0].size, "unscored": unscored.sum(axis=(1, 2))}
+        return self.parts[0]._settings().assign(**counts, iqm=iqm, ci_low=low, ci_high=high)
 
     def best(
         self, metric: str | None = None, last: int | None = None, seeds: int | None = None
     ) -> Best:
-        """Pick the best configuration with the fewest failures, and run it on so many new seeds."""
+        """Pick the best configuration with the fewest failures, and run it on so many new seeds.
+
+        A study picks one agent and setting for all its environments, by `aggregate`.
+        """
         if self.rerun is None:
             raise ValueError("loaded results hold no code to run: call best on those from compare")
-        table = self.summary(metric, last)
+        table = self._ranking(metric, last)
         sign = -1 if self.metric(metric) in HIGHER_IS_BETTER else 1
         winner = int(np.lexsort([sign * table["mean"], table["failed"]])[0])
         if not np.isfinite(table["mean"][winner]):
@@ -148,8 +234,9 @@ class Results:
         first = int(self.seeds.max()) + 1
         count = len(self.seeds) if seeds is None else checks.integer("seeds", seeds, 1)
         fresh = self.rerun(winner, range(first, first + count))
-        mean, low, high = fresh.summary(metric, last).loc[0, ["mean", "ci_low", "ci_high"]]
-        return Best(self.configurations[winner], table["mean"][winner], mean, low, high, fresh)
+        mean, low, high = fresh._ranking(metric, last).loc[0, ["mean", "ci_low", "ci_high"]]
+        configuration = self.on(0).configurations[winner]
+        return Best(configuration, table["mean"][winner], mean, low, high, fresh)
 
     def to_frame(self, per: str = "episode") -> "pd.DataFrame":
         """A tidy table with a row for each "episode", or each "checkpoint", of each run."""
@@ -171,40 +258,57 @@ class Results:
         """Write `to_frame`. Text that a spreadsheet would run as a formula gets a leading quote."""
         write_csv(self.to_frame(per), path)
 
-    def plot(self, metric: str | None = None, ax: "Axes | None" = None, smooth: int = 1) -> "Axes":
-        """See `plots.learning_curves`."""
+    def plot(self, metric: str | None = None, ax: Any = None, smooth: int = 1) -> Any:
+        """See `plots.learning_curves`, which gives a study a panel for each environment."""
         from tabgym.plots import learning_curves
 
         return learning_curves(self, metric, ax, smooth)
 
     def save(self, path: FilePath) -> None:
         """Write one file, for `Results.load`."""
-        arrays: dict[str, Array] = {"seeds": self.seeds, "checkpoints": self.checkpoints}
-        arrays |= {f"runs.{name}": rows for name, rows in self.runs.items()}
-        for name, moments in self.moments.items():
-            arrays[f"scores.{name}"] = self.whole_scores[name]
-            arrays |= {f"moments.{name}.{i}": m.sums for i, m in enumerate(moments)}
-        plain = ("env", "configurations", "unit", "failures", "cut_off")
-        content = {name: getattr(self, name) for name in plain} | {"metrics": list(self.moments)}
-        write_archive(path, "results", content, arrays)
+        arrays: dict[str, Array] = {}
+        parts = [part._packed(arrays, f"{i}.") for i, part in enumerate(self.parts)]
+        write_archive(path, "results", {"parts": parts} if parts else self._packed(arrays), arrays)
 
     @classmethod
     def load(cls, path: FilePath) -> "Results":
         """Read a file that `save` wrote."""
         content, arrays = read_archive(path, "results")
         with refusing_damage(path):
-            metrics, indices = content.pop("metrics"), range(len(content["configurations"]))
-            return cls(
-                seeds=arrays["seeds"],
-                checkpoints=arrays["checkpoints"],
-                runs={m: arrays[f"runs.{m}"] for m in metrics if f"runs.{m}" in arrays},
-                whole_scores={m: arrays[f"scores.{m}"] for m in metrics},
-                moments={
-                    m: [Moments(arrays[f"moments.{m}.{i}"]) for i in indices] for m in metrics
-                },
-                failures=[Failure(*failure) for failure in content.pop("failures")],
-                **content,
-            )
+            if "parts" not in content:
+                return cls._unpacked(content, arrays)
+            parts = enumerate(content["parts"])
+            return cls.joined([cls._unpacked(part, arrays, f"{i}.") for i, part in parts])
+
+    def _packed(self, archive: dict[str, Array], prefix: str = "") -> dict[str, Any]:
+        """Add the arrays to `archive`, and return the rest."""
+        arrays: dict[str, Array] = {"seeds": self.seeds, "checkpoints": self.checkpoints}
+        arrays |= {f"runs.{name}": rows for name, rows in self.runs.items()}
+        for name, moments in self.moments.items():
+            arrays[f"scores.{name}"] = self.whole_scores[name]
+            arrays |= {f"moments.{name}.{i}": m.sums for i, m in enumerate(moments)}
+        archive |= {prefix + name: array for name, array in arrays.items()}
+        plain = ("env", "configurations", "unit", "failures", "cut_off")
+        content = {name: getattr(self, name) for name in plain} | {"metrics": list(self.moments)}
+        of_part = ("env_settings", "anchors", "why_no_anchors")
+        return content | {name: getattr(self, name) for name in of_part if getattr(self, name)}
+
+    @classmethod
+    def _unpacked(
+        cls, content: dict[str, Any], archive: Mapping[str, Array], prefix: str = ""
+    ) -> "Results":
+        arrays = {k.removeprefix(prefix): v for k, v in archive.items() if k.startswith(prefix)}
+        metrics, indices = content.pop("metrics"), range(len(content["configurations"]))
+        return cls(
+            seeds=arrays["seeds"],
+            checkpoints=arrays["checkpoints"],
+            runs={m: arrays[f"runs.{m}"] for m in metrics if f"runs.{m}" in arrays},
+            whole_scores={m: arrays[f"scores.{m}"] for m in metrics},
+            moments={m: [Moments(arrays[f"moments.{m}.{i}"]) for i in indices] for m in metrics},
+            failures=[Failure(*failure) for failure in content.pop("failures")],
+            anchors=Anchors(*content.pop("anchors")) if "anchors" in content else None,
+            **content,
+        )
 
     def __repr__(self) -> str:
         return (
@@ -212,9 +316,35 @@ class Results:
             f"{len(self.seeds):,} seeds, {len(self.failures)} failed>"
         )
 
+    def _ranking(self, metric: str | None, last: int | None) -> "pd.DataFrame":
+        if not self.parts:
+            return self.summary(metric, last)
+        if self.metric(metric) not in HIGHER_IS_BETTER:
+            raise ValueError(
+                f"{metric} has no common scale over environments: leave out the metric, "
+                "or pick the best on one of them, with results.on(env).best"
+            )
+        return self.aggregate(last).rename(columns={"iqm": "mean", "unscored": "failed"})
+
+    def _normalised(self, last: int | None, anchors: Anchors | None) -> Floats:
+        if not (anchors := anchors or self.anchors):
+            raise ValueError(
+                f"scores on {self.env} cannot be normalised ({self.why_no_anchors}): give "
+                f"aggregate the returns to count as 0 and 1, as anchors={{{self.env!r}: (0, 1)}}"
+            )
+        if not anchors.per_step:
+            return anchors.normalise(self.scores("return", last))
+        if self.unit == "episode":
+            return anchors.normalise(self.scores("return", last) / self.scores("length", last))
+        earned, steps = self.scores("reward"), self.checkpoints[-1]
+        if last is not None and checks.integer("last", last, 1) < len(self.checkpoints):
+            earned = earned - self.values("reward")[..., -1 - last]
+            steps -= self.checkpoints[-1 - last]
+        return anchors.normalise(earned / steps)
+
     def _varying(self) -> list[str]:
         seen: dict[str, set[str]] = {}
-        for configuration in self.configurations:
+        for configuration in self.on(0).configurations:
             for name, value in configuration.items():
                 seen.setdefault(name, set()).add(repr(value))
         return [name for name, values in seen.items() if len(values) > 1 and name != "agent"]
@@ -222,7 +352,7 @@ class Results:
     def _settings(self) -> "pd.DataFrame":
         import pandas as pd
 
-        taken = ("episode", "step", "runs", "failed", "mean", "ci_low", "ci_high", *self.moments)
+        taken = (*COLUMNS, *self.moments)
         return pd.DataFrame(self.configurations).rename(columns={n: f"param_{n}" for n in taken})
 
     def _table(self, scores: Floats) -> "pd.DataFrame":
@@ -235,5 +365,11 @@ class Results:
         )
 
 
-def _brief(value: Any) -> str:
-    return f"{value:.10g}" if isinstance(value, float) else str(value)
+def _stacked(runs: list[dict[str, Floats]], name: str) -> Floats:
+    """Stack the parts' curves, padded with NaN. Each part keeps a view, to save memory."""
+    size, n_seeds, _ = runs[0][name].shape
+    stacked = np.full((len(runs) * size, n_seeds, max(r[name].shape[2] for r in runs)), np.nan)
+    for own, rows in zip(runs, np.split(stacked, len(runs)), strict=True):
+        view = rows[..., : own[name].shape[2]]
+        view[:], own[name] = own[name], view
+    return stacked

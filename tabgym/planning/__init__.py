@@ -32,6 +32,7 @@ from tabgym.planning.solver import Solver
 from tabgym.planning.solving import METHODS, solve
 from tabgym.planning.sweeper import Sweeper
 from tabgym.planning.tuned import GaussSeidelPolicyIteration, ModifiedPolicyIteration
+from tabgym.planning.variants import solve_each
 
 __all__ = [
     "AVERAGE_METHODS",
@@ -63,5 +64,6 @@ __all__ = [
     "greedy_policy",
     "q_from_v",
     "solve",
+    "solve_each",
     "stationary_distribution",
 ]

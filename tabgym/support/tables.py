@@ -26,6 +26,21 @@ def money(amount: float, digits: int = 6) -> str:
     return f"{text}0" if abs(amount) >= 1000 and text[-2] == "." else text
 
 
+def plain_setting(value: Any) -> Any:
+    """Describe a keyword's value in JSON's types."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, (bool, int, float, str)):
+        return value
+    return f"table {np.shape(value)}" if np.ndim(value) else repr(value)
+
+
+def with_settings(name: str, settings: Mapping[str, Any]) -> str:
+    """Write a label such as "Sarsa (alpha=0.1)"."""
+    texts = (f"{k}={v:.10g}" if isinstance(v, float) else f"{k}={v}" for k, v in settings.items())
+    return f"{name} ({', '.join(texts)})" if settings else name
+
+
 def frame_of(**columns: Any) -> "pd.DataFrame":
     """Make a table in which lists of labels stay as they are, where pandas would convert them."""
     import pandas as pd

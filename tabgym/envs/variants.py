@@ -1,0 +1,111 @@
+"""Several environments, or one at several settings of its options, each with a label."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from tabgym.envs.factory import EnvFactory, Problem, env_factory
+from tabgym.support.tables import plain_setting, with_settings
+from tabgym.support.user_code import name_of
+
+MAX_VARIANTS = 10_000
+
+Source = Problem | Callable[..., Any]
+Sources = Source | Sequence[Source] | Mapping[str, Source]
+
+
+class Variant(NamedTuple):
+    """One environment with one setting of the swept options, which are in JSON's types."""
+
+    label: str
+    settings: dict[str, Any]
+    make: EnvFactory
+
+
+def are_several(envs: Sources) -> bool:
+    """Whether this is a list or a dict of environments, however short."""
+    return isinstance(envs, (list, tuple, Mapping))
+
+
+def variants_of(
+    envs: Sources, options: Mapping[str, Any] | None, swept: Mapping[str, Any] | None
+) -> list[Variant]:
+    """Cross the environments, which vary slowest, with every setting of the `swept` options."""
+    sources, options = _labelled(envs), dict(options or {})
+    grid = {name: _settings(name, values) for name, values in (swept or {}).items()}
+    for name in grid.keys() & options.keys():
+        raise ValueError(f"the option {name} is both fixed and swept: leave out one of the two")
+    if len(sources) * math.prod(map(len, grid.values())) > MAX_VARIANTS:
+        raise ValueError(f"the sweep is past the limit of {MAX_VARIANTS:,} environments")
+    variants: dict[str, Variant] = {}
+    for (name, source), *values in itertools.product(sources.items(), *grid.values()):
+        chosen = dict(zip(grid, values, strict=True))
+        shown = {option: _shown(value) for option, value in chosen.items()}
+        label = _unused(with_settings(name, shown), variants)
+        variants[label] = Variant(label, shown, env_factory(source, options | chosen))
+    if len(variants) > 1 or any(isinstance(value, list) for value in options.values()):
+        for variant in variants.values():
+            _try_making(variant, options)
+    return list(variants.values())
+
+
+def suggest_sweep(error: Exception, options: Mapping[str, Any]) -> None:
+    """Add a hint to the refusal of a list, which may have been meant as settings to try."""
+    if lists := [name for name, value in options.items() if isinstance(value, list)]:
+        error.add_note(
+            f"To try each value of {lists[0]}, give it to --sweep of compare or solve (env_params=)"
+        )
+
+
+def _try_making(variant: Variant, options: dict[str, Any]) -> None:
+    """Refuse a bad setting now, and not after the work on all those before it."""
+    try:
+        variant.make().close()
+    except KeyError as error:
+        raise ValueError(f"{variant.label} does not know {error}: check its options") from error
+    except (TypeError, ValueError) as error:
+        suggest_sweep(error, options)
+        raise
+
+
+def _labelled(envs: Any) -> dict[str, Source]:
+    if isinstance(envs, Mapping):
+        sources = {str(label): env for label, env in envs.items()}
+    else:
+        sources = {}
+        for env in envs if are_several(envs) else [envs]:
+            sources[_unused(_name(env), sources)] = env
+    if not sources:
+        raise ValueError("give at least one environment")
+    return sources
+
+
+def _name(env: Source) -> str:
+    if isinstance(env, gym.Env):
+        return env.spec.id if env.spec else type(env.unwrapped).__name__
+    return name_of(env) if callable(env) else str(env)
+
+
+def _unused(name: str, taken: Mapping[str, Any]) -> str:
+    names = (name + f" {n}" * (n > 1) for n in itertools.count(1))
+    return next(name for name in names if name not in taken)
+
+
+def _settings(name: str, values: Any) -> list[Any]:
+    if isinstance(values, (str, Mapping)) or not isinstance(values, Iterable):
+        return [values]
+    listed = list(itertools.islice(values, MAX_VARIANTS + 1))
+    if not listed:
+        raise ValueError(f"the list of settings for {name} is empty")
+    return [value.item() if isinstance(value, np.generic) else value for value in listed]
+
+
+def _shown(value: Any) -> Any:
+    """A short list is shown whole, since its shape would not tell it from the others."""
+    if isinstance(value, (list, tuple)):
+        return text if len(text := str(value)) <= 40 else f"list of {len(value)}"
+    return name_of(value) if callable(value) else plain_setting(value)

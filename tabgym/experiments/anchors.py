@@ -1,0 +1,75 @@
+"""What the random and the optimal policy earn, which are 0 and 1 on a normalised scale."""
+
+import math
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from tabgym.errors import ConvergenceError, UnboundedError
+from tabgym.experiments.aggregates import Anchors
+from tabgym.experiments.experiment import Experiment
+from tabgym.mdp import MDP, MDPEnv
+from tabgym.mdp.adapters import adapter_for, advisory_masks, episode_limit
+from tabgym.mdp.env import varies_with_seed
+from tabgym.mdp.simulator import acting_pairs
+from tabgym.parts.policies import normalised
+from tabgym.planning import evaluate_policy, solve
+from tabgym.planning.methods.backward_induction import final_values
+from tabgym.planning.solution import start_value
+from tabgym.support.arrays import Floats
+
+
+def anchors_of(experiment: Experiment, seeds: Sequence[int]) -> Anchors:
+    """Work out the anchors from the model, for each seed if each has a problem of its own."""
+    with closing(experiment.make_env()) as env:
+        core = env.unwrapped
+        if isinstance(core, MDPEnv) and len(core.phases) > 1:
+            raise ValueError("its model changes during a run")
+        found = []
+        for seed in seeds if varies_with_seed(env) else seeds[:1]:
+            if isinstance(core, MDPEnv):
+                core.choose_problem(int(seed))
+            found.append(_measured(experiment, env))
+    per_step, random, optimal = zip(*found, strict=True)
+    return Anchors(per_step[0], list(random), list(optimal))
+
+
+def _measured(experiment: Experiment, env: gym.Env[Any, Any]) -> tuple[bool, float, float]:
+    adapter = adapter_for(env, experiment.reset_options, experiment.use_mask)
+    mdp = experiment.model or MDP.from_model(adapter.model())
+    if experiment.reset_options and not mdp.is_derived:
+        raise ValueError("its model does not say where reset_options start an episode")
+    policy = _random_policy(env, mdp, experiment.use_mask)
+    limits = episode_limit(env, mdp.time_limit), experiment.max_episode_steps
+    if limit := min(filter(None, limits), default=None):
+        random = evaluate_policy(mdp, policy, horizon=limit).start_value
+        return False, *_apart(random, _best_within(mdp, limit))
+    if experiment.episodes:
+        # Where every policy gets the same in the end, as in a maze, only its speed tells.
+        with suppress(ValueError, UnboundedError, ConvergenceError):
+            random = evaluate_policy(mdp, policy, 1.0).start_value
+            return False, *_apart(random, solve(mdp, 1.0).start_value)
+    gains = evaluate_policy(mdp, policy, criterion="average"), solve(mdp, criterion="average")
+    return True, *_apart(*(float(value.gain or 0) for value in gains))
+
+
+def _best_within(mdp: MDP, limit: int) -> float:
+    return start_value(mdp, final_values(mdp, limit)[0])
+
+
+def _apart(random: float, optimal: float) -> tuple[float, float]:
+    if not math.isfinite(optimal - random) or math.isclose(random, optimal, rel_tol=1e-6):
+        raise ValueError(f"the random policy earns {random:g} and the optimal one {optimal:g}")
+    return random, optimal
+
+
+def _random_policy(env: gym.Env[Any, Any], mdp: MDP, use_mask: bool) -> Floats:
+    """Choose evenly among the actions that an agent is offered."""
+    masks = mdp.masks if mdp.is_derived else advisory_masks(env)
+    offered = (mdp.legal if masks is None else masks) if use_mask else np.ones_like(mdp.legal)
+    acted = np.bincount(acting_pairs(mdp), offered.ravel(), offered.size).reshape(offered.shape)
+    # A state that offers nothing is one in which no agent acts.
+    return normalised(np.where(acted.any(axis=1, keepdims=True), acted, 1.0) * mdp.legal)
