@@ -19,14 +19,18 @@ ENVS = ("CliffWalking-v1", "FrozenLake8x8-v1", "Taxi-v4")
 ALPHA, GAMMA, EPSILON = 0.1, 0.99, 0.1
 
 
-def median_seconds(jobs: dict[str, Callable[[], object]], repeats: int = 5) -> dict[str, float]:
+def median_seconds(
+    jobs: dict[str, Callable[[], object]],
+    repeats: int = 5,
+    clock: Callable[[], float] = time.perf_counter,
+) -> dict[str, float]:
     """Time the jobs in turns, after one warm-up each, so that drift affects all alike."""
     times: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(repeats + 1):
         for name, job in jobs.items():
-            began = time.perf_counter()
+            began = clock()
             job()
-            times[name].append(time.perf_counter() - began)
+            times[name].append(clock() - began)
     return {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
 
 

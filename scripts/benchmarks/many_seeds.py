@@ -1,13 +1,15 @@
-"""`compare` beside the plain loop, on one worker and two; and its memory at Figure 6.3's size."""
+"""`compare` beside one long run and the plain loop; and its memory at Figure 6.3's size."""
 
 import sys
+import time
 from functools import partial
 
 import gymnasium as gym
 import numpy as np
-from harness import in_new_process, median_seconds, plain_loop, report, require
+from harness import in_new_process, median_seconds, plain_loop, report, require, train
 
 import tabgym
+from tabgym.agents import QLearning
 
 CLIFF, PLAIN_STEPS = "tabgym/CliffWalking-v0", 30_000
 FIGURE = """
@@ -20,7 +22,24 @@ FIGURE = """
 """
 
 
+def short_beside_long() -> None:
+    run = partial(tabgym.compare, CLIFF, "q-learning", jobs=1, progress=False)
+    for name, params in (("a constant step size", {"alpha": 0.5}), ("default settings", {})):
+        jobs = {
+            "short": partial(run, params, seeds=2000, steps=10_000),
+            "long": partial(long_run, params, 2000 * 10_000),
+        }
+        short, long = median_seconds(jobs, 7, time.process_time).values()
+        what = f"2,000 short runs ({short:.2f} s) beside one long, {name}"
+        report(what, long / short, 0.75)
+
+
+def long_run(params: dict[str, float], steps: int) -> None:
+    train(QLearning, gym.make(CLIFF), steps, **params)
+
+
 def main() -> None:
+    short_beside_long()
     params = {"alpha": 0.5, "gamma": 1}
     run = partial(
         tabgym.compare,
@@ -34,13 +53,12 @@ def main() -> None:
     results = run(jobs=1)
     require(np.array_equal(results.returns, run(jobs=2).returns), "one worker and two")
     jobs = {"plain": partial(plain_loop, gym.make("CliffWalking-v1"), PLAIN_STEPS)}
-    plain, one, two = median_seconds(
-        jobs | {f"{n}": partial(run, jobs=n) for n in (1, 2)}, 9
-    ).values()
-    steps = results.lengths.sum()
-    for workers, seconds in (("one worker", one), ("two workers", two)):
-        ratio = steps / seconds * plain / PLAIN_STEPS
-        report(f"2,000 runs on {workers} ({seconds:.2f} s), beside the plain loop", ratio, 300)
+    jobs["one"] = partial(run, jobs=1)
+    plain, one = median_seconds(jobs, 9, time.process_time).values()
+    ratio = results.lengths.sum() / one * plain / PLAIN_STEPS
+    report(f"1,000 seeds each on one worker ({one:.2f} s), beside the plain loop", ratio, 600)
+    # Other processes' time shows only on the wall clock.
+    one, two = median_seconds({f"{n}": partial(run, jobs=n) for n in (1, 2)}, 9).values()
     report("two workers beside one", one / two, 1.7)
     if "--skip-figure" not in sys.argv:
         peak = in_new_process(FIGURE)[1]

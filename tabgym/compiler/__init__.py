@@ -1,5 +1,6 @@
 """Run plain Python as machine code that gives the same bits. LLVM loads on first use."""
 
+from tabgym.compiler.call import Call
 from tabgym.compiler.parts import (
     Buffer,
     Compilable,
@@ -16,6 +17,7 @@ from tabgym.support.marks import is_unchecked, unchecked
 
 __all__ = [
     "Buffer",
+    "Call",
     "Compilable",
     "Program",
     "Stopped",

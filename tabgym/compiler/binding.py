@@ -5,7 +5,7 @@ and a generator its address, so compiled code works on their own memory.
 """
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,11 @@ class Binding:
                 self.block[word] = generator_address(value)
             else:
                 self.set_number(source, value)
+        self._assigned: list[tuple[Any, str, Any, int]] = []
+        for source in inputs.assigned:
+            found = inputs.sources[source]
+            held = self._floats if self._holds_floats(source) else self.block
+            self._assigned.append((values[found.owner], found.key, held, inputs.words[source]))
 
     def set_number(self, source: int, value: Any) -> None:
         word, flags = self._inputs.words[source], _FLAGS[type(value)]
@@ -56,16 +61,29 @@ class Binding:
 
     def write_back(self) -> None:
         """Give the objects the numbers that compiled code assigned."""
-        for source in self._inputs.assigned:
-            word = self._inputs.words[source]
-            held = self._floats[word] if self._holds_floats(source) else self.block[word]
-            self._assign(source, _TYPES[self.block[word + 1]](held))
+        block = self.block
+        for owner, name, held, word in self._assigned:
+            setattr(owner, name, _TYPES[block[word + 1]](held[word]))
 
     def remember(self, written: Sequence[int]) -> None:
         """Keep what `undo` needs: copies of these arrays, and the generators' states."""
         self._copies = [(self._values[source], self._values[source].copy()) for source in written]
-        generators = [x.bit_generator for x in self._values if type(x) is np.random.Generator]
-        self._states = [(bits, bits.state) for bits in generators]
+        self._states = [(x.bit_generator, x.bit_generator.state) for x in self.generators()]
+
+    def generators(self) -> list[np.random.Generator]:
+        """Each generator among the inputs, once."""
+        return list({id(x): x for x in self._values if type(x) is np.random.Generator}.values())
+
+    def rewinder(self, written: Sequence[int]) -> Callable[[], None]:
+        """Return a function that puts the block and these arrays back as they are now."""
+        arrays = [np.frombuffer(self.block, np.int64), *(self._values[n] for n in written)]
+        copies = [(array, array.copy()) for array in arrays]
+
+        def rewind() -> None:
+            for array, copy in copies:
+                array[...] = copy
+
+        return rewind
 
     def undo(self) -> None:
         """Put everything back as it was at `remember`."""

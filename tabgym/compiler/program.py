@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from tabgym.compiler.call import Call
 from tabgym.compiler.parts import is_compiled
 from tabgym.compiler.stopping import Stopped
 from tabgym.compiler.time_in_python import TimeInPython
@@ -58,7 +59,7 @@ class Program:
         """Make the machine code now. This looks at no argument, so another thread may do it."""
         self._executable.load()
 
-    def bound(self) -> AbstractContextManager[Callable[..., int]]:
+    def bound(self) -> AbstractContextManager[Call]:
         """Give the call, for use at once. The arguments' attributes are updated on exit.
 
         Numbers passed to the call replace as many of the last arguments. It may raise `Stopped`.

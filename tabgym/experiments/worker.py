@@ -1,7 +1,8 @@
 """Carry out a batch of runs of one configuration."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,11 @@ from tabgym.grading.grader import Grader, gamma_of
 from tabgym.mdp.env import varies_with_seed
 from tabgym.support.arrays import Array, Floats
 from tabgym.training.loop import episode_cap
+from tabgym.training.many_seeds import Run, differs_only_in_streams, play_seeds
 from tabgym.training.runner import Runner
+
+# With fewer runs than this, sharing one agent saves nothing.
+FEWEST_TOGETHER = 4
 
 
 class Task(NamedTuple):
@@ -60,6 +65,7 @@ def run_batch(
     runs: list[dict[str, Floats]] = []
     failures, cut_off = [], 0
     with closing(_Bench(experiment, configuration, steps_ahead)) as bench:
+        bench.play_ahead(seeds)
         for row, seed in enumerate(seeds):
             try:
                 series, count = bench.run(seed)
@@ -90,27 +96,46 @@ class _Bench:
         self.exact = [name for name in experiment.metrics if name != "reward"]
         self.runner: Runner | None = None
         self.grader: Grader | None = None
+        self.is_plain = differs_only_in_streams(configuration.factory, configuration.options)
+        self.played: dict[int, Run] = {}
+
+    def play_ahead(self, seeds: Sequence[int]) -> None:
+        """Play at once those runs that need nothing of Python along the way."""
+        x = self.experiment
+        if self.is_plain and not self.exact and len(seeds) >= FEWEST_TOGETHER:
+            with suppress(Exception):  # Each run then meets the error itself, and reports it.
+                runner = self._fresh_runner()
+                start = partial(self._start, runner)
+                self.played = play_seeds(runner, start, seeds, x.steps, x.episodes)
 
     def run(self, seed: int) -> tuple[dict[str, Floats], int]:
-        experiment, runner = self.experiment, self._fresh_runner()
-        agent = self.build(runner.env, seed)
-        cap = episode_cap(runner, experiment.max_episode_steps, experiment.steps)
-        runner.start(agent, seed, cap=cap)
-        runner.expect(self.steps_ahead)
+        experiment = self.experiment
         series: dict[str, Array] = {}
+        if seed in self.played:
+            history, totals = self.played.pop(seed)
+        else:
+            runner = self._fresh_runner()
+            self._start(runner, seed)
+            if self.exact:
+                series |= self._measured_run(runner, runner.agent)
+            runner.advance(experiment.steps, experiment.episodes)
+            history, totals = runner.finish(), runner.tally.totals
         if experiment.steps:
-            runner.tally.note_totals_at(experiment.checkpoints)
-            series["reward"] = runner.tally.totals
-        if self.exact:
-            series |= self._measured_run(runner, agent)
-        runner.advance(experiment.steps, experiment.episodes)
-        history = runner.finish()
+            series["reward"] = totals
         series["return"], series["length"] = history.returns, history.lengths
         return series, history.cut_off
 
     def close(self) -> None:
         if self.runner:
             self.runner.env.close()
+
+    def _start(self, runner: Runner, seed: int) -> None:
+        experiment, agent = self.experiment, self.build(runner.env, seed)
+        cap = episode_cap(runner, experiment.max_episode_steps, experiment.steps)
+        runner.start(agent, seed, cap=cap)
+        runner.expect(self.steps_ahead)
+        if experiment.steps:
+            runner.tally.note_totals_at(experiment.checkpoints)
 
     def _fresh_runner(self) -> Runner:
         """Only an environment that we know is sure to forget everything on a seeded reset."""

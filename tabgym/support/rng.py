@@ -24,10 +24,14 @@ def checked_seed(seed: int | None) -> int | None:
     return None if seed is None else checks.integer("seed", seed, 0, 2**128)
 
 
+def spawn_key(purpose: Purpose) -> tuple[int, ...]:
+    """Two words, so that no child spawned from the environment's generator has this key."""
+    return 0x7AB, int(purpose)
+
+
 def stream(seed: int | None, purpose: Purpose) -> np.random.Generator:
     """Return a generator independent of other purposes and of `env.reset(seed=seed)`."""
-    # Two words, so that no child spawned from the environment's generator has this key.
-    sequence = np.random.SeedSequence(checked_seed(seed), spawn_key=(0x7AB, int(purpose)))
+    sequence = np.random.SeedSequence(checked_seed(seed), spawn_key=spawn_key(purpose))
     return np.random.Generator(np.random.PCG64(sequence))
 
 

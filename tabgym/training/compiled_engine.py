@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 
 from tabgym.agents import Agent
-from tabgym.compiler import Program, Stopped, is_unchecked
+from tabgym.compiler import Call, Program, Stopped, is_unchecked
 from tabgym.errors import NoModelError, NotCompilableError
 from tabgym.mdp import Dynamics
 from tabgym.mdp.adapters import Adapter, DerivedAdapter, adapter_for
@@ -62,9 +62,7 @@ class CompiledEngine:
             return program.load
 
     @contextmanager
-    def running(
-        self, agent: Agent, tally: Tally, learning: bool
-    ) -> Iterator[Callable[[int, int], int]]:
+    def running(self, agent: Agent, tally: Tally, learning: bool) -> Iterator[Call]:
         """Give `play(last_step, last_episode)`. Objects are up to date again on exit."""
         require_shapes(agent)
         world = self._take_over(tally)

@@ -113,7 +113,7 @@ class Runner:
         # NumPy's warnings are off, as compiled code gives none. Divergence is an error in both.
         with catching_interrupts() as interrupts, np.errstate(all="ignore"):
             while tally.steps < last_step and tally.length < last_episode:
-                play = self._play_compiled if self._wants_compiled() else self._play_python
+                play = self._play_compiled if self.wants_compiled() else self._play_python
                 play(last_step, last_episode, interrupts)
                 interrupts.release()
                 report()
@@ -143,7 +143,7 @@ class Runner:
         why_python = self.why_python or self._handover
         return History(returns, lengths, terminated, cut_off, tally.steps, engine, why_python)
 
-    def _wants_compiled(self) -> bool:
+    def wants_compiled(self) -> bool:
         if self.why_python or self.tally.steps in self._in_python:
             return False
         if self.engine == "auto":
@@ -164,7 +164,7 @@ class Runner:
                 # Checked code first copies its tables, which must not take most of the time.
                 setup, began = time.perf_counter() - began, time.perf_counter()
                 seconds = max(2 * BURST_SECONDS, min(4 * setup, 10 * BURST_SECONDS))
-                self._play_bursts(play, last_step, last_episode, began + seconds)
+                self.play_bursts(play, last_step, last_episode, began + seconds)
         except NeedsPython as need:
             # Python goes on for as long as was lost, so that frequent stops cost little.
             lost = int((time.perf_counter() - began) / PYTHON_STEP_SECONDS)
@@ -175,7 +175,7 @@ class Runner:
                 raise NotCompilableError(f"the compiled engine cannot run: {error}") from None
             self.why_python = str(error)
 
-    def _play_bursts(
+    def play_bursts(
         self, play: Callable[[int, int], int], last_step: int, last_episode: int, until: float
     ) -> None:
         steps = self.tally.steps
