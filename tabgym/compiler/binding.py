@@ -76,7 +76,7 @@ class Binding:
 
     def rewinder(self, written: Sequence[int]) -> Callable[[], None]:
         """Return a function that puts the block and these arrays back as they are now."""
-        arrays = [np.frombuffer(self.block, np.int64), *(self._values[n] for n in written)]
+        arrays = [np.asarray(self.block), *(self._values[n] for n in written)]
         copies = [(array, array.copy()) for array in arrays]
 
         def rewind() -> None:
