@@ -1,8 +1,11 @@
 """Tell whether two experiments are the same, code included."""
 
+import contextlib
 import dataclasses
+import dis
 import functools
 import hashlib
+import importlib.util
 import os
 import re
 import sys
@@ -59,6 +62,8 @@ class Fingerprinter:
         ]
         # The same code can build another world from a file that has changed.
         parts["environment"] = self.recipe(experiment.make_env), models
+        if experiment.model is not None:
+            parts["environment"] += (experiment.model,)
         parts["seeds"] = np.array(seeds)
         return {name: self.digest(value) for name, value in parts.items()}
 
@@ -87,7 +92,10 @@ class Fingerprinter:
             return self.facts((value.func, value.args, value.keywords), seen)
         if isinstance(value, FunctionType) and not _is_installed(value):
             defaults = value.__defaults__, value.__kwdefaults__
-            return _code_fingerprint(value), self.facts((defaults, _values_read(value)), seen)
+            read = _values_read(value, self.imports(value))
+            return _code_fingerprint(value), self.facts((defaults, read), seen)
+        if (wrapped := self.wrapped(value)) is not None:
+            return self.facts(wrapped, seen)
         if isinstance(value, (staticmethod, classmethod, MethodType, property)):
             parts = [getattr(value, name, None) for name in ("__func__", "__self__", "fget")]
             return self.facts(parts, seen)
@@ -98,6 +106,26 @@ class Fingerprinter:
         if (contents := self.contents(value)) is not None:
             return self.facts(contents, seen)
         return self.text(value)
+
+    def imports(self, function: FunctionType) -> dict[str, ModuleType]:
+        """The modules that count for a function, beside those among its globals."""
+        return _own_imports(function)
+
+    def wrapped(self, value: Any) -> Any:
+        """The user's functions inside a library's decorator, such as a cache; or None."""
+        if isinstance(value, (functools.cached_property, functools.singledispatchmethod)):
+            return value.func
+        if isinstance(value, functools.partialmethod):
+            return value.func, value.args, value.keywords
+        if isinstance(value, np.vectorize):
+            return value.pyfunc
+        if not callable(value) or isinstance(value, type) or _is_users(type(value)):
+            return None
+        attributes = getattr(value, "__dict__", {})
+        inner = attributes.get("__wrapped__")
+        if inner is None or (isinstance(inner, FunctionType) and _is_installed(inner)):
+            return None
+        return inner, dict(attributes.get("registry", {}))
 
     def ancestry(self, cls: type) -> list[Any]:
         """The name of a class, and those of its bases as far as tabgym's."""
@@ -137,14 +165,32 @@ def is_ours(thing: Any) -> bool:
     return str(getattr(thing, "__module__", "")).startswith("tabgym.")
 
 
-def _values_read(function: FunctionType) -> dict[str, Any]:
+def _values_read(function: FunctionType, imports: dict[str, ModuleType]) -> dict[str, Any]:
     """Its globals, and the attributes that it may read of a module of the user's own."""
-    values = _outer_values(function)
+    values = _outer_values(function) | imports
     names = set(_names_in(function))
     for key, module in values.items():
         if isinstance(module, ModuleType) and _is_users_module(module):
             values[key] = {name: vars(module)[name] for name in names & vars(module).keys()}
     return values
+
+
+def _own_imports(function: FunctionType) -> dict[str, ModuleType]:
+    """The user's modules that a function imports in its body, whether or not it has yet run."""
+    names = {
+        instruction.argval
+        for code in _code_objects(function.__code__)
+        for instruction in dis.get_instructions(code)
+        if instruction.opname == "IMPORT_NAME" and instruction.argval
+    }
+    modules = {}
+    for name in sorted(names):
+        # An import that fails may be in a branch that never runs.
+        with contextlib.suppress(ImportError, ValueError):
+            spec = importlib.util.find_spec(name.partition(".")[0])
+            if spec and spec.has_location and not str(spec.origin).startswith(_INSTALLED):
+                modules[f"import {name}"] = importlib.import_module(name)
+    return modules
 
 
 def _is_installed(function: FunctionType) -> bool:

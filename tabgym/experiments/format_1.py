@@ -76,6 +76,14 @@ class Format1Fingerprinter(Fingerprinter):
         function = "make" if isinstance(make_env.args[0], EnvSpec) else "_from_function"
         return f"<function {function}>", make_env.args, make_env.keywords
 
+    def imports(self, function: Any) -> dict[str, Any]:
+        """Imports inside a function did not count."""
+        return {}
+
+    def wrapped(self, value: Any) -> Any:
+        """A decorated function counted by its text."""
+        return None
+
     def ancestry(self, cls: type) -> list[Any]:
         """The names in the method resolution order that the class had."""
         return [base.__name__ for base in _stand_in(cls).__mro__]

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -13,6 +13,7 @@ from tabgym.experiments.collector import Collector
 from tabgym.experiments.executors import on_cluster, on_cores
 from tabgym.experiments.experiment import EXACT_METRICS, Configuration, Experiment
 from tabgym.experiments.folder import Folder
+from tabgym.experiments.inputs import Inputs, Opened, watching
 from tabgym.experiments.results import Results
 from tabgym.experiments.worker import Batch, Task, run_batch, tasks_of
 from tabgym.grading.grader import Grader, gamma_of
@@ -38,7 +39,8 @@ def run_experiment(
 ) -> Results:
     """Carry out every run that the folder `out` does not already hold."""
     collector = Collector(experiment, seeds, checks.flag("keep_runs", keep_runs))
-    speed, models, classes = _rehearse(experiment, seeds[0])
+    rehearse = partial(_rehearse, experiment, seeds[0])
+    (speed, models, classes), opened = (rehearse(), {}) if out is None else watching(rehearse)
     n_runs = len(experiment.configurations) * len(seeds)
     runs_per_batch = BATCH_STEPS[speed] / experiment.rough_steps
     cores = jobs or (1 if n_runs < 2 * runs_per_batch else _count_cores())
@@ -58,16 +60,31 @@ def run_experiment(
         )
 
     wanted = [task for task in tasks if not (folder and folder.has(task))]
-    finishing = (
-        on_cluster(map(job, wanted), client)
+    execute: Callable[..., Generator[Any, None, None]] = (
+        partial(on_cluster, client=client)
         if client
-        else on_cores(map(job, wanted), min(cores, max(1, len(wanted))))
+        else partial(on_cores, cores=min(cores, max(1, len(wanted))))
     )
+    if folder:
+        watched = (partial(watching, job(task)) for task in wanted)
+        finishing = _noting(execute(watched), Inputs(folder.path, opened))
+    else:
+        finishing = execute(map(job, wanted))
     with closing(finishing), progress_bar("Comparing", n_runs, progress) as show:
         for task, batch in _in_order(tasks, wanted, finishing, folder, job):
             collector.add(task, batch)
             show(task.configuration * len(seeds) + task.first + len(task.seeds))
     return collector.finish()
+
+
+def _noting(
+    finishing: Generator[tuple[tuple[Task, Batch], Opened], None, None], inputs: Inputs
+) -> Generator[tuple[Task, Batch], None, None]:
+    """Record the files that each batch opened, before the batch can be saved."""
+    with closing(finishing):
+        for finished, opened in finishing:
+            inputs.note(opened)
+            yield finished
 
 
 def _in_order(
