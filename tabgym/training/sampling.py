@@ -17,7 +17,7 @@ from tabgym.mdp.adapters import layers
 from tabgym.mdp.likeliest import likeliest_model
 from tabgym.mdp.log import read_log
 from tabgym.mdp.sheets import Columns, is_csv
-from tabgym.spaces import MAX_PAIRS, GrowingIndex, Index, ListedIndex, index_of
+from tabgym.spaces import MAX_PAIRS, GrowingIndex, Index, ListedIndex, checked_actions, index_of
 from tabgym.spaces.index import has_at_most
 from tabgym.support import checks
 from tabgym.support.progress import progress_bar
@@ -89,6 +89,7 @@ class _Sampler:
     def __init__(self, env: Env, seed: int | None) -> None:
         self.env, self.seed, self.rng = env, seed, stream(seed, Purpose.ACTING)
         self.actions = index_of(env.action_space)
+        checked_actions(self.actions.size)
         space, most = env.observation_space, MAX_PAIRS // self.actions.size
         self.states: Index = (
             index_of(space) if has_at_most(space, most) else GrowingIndex(space, most)

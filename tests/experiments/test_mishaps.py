@@ -16,6 +16,7 @@ from helpers import wait_until
 import tabgym
 from tabgym.agents import QLearning
 from tabgym.cli import main
+from tabgym.errors import NoModelError
 from tabgym.experiments import collector
 from tabgym.training import history
 
@@ -118,3 +119,5 @@ class Wide(gym.Env):
 def test_too_many_actions_are_refused():
     with pytest.raises(ValueError, match="limit of 1,000,000"):
         tabgym.compare(Wide, QLearning, episodes=1)
+    with pytest.raises(NoModelError, match="limit of 1,000,000"):
+        tabgym.solve(Wide())

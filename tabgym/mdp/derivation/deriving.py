@@ -22,7 +22,7 @@ from tabgym.mdp.derivation.search import Search, TimeMatters
 from tabgym.mdp.derivation.stand_ins import Matters
 from tabgym.mdp.derivation.tabulating import tabulate
 from tabgym.mdp.model import Model
-from tabgym.spaces import index_of
+from tabgym.spaces import checked_actions, index_of
 
 
 @dataclass
@@ -51,7 +51,7 @@ _LOCK = threading.RLock()
 def derive(subject: Subject, seconds: float | None, progress: bool | None) -> Derivation:
     """Return the derivation of an environment as it now is, or raise NoModelError."""
     try:
-        index_of(subject.layers[0].action_space)
+        checked_actions(index_of(subject.layers[0].action_space).size)
     except (TypeError, ValueError) as error:
         raise NoModelError(f"its actions cannot be listed: {error}") from None
     timer = Timer(seconds, progress)
