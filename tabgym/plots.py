@@ -235,6 +235,15 @@ def blackjack_policy(
     return axes
 
 
+def require_few_panels(count: int) -> None:
+    """Refuse a figure that would be too large to draw or to read."""
+    if count > MOST_PANELS:
+        raise ValueError(
+            f"a figure has at most {MOST_PANELS} panels, not {count}: plot one environment at a "
+            "time from Python, with results.on(env).plot()"
+        )
+
+
 def _axes(ax: Axes | None) -> Axes:
     return ax or plt.subplots(layout="constrained")[1]
 
@@ -248,8 +257,7 @@ def _panels(results: _Results, where: Any, draw: Callable[[_Results, Axes], Any]
                 f"give {count} axes, one for each environment, or plot results.on(env)"
             )
         return [draw(part, ax) for part, ax in zip(results.parts, axes, strict=True)]
-    if count > MOST_PANELS:
-        raise ValueError(f"a figure has at most {MOST_PANELS} panels: plot results.on(env)")
+    require_few_panels(count)
     columns = count if count <= 3 else math.ceil(math.sqrt(count))
     rows = math.ceil(count / columns)
     figure = where or plt.figure(layout="constrained")

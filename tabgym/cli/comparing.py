@@ -1,5 +1,6 @@
 """`tabgym compare`."""
 
+import math
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -74,6 +75,11 @@ def compare(
     for env in envs:
         o.require_separate(env, save, csv, plot)
     _require_outputs(save, csv, plot)
+    swept = o.keywords(sweep)
+    if plot:
+        from tabgym.plots import require_few_panels
+
+        require_few_panels(len(envs) * math.prod(len(v) for v in swept.values() if type(v) is list))
     results = tabgym.compare(
         envs if len(envs) > 1 else envs[0],
         agent or ["sarsa", "q-learning"],
@@ -84,7 +90,7 @@ def compare(
         metrics=[name for name in EXACT_METRICS if name == metric],
         criterion=criterion,
         env_options=o.keywords(env_option),
-        env_params=o.keywords(sweep),
+        env_params=swept,
         jobs=jobs,
         client=scheduler,
         out=out,

@@ -183,6 +183,8 @@ def test_commands(capsys):
     assert [row["start_value"] for row in rows] == pytest.approx([4, 0])
     assert list(pd.read_csv("all.csv")["fire"]) == [0, 0, 1, 1]
     assert "--sweep" in run(f"{forest} -o fire=0,1", status=1)
+    many = ",".join(map(str, range(2, 99)))
+    assert "panels" in run(f"compare tabgym/Forest-v0 --sweep ages={many} --plot a.png", status=1)
     lakes = "compare FrozenLake-v1 FrozenLake8x8-v1 --sweep is_slippery=true,false"
     report = json.loads(run(f"{lakes} --seeds 2 --episodes 2 --jobs 1 --engine python --json"))
     assert [row["is_slippery"] for row in report["summary"]] == [True, True, False, False] * 2
