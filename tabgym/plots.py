@@ -45,6 +45,7 @@ AXIS_LABELS = {
     "gap": "Optimality gap of the greedy policy",
     "value_error": "RMS value error",
     "regret": "Cumulative regret",
+    "optimal_actions": "Share of optimal actions",
 }
 
 
@@ -96,7 +97,7 @@ def learning_curves(
     ]
     unit = "episode" if metric in ("return", "length") else results.unit
     ax.set_xlabel(unit.capitalize())
-    ax.set_ylabel(AXIS_LABELS[metric] + f" (mean of last {smooth})" * (smooth > 1))
+    ax.set_ylabel(AXIS_LABELS.get(metric, metric) + f" (mean of last {smooth})" * (smooth > 1))
     return _finish(ax, results, lines, names)
 
 
@@ -130,7 +131,8 @@ def parameter_study(
         band = table.loc[rows, ["mean", "ci_low", "ci_high"]].where(table["failed"] == 0)
         lines.append(_banded(ax, number, x, *band.to_numpy().T, marker="o"))
     ax.set_xlabel(parameter, parse_math=False)
-    ax.set_ylabel(AXIS_LABELS[results.metric(metric)])
+    metric = results.metric(metric)
+    ax.set_ylabel(AXIS_LABELS.get(metric, metric))
     return _finish(ax, results, lines, list(groups))
 
 

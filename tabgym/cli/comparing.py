@@ -37,7 +37,8 @@ def compare(
     sweep: o.Sweeps = None,
     reset_option: o.ResetOptions = None,
     metric: Annotated[
-        str | None, Option(help="return, length, reward, gap, value_error or regret.")
+        str | None,
+        Option(help="return, length, reward, gap, value_error, regret or optimal_actions."),
     ] = None,
     criterion: o.Criterion = None,
     last: Annotated[
@@ -139,6 +140,9 @@ def _report(
         report: dict[str, Any] = {
             "env": results.env,
             "metric": results.metric(metric),
+            "yardstick": results.yardstick or None,
+            "engines": results.engines,
+            "why_python": results.why_python,
             "summary": summary.to_dict("records"),
             "differences": differences.to_dict("records"),
             "failures": [failure._asdict() for failure in results.failures],
@@ -150,6 +154,8 @@ def _report(
         return
     for place, part in enumerate(results.parts or [results]):
         print("\n" * bool(place) + f"{part.metric(metric).capitalize()} on {part.env}")
+        if part.yardstick and metric != "value_error":
+            print(f"Graded by {part.yardstick}")
         _print_intervals(part.labels, part.summary(metric, last))
         if len(part.labels) > 1:
             print(f"\nPaired differences from {part.labels[0]}")

@@ -11,6 +11,7 @@ import numpy as np
 from tabgym.errors import ConvergenceError, UnboundedError
 from tabgym.experiments.aggregates import Anchors
 from tabgym.experiments.experiment import Experiment
+from tabgym.experiments.seeding import built_for
 from tabgym.mdp import MDP, MDPEnv
 from tabgym.mdp.adapters import adapter_for, advisory_masks, episode_limit
 from tabgym.mdp.env import varies_with_seed
@@ -24,15 +25,18 @@ from tabgym.support.arrays import Floats
 
 def anchors_of(experiment: Experiment, seeds: Sequence[int]) -> Anchors:
     """Work out the anchors from the model, for each seed if each has a problem of its own."""
-    with closing(experiment.make_env()) as env:
-        core = env.unwrapped
-        if isinstance(core, MDPEnv) and len(core.phases) > 1:
-            raise ValueError("its model changes during a run")
-        found = []
-        for seed in seeds if varies_with_seed(env) else seeds[:1]:
+    found = []
+    for seed in map(int, seeds):
+        env, draws_world = built_for(seed, experiment.make_env)
+        with closing(env):
+            core = env.unwrapped
             if isinstance(core, MDPEnv):
-                core.choose_problem(int(seed))
+                if len(core.phases) > 1:
+                    raise ValueError("its model changes during a run")
+                core.choose_problem(seed)
             found.append(_measured(experiment, env))
+            if not (draws_world or varies_with_seed(env)):
+                break
     per_step, random, optimal = zip(*found, strict=True)
     return Anchors(per_step[0], list(random), list(optimal))
 

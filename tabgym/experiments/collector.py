@@ -1,5 +1,6 @@
 """Fold batches into `Results` as they arrive."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -31,6 +32,9 @@ class Collector:
             moments={name: [Moments() for _ in experiment.configurations] for name in metrics},
             failures=[],
             cut_off=0,
+            yardstick=str(experiment.yardstick or ""),
+            engines=[{} for _ in experiment.configurations],
+            why_python=[None] * len(experiment.configurations),
         )
         self.widths = dict.fromkeys(metrics, 0)
         points = len(experiment.checkpoints) * len(experiment.metrics)
@@ -55,6 +59,9 @@ class Collector:
             for row, error in batch.failures
         ]
         results.cut_off += batch.cut_off
+        index = task.configuration
+        results.engines[index] = dict(Counter(results.engines[index]) + Counter(batch.engines))
+        results.why_python[index] = results.why_python[index] or batch.why_python
 
     def finish(self) -> Results:
         """The results, trimmed to the longest run."""

@@ -2,28 +2,23 @@
 
 import dataclasses
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
 from tabgym.envs.variants import Sources, are_several, variants_of
 from tabgym.errors import CutOffWarning, FailedRunWarning
 from tabgym.experiments.experiment import (
-    EXACT_METRICS,
     Agents,
     Experiment,
     checkpoints_of,
     configurations_of,
     seeds_of,
 )
+from tabgym.experiments.metrics import Metrics, metrics_of, with_yardstick
 from tabgym.experiments.results import Results
 from tabgym.experiments.scheduling import run_experiment
 from tabgym.experiments.studies import require_same_kind, run_study
-from tabgym.mdp import MDP
-from tabgym.mdp.adapters import adapter_for
-from tabgym.mdp.caveats import Caveats, caveats_of
-from tabgym.planning.problem import is_average
 from tabgym.support import checks
 from tabgym.support.files import FilePath
 
@@ -36,8 +31,9 @@ def compare(
     seeds: int | Iterable[int] = 30,
     episodes: int | None = None,
     steps: int | None = None,
-    metrics: str | Sequence[str] = (),
+    metrics: Metrics = (),
     criterion: str | None = None,
+    gamma: float | None = None,
     checkpoints: int = 50,
     env_options: Mapping[str, Any] | None = None,
     env_params: Mapping[str, Any] | None = None,
@@ -64,8 +60,12 @@ def compare(
         seeds: A count, or the seeds themselves.
         episodes: The length of a run; or give `steps`, which also records the "reward" so far.
         steps: See `episodes`.
-        metrics: Exact curves to add, from the model: "gap", "value_error", "regret".
-        criterion: "average" measures those by the long-run reward a step, as `grade` does.
+        metrics: Curves to add: from the model, "gap", "value_error", "regret", "optimal_actions";
+            and your own, as a dict from names to functions of (agent, env).
+        criterion: By default the exact ones go by the total reward within the time limit, or with
+            none by the agents' largest γ. "average" goes by the long-run reward a step, and
+            "discounted" ignores the time limit.
+        gamma: The discount of the exact metrics. The agents' own is in `params`.
         checkpoints: At how many evenly spaced points to measure those.
         env_options: Keywords for the environment.
         env_params: For each keyword of the environment to sweep, the list of its settings.
@@ -78,10 +78,7 @@ def compare(
     if (episodes is None) == (steps is None):
         raise ValueError("say how long each run is, with either episodes= or steps=")
     budget = checks.integer("steps" if steps else "episodes", steps or episodes or 0, 1)
-    names = [metrics] if isinstance(metrics, str) else dict.fromkeys(metrics)
-    exact = [checks.choice("metric", name, EXACT_METRICS) for name in names]
-    if is_average(criterion, None) and not exact:
-        raise ValueError('criterion applies to exact metrics: add one, such as the metric "gap"')
+    exact, own = metrics_of(metrics, criterion, gamma)
     variants = variants_of(env, env_options, env_params)
     experiment = Experiment(
         env_name=variants[0].label,
@@ -89,13 +86,15 @@ def compare(
         configurations=configurations_of(agents, params or {}),
         episodes=None if steps else budget,
         steps=budget if steps else None,
-        metrics=(*(["reward"] if steps else []), *exact),
+        metrics=(*(["reward"] if steps else []), *exact, *own),
         checkpoints=checkpoints_of(checkpoints, budget),
         engine=engine,
         use_mask=use_mask,
         reset_options=reset_options,
         max_episode_steps=max_episode_steps,
         criterion=criterion,
+        gamma=gamma,
+        own_metrics=own,
     )
     jobs = None if jobs in (None, -1) else checks.integer("jobs", jobs, 1, 1024)
     seeds = seeds_of(seeds, len(variants) * len(experiment.configurations))
@@ -104,7 +103,7 @@ def compare(
     experiments = []
     for variant in variants:
         experiment = dataclasses.replace(experiment, env_name=variant.label, make_env=variant.make)
-        experiments.append(_with_model(experiment, progress) if exact else experiment)
+        experiments.append(with_yardstick(experiment, seeds[0], progress) if exact else experiment)
     run = partial(run_experiment, jobs=jobs, client=client, keep_runs=keep_runs, progress=progress)
     if is_study:
         results = run_study(run, variants, experiments, seeds, out)
@@ -114,22 +113,6 @@ def compare(
         part.rerun = partial(_rerun, run, experiment)
     _warn(results, max_episode_steps)
     return results
-
-
-def _with_model(experiment: Experiment, progress: bool | None) -> Experiment:
-    """Find the model of the exact metrics, and say where they are less than they seem."""
-    with closing(experiment.make_env()) as env:
-        adapter = adapter_for(env, experiment.reset_options, experiment.use_mask)
-        model = MDP.from_model(adapter.model(progress=progress))
-    if model.has_hidden_state and "regret" in experiment.metrics:
-        raise ValueError(
-            "regret needs the state of each step, which this environment's observations do not "
-            'show: use the metric "gap"'
-        )
-    if model.is_estimate or model.has_hidden_state:
-        notes = "; ".join(Caveats(**caveats_of(model)).notes)
-        warnings.warn(f"in the metrics from the model: {notes}", stacklevel=3)
-    return dataclasses.replace(experiment, model=model if model.is_derived else None)
 
 
 def _rerun(

@@ -4,13 +4,14 @@ import functools
 import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from tabgym.agents.registry import AgentFactory, find_agent, takes
 from tabgym.envs.factory import EnvFactory
+from tabgym.grading.yardstick import Yardstick
 from tabgym.mdp import MDP
 from tabgym.support import checks
 from tabgym.support.tables import plain_setting
@@ -18,7 +19,8 @@ from tabgym.support.user_code import keywords_of, name_of
 
 MAX_RUNS = 50_000_000
 MAX_CONFIGURATIONS = 100_000
-EXACT_METRICS = ("gap", "value_error", "regret")
+PER_STEP_METRICS = ("regret", "optimal_actions")
+EXACT_METRICS = ("gap", "value_error", *PER_STEP_METRICS)
 # Their values are tables, not lists of settings to try.
 TABLE_KEYWORDS = ("policy", "behavior", "features")
 
@@ -58,6 +60,11 @@ class Experiment:
     # A derived model travels with the experiment, so that no worker derives it again.
     model: MDP | None = None
     criterion: str | None = None
+    gamma: float | None = None
+    own_metrics: dict[str, Any] = field(default_factory=dict)
+    yardstick: Yardstick | None = None
+    # Whether the yardstick is every agent's own γ with no time limit, as it always was in 0.1.
+    is_own_yardstick: bool = True
 
     @property
     def rough_steps(self) -> int:

@@ -56,6 +56,8 @@ class Fingerprinter:
         parts = {name: getattr(experiment, name) for name in _SETTINGS}
         if experiment.criterion:
             parts["metrics"] = experiment.metrics, experiment.criterion
+        if experiment.own_metrics or experiment.gamma is not None:
+            parts["metrics"] = parts["metrics"], experiment.own_metrics, experiment.gamma
         parts["configurations"] = [
             {"agent": c.agent, "factory": c.factory, "options": c.options}
             for c in experiment.configurations

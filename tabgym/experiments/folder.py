@@ -29,6 +29,7 @@ class Folder:
     Attributes:
         batch_size: That of the first attempt, so that later ones cut the seeds up alike.
         redone: The configurations whose runs from tabgym 0.1 are passed over.
+        has_old_yardstick: Whether its runs from 0.1 are used, though graded by another yardstick.
     """
 
     def __init__(
@@ -64,6 +65,7 @@ class Folder:
                 "choose another folder, or delete this one"
             )
         self.redone: set[int] = set()
+        self.has_old_yardstick = False
         if version == 1:
             self._keep_rules_apart(experiment, classes, seeds)
 
@@ -79,9 +81,9 @@ class Folder:
             return None
         if content["stamp"] != self._stamp(task):
             return None
-        return Batch(
-            series, [tuple(failure) for failure in content["failures"]], content["cut_off"]
-        )
+        failures = [tuple(failure) for failure in content["failures"]]
+        engines = content.get("engines", {}), content.get("why_python")
+        return Batch(series, failures, content["cut_off"], *engines)
 
     def write(self, task: Task, batch: Batch) -> None:
         """Save a batch, unless one of its runs failed in a way that may pass."""
@@ -90,6 +92,8 @@ class Folder:
                 "stamp": self._stamp(task),
                 "failures": batch.failures,
                 "cut_off": batch.cut_off,
+                "engines": batch.engines,
+                "why_python": batch.why_python,
             }
             write_archive(self._file(task), "runs", content, batch.series)
 
@@ -99,17 +103,24 @@ class Folder:
         """Use all of the old runs of corrected rules or none, so that no result mixes the two."""
         configurations = experiment.configurations
         corrected = [i for i, c in enumerate(configurations) if has_corrected_rule(c, classes[i])]
+        is_regraded = not experiment.is_own_yardstick and bool(
+            {"gap", "regret"} & set(experiment.metrics)
+        )
+        if is_regraded:
+            corrected = list(range(len(configurations)))
         is_saved = [
             self.has(task) and self.read(task) is not None
             for task in tasks_of(corrected, seeds, self.batch_size)
         ]
         if all(is_saved):
+            self.has_old_yardstick = is_regraded
             outcome = "these results are the old rule's, and a new folder gives the new rule's"
         else:
             self.redone = set(corrected)
             outcome = "they are unfinished, so the results use new runs, saved beside the old"
         if any(is_saved):
             names = ", ".join(dict.fromkeys(configurations[i].agent for i in corrected))
+            names += " and their metrics" * is_regraded
             message = f"{self.path} holds runs of {names} from before a correction: {outcome}"
             warnings.warn(message, CorrectedRuleWarning, stacklevel=5)
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 PER_EPISODE, CUMULATIVE = ("return", "length"), ("reward", "regret")
-HIGHER_IS_BETTER = ("return", "reward")
+LOWER_IS_BETTER = ("length", "gap", "value_error", "regret")
 COLUMNS = ("episode", "step", "runs", "failed", "mean", "ci_low", "ci_high", "iqm", "unscored")
 
 
@@ -56,6 +56,9 @@ class Results:
         runs: For each metric, (configuration, seed, point). Empty if `keep_runs` was false.
         failures: The runs that raised an error.
         cut_off: The number of episodes that were cut off for not ending.
+        yardstick: What "gap", "regret" and "optimal_actions" went by, in words.
+        engines: For each configuration, how many of its runs were "compiled" and "python".
+        why_python: For each configuration, why any of its steps ran in Python.
         parts: In such a study, the results on each environment.
         anchors: In one of those, what the random and the optimal policy score.
     """
@@ -70,6 +73,9 @@ class Results:
     moments: dict[str, list[Moments]]
     failures: list[Failure]
     cut_off: int
+    yardstick: str = ""
+    engines: list[dict[str, int]] = field(default_factory=list)
+    why_python: list[str | None] = field(default_factory=list)
     rerun: "Callable[[int, range], Results] | None" = field(default=None)
     parts: "list[Results]" = field(default_factory=list)
     env_settings: dict[str, Any] = field(default_factory=dict)
@@ -102,6 +108,9 @@ class Results:
                 for failure in part.failures
             ],
             cut_off=sum(part.cut_off for part in parts),
+            yardstick="; ".join(f"{p.yardstick} on {p.env}" for p in parts if p.yardstick),
+            engines=[each for part in parts for each in part.engines],
+            why_python=[each for part in parts for each in part.why_python],
             parts=list(parts),
         )
 
@@ -224,7 +233,7 @@ class Results:
         if self.rerun is None:
             raise ValueError("loaded results hold no code to run: call best on those from compare")
         table = self._ranking(metric, last)
-        sign = -1 if self.metric(metric) in HIGHER_IS_BETTER else 1
+        sign = 1 if self.metric(metric) in LOWER_IS_BETTER else -1
         winner = int(np.lexsort([sign * table["mean"], table["failed"]])[0])
         if not np.isfinite(table["mean"][winner]):
             raise ValueError(
@@ -290,7 +299,7 @@ class Results:
         archive |= {prefix + name: array for name, array in arrays.items()}
         plain = ("env", "configurations", "unit", "failures", "cut_off")
         content = {name: getattr(self, name) for name in plain} | {"metrics": list(self.moments)}
-        of_part = ("env_settings", "anchors", "why_no_anchors")
+        of_part = "env_settings", "anchors", "why_no_anchors", "yardstick", "engines", "why_python"
         return content | {name: getattr(self, name) for name in of_part if getattr(self, name)}
 
     @classmethod
@@ -313,13 +322,15 @@ class Results:
     def __repr__(self) -> str:
         return (
             f"<Results on {self.env}: {len(self.configurations)} configurations × "
-            f"{len(self.seeds):,} seeds, {len(self.failures)} failed>"
+            f"{len(self.seeds):,} seeds, {len(self.failures)} failed"
+            + f"; graded by {self.yardstick}" * bool(self.yardstick)
+            + ">"
         )
 
     def _ranking(self, metric: str | None, last: int | None) -> "pd.DataFrame":
         if not self.parts:
             return self.summary(metric, last)
-        if self.metric(metric) not in HIGHER_IS_BETTER:
+        if self.metric(metric) not in ("return", "reward"):
             raise ValueError(
                 f"{metric} has no common scale over environments: leave out the metric, "
                 "or pick the best on one of them, with results.on(env).best"

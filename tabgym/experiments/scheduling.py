@@ -11,12 +11,12 @@ from tabgym.agents import Agent
 from tabgym.agents.registry import agent_builder
 from tabgym.experiments.collector import Collector
 from tabgym.experiments.executors import on_cluster, on_cores
-from tabgym.experiments.experiment import EXACT_METRICS, Configuration, Experiment
+from tabgym.experiments.experiment import Configuration, Experiment
 from tabgym.experiments.folder import Folder
 from tabgym.experiments.inputs import Inputs, Opened, watching
 from tabgym.experiments.results import Results
+from tabgym.experiments.seeding import built_for
 from tabgym.experiments.worker import Batch, Task, run_batch, tasks_of
-from tabgym.grading.grader import Grader, gamma_of
 from tabgym.mdp import MDP, MDPEnv
 from tabgym.support import checks
 from tabgym.support.files import FilePath
@@ -74,6 +74,8 @@ def run_experiment(
         for task, batch in _in_order(tasks, wanted, finishing, folder, job):
             collector.add(task, batch)
             show(task.configuration * len(seeds) + task.first + len(task.seeds))
+    if folder and folder.has_old_yardstick:
+        collector.results.yardstick = "return at each agent's own gamma, with no time limit"
     return collector.finish()
 
 
@@ -121,7 +123,7 @@ def _rehearse(experiment: Experiment, seed: int) -> tuple[str, Sequence[MDP], li
     Return the speed, "compiled", "python" or "unknown"; the models of one of our own worlds; and
     the class of each configuration's agent.
     """
-    with closing(experiment.make_env()) as env:
+    with closing(built_for(seed, experiment.make_env)[0]) as env:
         runner = Runner(env, experiment.engine, experiment.use_mask, experiment.reset_options)
         episode_cap(runner, experiment.max_episode_steps, None)
         compiled, classes = experiment.engine != "python", []
@@ -130,8 +132,6 @@ def _rehearse(experiment: Experiment, seed: int) -> tuple[str, Sequence[MDP], li
             classes.append(type(agent))
             runner.start(agent, seed)
             compiled = compiled and not runner.why_python
-            if set(experiment.metrics) & set(EXACT_METRICS):
-                Grader.of(env, gamma_of(agent, env, experiment.criterion), mdp=experiment.model)
     is_known = isinstance(agent, Agent) and not runner.env_refusal
     models = env.unwrapped.phases if isinstance(env.unwrapped, MDPEnv) else ()
     return "compiled" if compiled else "python" if is_known else "unknown", models, classes

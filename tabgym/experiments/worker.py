@@ -1,9 +1,10 @@
 """Carry out a batch of runs of one configuration."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +12,9 @@ from tabgym.agents.registry import agent_builder
 from tabgym.errors import DivergenceError
 from tabgym.experiments.experiment import Configuration, Experiment
 from tabgym.experiments.meter import Meter
-from tabgym.grading.grader import Grader, gamma_of
-from tabgym.mdp.env import varies_with_seed
+from tabgym.experiments.seeding import built_for
 from tabgym.support.arrays import Array, Floats
+from tabgym.training.history import History
 from tabgym.training.loop import episode_cap
 from tabgym.training.many_seeds import Run, differs_only_in_streams, play_seeds
 from tabgym.training.runner import Runner
@@ -46,11 +47,15 @@ class Batch(NamedTuple):
         series: For each measure, a row for each run; NaN where it failed or had already ended.
         failures: For each failed run, its row and the error.
         cut_off: The number of episodes that were cut off.
+        engines: How many runs each engine played.
+        why_python: Why any steps ran in Python.
     """
 
     series: dict[str, Floats]
     failures: list[tuple[int, str]]
     cut_off: int
+    engines: dict[str, int]
+    why_python: str | None
 
     @property
     def is_repeatable(self) -> bool:
@@ -82,7 +87,7 @@ def run_batch(
         for padded, run in zip(stacked[name], runs, strict=True):
             if run:
                 padded[: len(run[name])] = run[name]
-    return Batch(stacked, failures, cut_off)
+    return Batch(stacked, failures, cut_off, dict(bench.engines), bench.why_python)
 
 
 class _Bench:
@@ -93,20 +98,23 @@ class _Bench:
     ) -> None:
         self.experiment, self.steps_ahead = experiment, steps_ahead
         self.build = agent_builder(configuration.factory, configuration.options)
-        self.exact = [name for name in experiment.metrics if name != "reward"]
+        self.meter = Meter(experiment)
         self.runner: Runner | None = None
-        self.grader: Grader | None = None
+        self.draws_world = False
+        self.engines: Counter[str] = Counter()
+        self.why_python: str | None = None
         self.is_plain = differs_only_in_streams(configuration.factory, configuration.options)
         self.played: dict[int, Run] = {}
 
     def play_ahead(self, seeds: Sequence[int]) -> None:
         """Play at once those runs that need nothing of Python along the way."""
         x = self.experiment
-        if self.is_plain and not self.exact and len(seeds) >= FEWEST_TOGETHER:
+        if self.is_plain and not self.meter.names and len(seeds) >= FEWEST_TOGETHER:
             with suppress(Exception):  # Each run then meets the error itself, and reports it.
-                runner = self._fresh_runner()
+                runner = self._fresh_runner(seeds[0])
                 start = partial(self._start, runner)
-                self.played = play_seeds(runner, start, seeds, x.steps, x.episodes)
+                if not self.draws_world:
+                    self.played = play_seeds(runner, start, seeds, x.steps, x.episodes)
 
     def run(self, seed: int) -> tuple[dict[str, Floats], int]:
         experiment = self.experiment
@@ -114,15 +122,16 @@ class _Bench:
         if seed in self.played:
             history, totals = self.played.pop(seed)
         else:
-            runner = self._fresh_runner()
+            runner = self._fresh_runner(seed)
             self._start(runner, seed)
-            if self.exact:
-                series |= self._measured_run(runner, runner.agent)
+            if self.meter.names:
+                series |= self.meter.measured_run(runner, self.draws_world)
             runner.advance(experiment.steps, experiment.episodes)
             history, totals = runner.finish(), runner.tally.totals
         if experiment.steps:
             series["reward"] = totals
         series["return"], series["length"] = history.returns, history.lengths
+        self._note_engine(history)
         return series, history.cut_off
 
     def close(self) -> None:
@@ -137,31 +146,21 @@ class _Bench:
         if experiment.steps:
             runner.tally.note_totals_at(experiment.checkpoints)
 
-    def _fresh_runner(self) -> Runner:
+    def _fresh_runner(self, seed: int) -> Runner:
         """Only an environment that we know is sure to forget everything on a seeded reset."""
-        if self.runner is None or self.runner.env_refusal or self.runner.compiled.is_derived:
-            self.close()
-            x = self.experiment
-            self.runner = Runner(x.make_env(), x.engine, x.use_mask, x.reset_options)
+        old, x = self.runner, self.experiment
+        if old and not (old.env_refusal or old.compiled.is_derived or self.draws_world):
+            return old
+        self.close()
+        env, self.draws_world = built_for(seed, x.make_env)
+        self.runner = Runner(env, x.engine, x.use_mask, x.reset_options)
         return self.runner
 
-    def _measured_run(self, runner: Runner, agent: Any) -> dict[str, Floats]:
-        experiment = self.experiment
-        if varies_with_seed(runner.env):
-            self.grader = None
-        self.grader = self.grader or Grader.of(
-            runner.env,
-            gamma_of(agent, runner.env, experiment.criterion),
-            experiment.use_mask,
-            experiment.model,
-        )
-        meter = Meter(self.grader, runner, agent)
-        curves = {name: np.empty(len(experiment.checkpoints)) for name in self.exact}
-        for index, checkpoint in enumerate(experiment.checkpoints):
-            runner.advance(*((checkpoint, None) if experiment.steps else (None, checkpoint)))
-            if checkpoint == experiment.steps:
-                runner.abandon_episode()
-            for name, curve in curves.items():
-                curve[index] = getattr(meter, name)()
-        runner.python.on_step = None
-        return curves
+    def _note_engine(self, history: History) -> None:
+        self.engines[history.engine] += 1
+        why = history.why_python
+        if history.engine == "python" and self.experiment.engine == "python":
+            why = 'engine="python" was asked for'
+        elif history.engine == "python":
+            why = why or "the work was too short to be worth compiling"
+        self.why_python = self.why_python or why

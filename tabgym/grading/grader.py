@@ -1,6 +1,5 @@
 """Compare an agent with the optimum by calculation."""
 
-import copy
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +12,7 @@ from tabgym.agents import Agent
 from tabgym.agents.base import as_learner
 from tabgym.envs.factory import Problem, opened
 from tabgym.errors import ConvergenceError, UnboundedError
+from tabgym.grading.asking import Questions, asked_policy
 from tabgym.mdp import MDP
 from tabgym.mdp.adapters import adapter_for, advisory_masks, episode_limit
 from tabgym.mdp.caveats import Caveats, caveats_of
@@ -32,7 +32,6 @@ from tabgym.planning.solution import start_value
 from tabgym.spaces import GrowingIndex, ListedIndex, describe
 from tabgym.support import checks
 from tabgym.support.arrays import Bools, Floats, Ints
-from tabgym.support.user_code import accepts
 from tabgym.training.runner import horizon_of, require_agent
 
 # Values that differ by less than this share of the rewards behind them are equal.
@@ -76,8 +75,8 @@ def grade(
     """Grade the policy that `act(greedy=True)` follows, ties included, on an exact model.
 
     Args:
-        agent: A tabgym agent, a solution or advice. Any other is asked once for its greedy action
-            in each state.
+        agent: A tabgym agent, a solution or advice. Any other is asked for its greedy action in
+            each state. If that is random, it needs a method `action_probabilities(obs)`.
         env: An MDP, or an environment that `MDP.from_env` accepts, or its id.
         gamma: By default the agent's.
         criterion: "average" grades by the long-run reward a step, as it does an agent with no γ.
@@ -238,7 +237,8 @@ class Grader:
                 legal[:, columns] = self.masks
             table = agent.greedy_probabilities_at(legal, rows, time)[:, columns]
         else:
-            table = self._asked(agent, time)
+            how = {"time": time} if horizon_of(agent) else {}
+            table = asked_policy(agent, Questions(mdp, self.masks, how), self.rows_of(agent))
         if not mdp.legal[mdp.live].all():
             acted = np.bincount(acting_pairs(mdp), table.ravel(), table.size)
             table = np.asarray(acted, float).reshape(table.shape)
@@ -246,19 +246,6 @@ class Grader:
             state = mdp.describe_state((stuck & mdp.reachable).argmax())
             raise ValueError(f"in {state} the policy takes only actions that the mask forbids")
         return normalised(table * mdp.legal)
-
-    def _asked(self, agent: Any, time: int) -> Floats:
-        """Ask a copy, in case acting draws on the agent's random stream."""
-        mdp, table, agent = self.mdp, np.zeros(self.mdp.legal.shape), copy.deepcopy(agent)
-        how: dict[str, Any] = {"greedy": True} if accepts(agent.act, "greedy") else {}
-        if horizon_of(agent) and accepts(agent.act, "time"):
-            how["time"] = time
-        for state in np.flatnonzero(mdp.reachable):
-            if self.masks is not None and accepts(agent.act, "mask"):
-                how["mask"] = self.masks[state].astype(np.int8)
-            action = agent.act(mdp.states.decode(mdp.observed[state]), **how)
-            table[state, mdp.actions.encode(action)] = 1
-        return table
 
     def shortfall(self, values: Floats) -> float:
         """The gap from the start. A difference that is only rounding is none."""

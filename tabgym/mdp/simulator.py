@@ -47,7 +47,7 @@ class Simulator(Compilable):
 
         self.start_from(mdp.start)
         self.state, self.clock = int(self.starts[0]), 0
-        self.rng = np.random.default_rng()
+        self.rng = np.random.default_rng(0)  # Whoever steps it hands over their own.
 
     def start_from(self, distribution: Floats) -> None:
         """Draw the first states of later episodes from this distribution."""

@@ -47,6 +47,8 @@ def play(
         reward, terminated = world.step(action)
         reward, terminated = float(reward), bool(terminated)  # As `update` hands them on.
         truncated = tally.count_step(reward) or world.is_truncated()
+        if tally.loss_horizon:
+            tally.charge(state, action)
         if learning:
             next_state = world.observation()
             if masked and not terminated:

@@ -132,6 +132,20 @@ class Tally(Buffer):
         self.in_episode = False
         self.total_reward = 0.0
         self.note_totals_at([])
+        self.charge_by(np.zeros((0, 0, 0)), 0)
+
+    def charge_by(self, losses: Floats, horizon: int) -> None:
+        """Have `charge` add up these losses, which go by (steps left, state, action)."""
+        self.losses, self.loss_horizon = losses, horizon
+        self.lost, self.lossless_steps = 0.0, 0
+
+    def charge(self, state: int, action: int) -> None:
+        """Add the loss of the step just counted. The last table holds for longer times too."""
+        left = max(0, min(self.loss_horizon - self.episode_steps, len(self.losses) - 1))
+        loss = float(self.losses[left, state, action])
+        self.lost += loss
+        if loss == 0:
+            self.lossless_steps += 1
 
     def note_totals_at(self, steps: Sequence[int]) -> None:
         """Have `totals` record the reward earned by each of these ascending step counts."""

@@ -314,7 +314,9 @@ def test_regret_leaves_out_earlier_training():
 
 def test_the_last_gap_is_that_of_the_agent_that_train_leaves():
     env = gym.make("tabgym/Inventory-v0")
-    results = tabgym.compare(env.spec.id, MonteCarloControl, seeds=1, steps=150, metrics="gap")
+    results = tabgym.compare(
+        env.spec.id, MonteCarloControl, seeds=1, steps=150, metrics="gap", criterion="discounted"
+    )
     assert (
         results.values("gap")[0, 0, -1]
         == tabgym.grade(trained(MonteCarloControl, env, 150), env).gap

@@ -101,7 +101,8 @@ def test_every_setting_that_can_change_a_result_counts():
     counted = json.loads(Path("runs/experiment.json").read_text())["parts"].keys()
     fields = {field.name for field in dataclasses.fields(Experiment)}
     # The model counts with the environment, and the criterion with the metrics.
-    assert fields - counted == {"engine", "env_name", "make_env", "model", "criterion"}
+    with_metrics = {"criterion", "gamma", "own_metrics", "yardstick", "is_own_yardstick"}
+    assert fields - counted == {"engine", "env_name", "make_env", "model", *with_metrics}
 
 
 def test_the_names_of_internals_do_not_count(request, carried_out):

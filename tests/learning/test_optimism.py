@@ -11,7 +11,6 @@ from helpers import build, everything, random_mdp, tiny, trained
 import tabgym
 from tabgym import MDP
 from tabgym.agents import PSRL, UCBVI, UCRL2, OptimisticQLearning
-from tabgym.errors import FailedRunWarning
 from tabgym.grading.grader import Grader
 
 TIMED = [UCBVI, PSRL, OptimisticQLearning]
@@ -112,11 +111,12 @@ def test_an_untrained_policy_is_graded_and_cut_off_at_its_horizon():
         tabgym.grade(agent, harvest(), criterion="average")
 
 
-def test_a_comparison_measures_each_horizon_by_its_own_optimum():
+def test_a_comparison_measures_all_horizons_by_the_longest():
     how = {"seeds": 1, "episodes": 400, "jobs": 1}
     results = tabgym.compare(harvest(), UCBVI, {"horizon": [2, 4]}, metrics="gap", **how)
-    assert results.values("gap")[..., -1].ravel().tolist() == [0, 0]
-    with pytest.warns(FailedRunWarning, match="do not record the time step"):
+    short, long = (tabgym.solve(harvest(), 1, horizon=steps).start_value for steps in (2, 4))
+    assert results.values("gap")[..., -1].ravel().tolist() == pytest.approx([long - short, 0])
+    with pytest.raises(ValueError, match="max_episode_steps=2"):
         tabgym.compare(harvest(), UCBVI, {"horizon": 2}, metrics="regret", **how)
 
 

@@ -1,0 +1,53 @@
+"""Build an environment so that the same seed always gives the same world."""
+
+import random
+import threading
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.random import bit_generator
+
+from tabgym.envs.factory import EnvFactory
+
+_LOCK = threading.RLock()
+
+
+def built_for(seed: int, make_env: EnvFactory) -> tuple[gym.Env[Any, Any], bool]:
+    """Return the environment, and whether building it drew random numbers.
+
+    A constructor takes no seed, yet may draw a map. So while it runs, the global streams and the
+    entropy behind NumPy's unseeded generators all follow from `seed`.
+    """
+    entropy, thread = random.Random(f"world {int(seed)}"), threading.get_ident()
+    asked: list[int] = []
+
+    def seeded_bits(count: int) -> int:
+        if threading.get_ident() != thread:
+            return int(fresh_bits(count))
+        asked.append(count)
+        return entropy.getrandbits(count)
+
+    with _LOCK:
+        source: Any = bit_generator
+        fresh_bits, python, numpy = source.randbits, random.getstate(), np.random.get_state()  # noqa: NPY002
+        try:
+            _seed(seed)
+            untouched = _draw()
+            _seed(seed)
+            source.randbits = seeded_bits
+            env = make_env()
+            return env, bool(asked) or _draw() != untouched
+        finally:
+            source.randbits = fresh_bits
+            random.setstate(python)
+            np.random.set_state(numpy)  # noqa: NPY002
+
+
+def _seed(seed: int) -> None:
+    random.seed(f"globals {int(seed)}")
+    np.random.seed(random.getrandbits(32))  # noqa: NPY002
+
+
+def _draw() -> tuple[float, float]:
+    return random.random(), np.random.random()  # noqa: NPY002
