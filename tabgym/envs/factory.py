@@ -91,6 +91,11 @@ def env_factory(
     return functools.partial(gym.make, dataclasses.replace(spec, entry_point=creator), **options)
 
 
+def makes_copies(factory: EnvFactory) -> bool:
+    """Whether a factory from `env_factory` copies a problem that is already built."""
+    return any(getattr(part, "func", None) is _copied for part in getattr(factory, "args", ()))
+
+
 def _rows(path: FilePath, options: Mapping[str, Any]) -> tuple[str, ...]:
     """The rows of a map file, as the world will read them with the same legend."""
     legend = options.get("legend")

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.random import bit_generator
 
-from tabgym.envs.factory import EnvFactory
+from tabgym.envs.factory import EnvFactory, makes_copies
 
 _LOCK = threading.RLock()
 
@@ -37,7 +37,8 @@ def built_for(seed: int, make_env: EnvFactory) -> tuple[gym.Env[Any, Any], bool]
             _seed(seed)
             source.randbits = seeded_bits
             env = make_env()
-            return env, bool(asked) or _draw() != untouched
+            # Copying a generator asks for entropy too, but then overwrites it.
+            return env, not makes_copies(make_env) and (bool(asked) or _draw() != untouched)
         finally:
             source.randbits = fresh_bits
             random.setstate(python)
