@@ -3,7 +3,7 @@
 import math
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -40,7 +40,10 @@ def compare(
         str | None,
         Option(help="return, length, reward, gap, value_error, regret or optimal_actions."),
     ] = None,
-    criterion: o.Criterion = None,
+    criterion: Annotated[
+        Literal["average", "discounted"] | None,
+        Option(help="Grade by the long-run reward a step, or by the return with no time limit."),
+    ] = None,
     last: Annotated[
         int | None, Option(help="Score only so many last episodes or checkpoints.")
     ] = None,

@@ -31,6 +31,7 @@ class Grading:
         cls, agent: Any, env: gym.Env[Any, Any], how: dict[str, Any], criterion: str | None = None
     ) -> "Grading":
         """Grade an agent, if a model can be had quickly. `how` holds keywords of `train`."""
+        from tabgym.grading.asking import UnknownPolicy
         from tabgym.grading.grader import Grader, gamma_of
         from tabgym.grading.quick_model import quick_model
         from tabgym.mdp.derivation.limits import OutOfTime
@@ -42,7 +43,7 @@ class Grading:
                 return cls(why_not="the model does not follow reset options")
             grade = Grader.of(env, gamma, how["use_mask"], model).grade(agent)
             return cls(grade, has_model=True, gamma=gamma)
-        except UnboundedError as error:
+        except (UnboundedError, UnknownPolicy) as error:
             return cls(why_not=str(error), has_model=True)
         except NoModelError as error:
             # The last sentence is advice for those who wanted the model itself.

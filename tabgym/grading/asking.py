@@ -20,6 +20,10 @@ LEAST_ASKS, ASKS_IN_ALL = 24, 1000
 _STREAMS = (np.random.BitGenerator, np.random.Generator, np.random.RandomState, random.Random)
 
 
+class UnknownPolicy(ValueError):
+    """An agent acts at random, and does not declare its chances."""
+
+
 class Questions(NamedTuple):
     """What to ask an agent about. `keywords` are given to it if it takes them."""
 
@@ -57,7 +61,7 @@ def asked_policy(agent: Any, questions: Questions, rows: Ints) -> Floats:
         return normalised(counts)
     ties = _ties(agent, questions, rows)
     if ties is None or counts[~ties].any() or not _is_even(counts[varies], ties[varies]):
-        raise ValueError(
+        raise UnknownPolicy(
             f"{type(agent).__name__}.act draws random numbers or changes its answer, so its policy "
             "cannot be graded exactly: give it a method action_probabilities(obs) that returns the "
             "chance of each action, or estimate its return with tabgym.evaluate"

@@ -9,6 +9,7 @@ import gymnasium as gym
 
 from tabgym.agents.base import as_learner
 from tabgym.errors import ConvergenceError, NoModelError, UnboundedError
+from tabgym.grading.asking import UnknownPolicy
 from tabgym.grading.grader import Grader
 from tabgym.grading.quick_model import quick_model
 from tabgym.mdp import MDP, MDPEnv
@@ -80,7 +81,11 @@ class GapMeter:
         grader = grader.suited_to(self._agent)
         if self._measured != (steps, grader):
             self._measured, began = (steps, grader), time.monotonic()
-            table = grader.policy_of(self._agent)
+            try:
+                table = grader.policy_of(self._agent)
+            except UnknownPolicy:
+                self.model, self.points, self.truth = None, [], None
+                return
             v = self._learner.learned_values().v if self._learner.evaluates_policy else None
             v = None if v is None else v[grader.rows_of(self._agent)]
             self._pending = self._pool.submit(self._measure, grader, table, v, steps, began)

@@ -9,6 +9,7 @@ import pytest
 import tabgym
 from tabgym import MDP
 from tabgym.agents import QLearning
+from tabgym.cli.grading import Grading
 
 approx = pytest.approx
 CORRIDOR = "tabgym/ShortCorridor-v0"
@@ -170,3 +171,10 @@ def test_metrics_of_ones_own():
     run(metrics={"mine": lambda agent, env: 1}, out="runs", **how)
     with pytest.raises(ValueError, match="other metrics"):
         run(metrics={"mine": lambda agent, env: 2}, out="runs", **how)
+
+
+def test_the_command_line_reports_a_refusal_and_goes_on():
+    how = {"use_mask": True, "reset_options": None}
+    grading = Grading.of(Asked(lambda: random.getrandbits(1)), chain().to_env(), how)
+    assert grading.grade is None
+    assert "action_probabilities" in grading.why_not
