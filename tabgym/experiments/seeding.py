@@ -1,6 +1,7 @@
 """Build an environment so that the same seed always gives the same world."""
 
 import random
+import sys
 import threading
 from typing import Any
 
@@ -23,7 +24,9 @@ def built_for(seed: int, make_env: EnvFactory) -> tuple[gym.Env[Any, Any], bool]
     asked: list[int] = []
 
     def seeded_bits(count: int) -> int:
-        if threading.get_ident() != thread:
+        # Copying a generator asks for entropy too, and then overwrites it.
+        is_copying = sys._getframe(1).f_globals.get("__name__") == "numpy.random._pickle"
+        if is_copying or threading.get_ident() != thread:
             return int(fresh_bits(count))
         asked.append(count)
         return entropy.getrandbits(count)
