@@ -1,5 +1,6 @@
 """200 seeds on one core, beside JAX's vmap over a scan. Neither side's compile time counts."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -71,7 +72,8 @@ def race(name: str, steps: int, keys: jax.Array) -> None:
         jobs["drawing ahead" if ahead else "usual"] = lambda run=run: run(keys)[
             0
         ].block_until_ready()
-    rates = {who: SEEDS * steps / s / 1e6 for who, s in median_seconds(jobs, 3).items()}
+    seconds = median_seconds(jobs, 3, time.process_time)
+    rates = {who: SEEDS * steps / s / 1e6 for who, s in seconds.items()}
     mine = rates.pop("tabgym")
     for form, rate in rates.items():
         report(

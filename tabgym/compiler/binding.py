@@ -74,10 +74,10 @@ class Binding:
         """Each generator among the inputs, once."""
         return list({id(x): x for x in self._values if type(x) is np.random.Generator}.values())
 
-    def rewinder(self, written: Sequence[int]) -> Callable[[], None]:
-        """Return a function that puts the block and these arrays back as they are now."""
+    def rewinder(self, written: Sequence[int], outputs: Sequence[Any]) -> Callable[[], None]:
+        """Return a function that puts the block and the written arrays, but no outputs, back."""
         arrays = [np.asarray(self.block), *(self._values[n] for n in written)]
-        copies = [(array, array.copy()) for array in arrays]
+        copies = [(array, array.copy()) for array in arrays if id(array) not in map(id, outputs)]
 
         def rewind() -> None:
             for array, copy in copies:

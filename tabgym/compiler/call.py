@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tabgym.compiler.stopping import Stopped
+from tabgym.support.arrays import Array
 
 if TYPE_CHECKING:
     from tabgym.compiler.binding import Binding
@@ -54,6 +55,9 @@ class Call:
         """The generators that the code draws from."""
         return self._binding.generators()
 
-    def rewinder(self) -> Callable[[], None]:
-        """Return a function that takes the code's numbers and arrays back to how they are now."""
-        return self._binding.rewinder(self._translation.written)
+    def rewinder(self, *outputs: Array) -> Callable[[], None]:
+        """Return a function that takes the code's numbers and arrays back to how they are now.
+
+        It leaves out `outputs`, whose old contents do not matter.
+        """
+        return self._binding.rewinder(self._translation.written, outputs)

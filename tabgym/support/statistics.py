@@ -36,7 +36,7 @@ class Moments:
         with np.errstate(over="ignore", invalid="ignore"):
             for sums, terms in ((squares, shifted**2), (total, shifted)):
                 terms[0] += sums
-                sums[:] = np.add.accumulate(terms, axis=0, out=terms)[-1]
+                sums[:] = _running_total(terms)
 
     def interval(self) -> tuple[Floats, Floats, Floats]:
         """The mean, and the ends of Student's interval, which are NaN for a single run."""
@@ -48,6 +48,13 @@ class Moments:
             variance = np.maximum(squares - total**2 / count, 0) / (count - 1)
             half = stdtrit(count - 1, 0.975) * np.sqrt(variance / count)
             return mean, mean - half, mean + half
+
+
+def _running_total(rows: Floats) -> Floats:
+    """The rows added in order. NumPy sums in pairs only along an axis that is packed in memory."""
+    if rows.shape[1] > 1 and rows.flags.c_contiguous:
+        return np.asarray(rows.sum(axis=0, initial=-0.0))
+    return np.asarray(rows.cumsum(axis=0)[-1])
 
 
 def row_means(rows: Floats, last: int | None = None) -> Floats:

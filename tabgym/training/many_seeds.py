@@ -102,7 +102,8 @@ def _runs(
     keys = {id(getattr(agent, name)): spawn_key(use) for name, use in agent.streams.items()}
     keys[id(runner.env.unwrapped.np_random)] = ()
     streams = [(x.bit_generator, pcg64_states(seeds, keys[id(x)])) for x in call.generators()]
-    tally, rewind = runner.tally, call.rewinder()
+    tally = runner.tally
+    rewind = call.rewinder(*(getattr(tally, name) for name in tally.columns))
     runner.ran_compiled = True
     for _ in seeds:
         rewind()
