@@ -38,25 +38,24 @@ def long_run(params: dict[str, float], steps: int) -> None:
     train(QLearning, gym.make(CLIFF), steps, **params)
 
 
+def run(jobs: int) -> tabgym.Results:
+    agents, params = ["sarsa", "q-learning"], {"alpha": 0.5, "gamma": 1}
+    return tabgym.compare(
+        CLIFF, agents, params, seeds=1000, episodes=500, jobs=jobs, progress=False
+    )
+
+
+def beside_plain_loop() -> None:
+    jobs = {"plain": partial(plain_loop, gym.make("CliffWalking-v1"), PLAIN_STEPS)}
+    plain, one = median_seconds(jobs | {"one": partial(run, 1)}, 9, time.process_time).values()
+    ratio = run(1).lengths.sum() / one * plain / PLAIN_STEPS
+    report(f"1,000 seeds each on one worker ({one:.2f} s), beside the plain loop", ratio, 600)
+
+
 def main() -> None:
     short_beside_long()
-    params = {"alpha": 0.5, "gamma": 1}
-    run = partial(
-        tabgym.compare,
-        CLIFF,
-        ["sarsa", "q-learning"],
-        params,
-        seeds=1000,
-        episodes=500,
-        progress=False,
-    )
-    results = run(jobs=1)
-    require(np.array_equal(results.returns, run(jobs=2).returns), "one worker and two")
-    jobs = {"plain": partial(plain_loop, gym.make("CliffWalking-v1"), PLAIN_STEPS)}
-    jobs["one"] = partial(run, jobs=1)
-    plain, one = median_seconds(jobs, 9, time.process_time).values()
-    ratio = results.lengths.sum() / one * plain / PLAIN_STEPS
-    report(f"1,000 seeds each on one worker ({one:.2f} s), beside the plain loop", ratio, 600)
+    beside_plain_loop()
+    require(np.array_equal(run(1).returns, run(2).returns), "one worker and two")
     # Other processes' time shows only on the wall clock.
     one, two = median_seconds({f"{n}": partial(run, jobs=n) for n in (1, 2)}, 9).values()
     report("two workers beside one", one / two, 1.7)
