@@ -30,7 +30,8 @@ class Configured(Compilable):
         for name in set_in_constructor(cls) - vars(cls).keys():
             inherited = getattr(cls, name, None)
             if isinstance(inherited, property) and (not inherited.fset or name in _COMMON_WORDS):
-                setattr(cls, name, own := OwnAttribute(inherited.__get__))
+                read: Any = inherited.fget
+                setattr(cls, name, own := OwnAttribute(read))
                 own.__set_name__(cls, name)
 
 

@@ -32,12 +32,14 @@ def check_agent(agent_class: str | AgentFactory, **options: Any) -> list[str]:
     `gamma`, `alpha` and `epsilon` too where it takes them. It needs `act(obs, greedy=True)`.
     """
     subject = _Subject(find_agent(agent_class), options)
-    found = {name: check(subject) for name, check in CHECKS.items()}
+    # By average reward an ending only restarts the world, so those two worlds prove nothing.
+    skipped = (_time_out, _through_ending) if subject.is_average else ()
+    found = {name: check(subject) for name, check in CHECKS.items() if check not in skipped}
     if found[SEEDS] and found[EVALUATION] == _DISTURBED:  # Twins that differ anyway prove nothing.
         found[EVALUATION] = None
     if mistakes := {name: report for name, report in found.items() if report}:
         raise AgentMistake(subject.name, mistakes)
-    return list(CHECKS)
+    return list(found)
 
 
 class _Subject:
@@ -54,6 +56,7 @@ class _Subject:
         )
         sample = self.build(_one_choice([0, 0]), 0)
         learner = as_learner(sample, _one_choice([0, 0]))
+        self.is_average = learner is sample and learner.gamma is None
         if learner.evaluates_policy:
             raise TypeError(f"{self.name} predicts; check_agent is for control agents")
         if not accepts(sample.act, "greedy"):

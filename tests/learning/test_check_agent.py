@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import every_control_agent
+from helpers import DISCOUNTED, every_control_agent
 
 import tabgym
 from tabgym.grading.conformance import CHECKS, AgentMistake
@@ -58,7 +58,8 @@ FRESH_SEEDS = iter(range(10**9))
 
 @every_control_agent
 def test_every_built_in_agent_passes(cls):
-    assert tabgym.check_agent(cls) == list(CHECKS)
+    # The first two checks are of endings, which mean nothing to an average-reward agent.
+    assert tabgym.check_agent(cls) == list(CHECKS)[0 if cls in DISCOUNTED else 2 :]
 
 
 def test_a_right_agent_from_scratch_passes():
