@@ -1,41 +1,60 @@
 """Each agent's step rate on Taxi-v4 at its default settings, and its first-call compile time."""
 
 import tempfile
+import time
 from functools import partial
 
 import gymnasium as gym
-from harness import in_new_process, median_seconds, one_core, plain_loop, train
+from harness import in_new_process, median_seconds, one_core, plain_loop
 
+import tabgym
 from tabgym.agents import AGENTS
+from tabgym.agents.registry import agent_builder
 
+PLAIN_STEPS, SECONDS = 5000, 0.1
 FIRST_CALL = """
     import time, gymnasium as gym, tabgym
+    from tabgym.agents.registry import AGENTS, agent_builder
     env = gym.make("Taxi-v4")
-    agent = tabgym.agents.AGENTS["{}"](env.observation_space, env.action_space)
-    began = time.perf_counter()
+    agent = agent_builder(AGENTS["{}"], {{}})(env, 0)
+    began = time.process_time()
     tabgym.train(agent, env, steps=1, engine="compiled")
-    print(time.perf_counter() - began)
+    print(time.process_time() - began)
 """
+
+
+def train(cls: type, env: gym.Env, steps: int) -> None:
+    agent = agent_builder(cls, {})(env, 0)
+    tabgym.train(agent, env, steps=steps, seed=0, engine="compiled", progress=False)
+
+
+def fitting_steps(cls: type, env: gym.Env) -> int:
+    """A number of steps that takes at least `SECONDS`."""
+    train(cls, env, 1)
+    steps, taken = 16, 0.0
+    while taken < SECONDS:
+        steps, began = 2 * steps, time.process_time()
+        train(cls, env, steps)
+        taken = time.process_time() - began
+    return steps
 
 
 def main() -> None:
     env = gym.make("Taxi-v4")
-    print("| agent | million steps/s | × plain Q-learning | first call, s | from the cache, s |")
-    with one_core(), tempfile.TemporaryDirectory() as cache:
+    print("| agent | million steps/s | × plain Q-learning | first call, s |\n|---|---|---|---|")
+    with one_core():
         for name, cls in AGENTS.items():
-            steps = 300_000 if "dyna" in name else 2_000_000
+            steps = fitting_steps(cls, env)
             jobs = {
                 "ours": partial(train, cls, env, steps),
-                "plain": partial(plain_loop, env, 5000),
+                "plain": partial(plain_loop, env, PLAIN_STEPS),
             }
-            mine, plain = median_seconds(jobs, 3).values()
-            cold, warm = (
-                float(in_new_process(FIRST_CALL.format(name), NUMBA_CACHE_DIR=cache)[0])
-                for _ in range(2)
-            )
+            mine, plain = median_seconds(jobs, 3, time.process_time).values()
+            with tempfile.TemporaryDirectory() as cache:
+                cold = float(in_new_process(FIRST_CALL.format(name), NUMBA_CACHE_DIR=cache)[0])
             rate = steps / mine
-            ratio = rate * plain / 5000
-            print(f"| {name} | {rate / 1e6:.1f} | {ratio:.0f} | {cold:.1f} | {warm:.1f} |")
+            ratio = rate * plain / PLAIN_STEPS
+            print(f"| {name} | {rate / 1e6:.3g} | {ratio:.3g} | {cold:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
