@@ -9,7 +9,7 @@ from tabgym.agents.protocol import Dial, Learned
 from tabgym.agents.value_learner import ValueLearner, ValueOptions
 from tabgym.parts.explorers import make_explorer
 from tabgym.parts.policies import epsilon_greedy
-from tabgym.schedules import CONSTANT, Schedule
+from tabgym.schedules import Schedule
 from tabgym.support.arrays import Bools, Floats, Ints
 
 
@@ -124,9 +124,6 @@ class Control(ValueLearner):
 
     def step_size(self, state: int, action: int) -> float:
         """α for this pair."""
-        schedule = self.alpha_schedule
-        if schedule.kind == CONSTANT:
-            return schedule.start
         return self.alpha_at(self.visits[state, action])
 
     def move_toward(self, state: int, action: int, target: float) -> None:
