@@ -26,6 +26,7 @@ TIMING_SECONDS, PROBE_STEPS = 0.1, 2000
 def serve(engine: str) -> None:
     """Answer each line of "agent world steps" with the processor time that it took."""
     print(Path(tabgym.__file__).resolve().parent.parent, flush=True)
+    print(*AGENTS, flush=True)
     envs: dict[str, gym.Env] = {}
     for line in sys.stdin:
         name, world, steps = line.split()
@@ -95,10 +96,6 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    names = arguments.only or list(AGENTS)
-    jobs = [(name, world) for name in names for world in WORLDS]
-    if "q-learning" in names:
-        jobs.append(("q-learning", "Blackjack-v1"))
     # Not resolved, as a virtual environment's interpreter is a link.
     other_python = Path(shutil.which(arguments.python) or arguments.python).absolute()
     ratios = {}
@@ -107,6 +104,11 @@ def main() -> None:
         worker(sys.executable, HERE.parent.parent, arguments.engine) as here,
         worker(str(other_python), arguments.other.resolve(), arguments.engine) as there,
     ):
+        shared = set(answer(here).split()) & set(answer(there).split())
+        names = [name for name in arguments.only or AGENTS if name in shared]
+        jobs = [(name, world) for name in names for world in WORLDS]
+        if "q-learning" in names:
+            jobs.append(("q-learning", "Blackjack-v1"))
         print("| agent | world | here, million steps/s | there | here / there |")
         print("|---|---|---|---|---|")
         for name, world in jobs:
