@@ -55,10 +55,9 @@ class Masks(Compilable):
     def largest(self, values: Floats, state: int) -> float:
         """The highest value of a legal action."""
         row, legal, all_legal = row_of(values, state), self.legal, self.all_legal
-        top = -math.inf
-        for action in range(self.n_actions):
-            value = row[action]  # Reading it even if it is illegal saves a branch.
-            value = value if all_legal or legal[state, action] else -math.inf
+        top = row[0] if all_legal or legal[state, 0] else -math.inf
+        for action in range(1, self.n_actions):
+            value = row[action] if all_legal or legal[state, action] else -math.inf
             top = value if value > top else top
         return top
 
@@ -72,11 +71,10 @@ class Masks(Compilable):
     def best_action(self, values: Floats, state: int, rng: np.random.Generator) -> int:
         """A legal action of the highest value, drawn uniformly from those that tie."""
         row, legal, all_legal = row_of(values, state), self.legal, self.all_legal
-        best, top, second = 0, -math.inf, -math.inf
+        best, top, second = 0, row[0] if all_legal or legal[state, 0] else -math.inf, -math.inf
         # Conditional expressions compile without branches, which the processor would mispredict.
-        for action in range(self.n_actions):
-            value = row[action]
-            value = value if all_legal or legal[state, action] else -math.inf
+        for action in range(1, self.n_actions):
+            value = row[action] if all_legal or legal[state, action] else -math.inf
             loser = value if value < top else top
             second = loser if loser > second else second
             best = action if value > top else best
