@@ -2,7 +2,6 @@
 
 from typing import Any, Unpack
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from tabgym.agents.base import Space
@@ -37,10 +36,7 @@ class LinearTD(LinearPrediction):
         super().__init__(observation_space, action_space, features=features, **options)
         self._behavior = None
         if behavior is not None:
-            b = self._behavior = self.policy_table("behavior", behavior)
-            if (uncovered := (self.target_policy > 0) & (b == 0)).any():
-                s, a = np.argwhere(uncovered)[0]
-                raise ValueError(f"behavior never takes action {a} in state {s}; policy does")
+            b = self._behavior = self.covering(behavior)
             if options.get("alpha") is None:
                 largest_ratio = max(1.0, (self.target_policy[b > 0] / b[b > 0]).max())
                 self.alpha = by_visits(1 / (self.x.largest_square * largest_ratio))
