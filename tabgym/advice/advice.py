@@ -11,7 +11,7 @@ from tabgym.mdp.saving import describe_labels, rebuild_labels
 from tabgym.parts.decisions import Decisions
 from tabgym.support.arrays import Floats, Ints
 from tabgym.support.files import FilePath, read_archive, refusing_damage, write_archive
-from tabgym.support.tables import frame_of, money
+from tabgym.support.tables import frame_of, plain_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -87,10 +87,10 @@ class Advice(Decisions):
 
     def headline(self) -> str:
         """Return the values, and any notes."""
-        low, high = map(money, self.interval)
+        low, high = map(plain_number, self.interval)
         lines = [
-            f"Advised policy: {money(self.value)} (95% interval {low} to {high})",
-            f"Logged policy:  {money(self.logged_value)}",
+            f"Advised policy: {plain_number(self.value)} (95% interval {low} to {high})",
+            f"Logged policy:  {plain_number(self.logged_value)}",
             f"Estimated from {self.counts.sum():,} rows, with gamma = {self.gamma}.",
         ]
         return "\n".join([*lines, *(f"Note: {note}." for note in self.notes)])
@@ -110,8 +110,8 @@ class Advice(Decisions):
             return cls(**content | arrays | {"interval": tuple(content["interval"])})
 
     def __repr__(self) -> str:
-        low, high = map(money, self.interval)
-        return f"<Advice: value={money(self.value)} ({low} to {high})>"
+        low, high = map(plain_number, self.interval)
+        return f"<Advice: value={plain_number(self.value)} ({low} to {high})>"
 
     def _count(self) -> Ints:
         return self.counts[np.arange(len(self.policy)), self.policy]

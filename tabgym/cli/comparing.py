@@ -12,7 +12,7 @@ from tabgym.cli import options as o
 from tabgym.cli.printing import print_json, print_table
 from tabgym.support import checks
 from tabgym.support.files import replacing, require_writable
-from tabgym.support.tables import money
+from tabgym.support.tables import plain_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -168,8 +168,8 @@ def _report(
         _print_intervals(results.on(0).labels, aggregate, "iqm", "unscored")
     if winner:
         print(
-            f"\nBest: {results.label(winner.configuration)}, which scores {money(winner.score)} "
-            f"[{money(winner.ci_low)}, {money(winner.ci_high)}] on fresh seeds"
+            f"\nBest: {results.label(winner.configuration)}, which scores {plain_number(winner.score)} "
+            f"[{plain_number(winner.ci_low)}, {plain_number(winner.ci_high)}] on fresh seeds"
         )
 
 
@@ -180,7 +180,7 @@ def _print_intervals(
         (
             labels[row.Index],
             getattr(row, score),
-            f"[{money(row.ci_low)}, {money(row.ci_high)}]",
+            f"[{plain_number(row.ci_low)}, {plain_number(row.ci_high)}]",
             row.runs,
             getattr(row, missing),
         )

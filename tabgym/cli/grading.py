@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium as gym
 
 from tabgym.errors import NoModelError, NotCompilableError, UnboundedError
-from tabgym.support.tables import money
+from tabgym.support.tables import plain_number
 
 if TYPE_CHECKING:
     from tabgym.grading.grader import Grade
@@ -81,8 +81,8 @@ class Grading:
             return [("No exact grade", str(self.why_not))]
         kind = "estimated" if grade.is_estimate else "exact"
         endless = "" if math.isfinite(grade.score) else ": some episodes never end"
-        score = f"{money(grade.score)} ({kind}; best possible {money(grade.best_score)}){endless}"
-        value = f"{money(grade.value)} (optimum {money(grade.optimum)}, gap {money(grade.gap, 3)})"
+        score = f"{plain_number(grade.score)} ({kind}; best possible {plain_number(grade.best_score)}){endless}"
+        value = f"{plain_number(grade.value)} (optimum {plain_number(grade.optimum)}, gap {plain_number(grade.gap, 3)})"
         # A task that goes on for ever has no undiscounted return.
         rows = [] if math.isnan(grade.best_score) else [("Greedy return", score)]
         name = "Average reward" if self.gamma is None else f"Value at gamma={self.gamma:g}"
@@ -105,8 +105,8 @@ def mean_return(history: "History") -> str:
     """The mean return of some roll-outs, with its interval."""
     returns, (low, high) = history.returns, history.interval
     if len(returns) == 1:
-        return f"{money(returns[0])} (1 episode)"
+        return f"{plain_number(returns[0])} (1 episode)"
     return (
-        f"{money(returns.mean())} (95% interval [{money(low)}, {money(high)}], "
-        f"sd {money(returns.std(), 3)}, {len(returns):,} episodes)"
+        f"{plain_number(returns.mean())} (95% interval [{plain_number(low)}, {plain_number(high)}], "
+        f"sd {plain_number(returns.std(), 3)}, {len(returns):,} episodes)"
     )

@@ -14,7 +14,7 @@ from tabgym.cli import options as o
 from tabgym.cli.grading import Grading, mean_return
 from tabgym.cli.printing import print_json, print_table
 from tabgym.support.files import require_writable
-from tabgym.support.tables import money
+from tabgym.support.tables import plain_number
 
 DEFAULT_STEPS, ROLL_OUTS = 1_000_000, 20
 
@@ -80,9 +80,13 @@ def train(
         + (f" ({why_python})" if why_python else "")
     )
     if len(recent):
-        rows.insert(0, ("Training return", f"{money(recent.mean())} (last {len(recent)} episodes)"))
+        rows.insert(
+            0, ("Training return", f"{plain_number(recent.mean())} (last {len(recent)} episodes)")
+        )
     elif history.steps:
-        rows.insert(0, ("Training reward", f"{money(report['recent_reward'])} a step, at the end"))
+        rows.insert(
+            0, ("Training reward", f"{plain_number(report['recent_reward'])} a step, at the end")
+        )
     print_table(rows + grading.suggestion(learner) + [("Saved", str(save))] * bool(save))
 
 

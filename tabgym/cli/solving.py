@@ -16,7 +16,7 @@ from tabgym.mdp.adapters import layers
 from tabgym.mdp.caveats import caveats_of
 from tabgym.mdp.labels import Labels
 from tabgym.support.files import require_writable
-from tabgym.support.tables import format_table, money, to_json_rows
+from tabgym.support.tables import format_table, plain_number, to_json_rows
 
 if TYPE_CHECKING:
     from tabgym.planning import Solution
@@ -94,7 +94,7 @@ def _print_solution(env: gym.Env[Any, Any], solution: "Solution") -> None:
         if len(states) > len(shown):
             print(f"... and {len(states) - len(shown):,} more states; --csv or --json has them all")
         return
-    values = np.reshape([money(value, 4) for value in solution.v], cells.shape)
+    values = np.reshape([plain_number(value, 4) for value in solution.v], cells.shape)
     floor = np.isin(cells, ("S", "."))
     print_table(np.where(floor, values, cells), ">")
     print()

@@ -16,7 +16,7 @@ from tabgym.planning.bellman import best_values, q_from_v
 from tabgym.support import checks
 from tabgym.support.arrays import Floats, Ints
 from tabgym.support.files import FilePath, read_archive, refusing_damage, write_archive
-from tabgym.support.tables import format_table, frame_of, money
+from tabgym.support.tables import format_table, frame_of, plain_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,10 +63,10 @@ class PolicyValue(Caveats, Tabulated):
 
     def headline(self) -> str:
         """Return the value from the start, and any caveats."""
-        name, figure = "start value", money(self.start_value)
+        name, figure = "start value", plain_number(self.start_value)
         notes = [f"Note: {note}." for note in self.notes]
         if self.gain is not None:
-            name, figure = "gain", f"{money(self.gain, 7)} a step"
+            name, figure = "gain", f"{plain_number(self.gain, 7)} a step"
             notes.insert(0, "The values are the bias. Every ending restarts the episode.")
         name = f"Estimated {name}" if self.is_estimate else name.capitalize()
         return "\n".join([f"{name} {figure}{self._provenance()}", *notes])
@@ -81,7 +81,7 @@ class PolicyValue(Caveats, Tabulated):
 
     def __repr__(self) -> str:
         name = "start_value" if self.gain is None else "gain"
-        parts = [f"{name}={money(getattr(self, name))}", *self.notes]
+        parts = [f"{name}={plain_number(getattr(self, name))}", *self.notes]
         return f"<{type(self).__name__}: {'; '.join(parts)}>"
 
     def _provenance(self) -> str:

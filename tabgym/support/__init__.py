@@ -1,1 +1,3 @@
-"""Plumbing that every layer shares: argument checks, files, random streams and users' code."""
+"""Plumbing that every layer shares: checks, files, tables, displays, progress and randomness."""
+
+__all__: list[str] = []

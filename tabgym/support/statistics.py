@@ -12,7 +12,8 @@ class Moments:
     """
 
     def __init__(self, sums: Floats | None = None) -> None:
-        # Count; a first value, subtracted from the rest to keep precision; sum; sum of squares.
+        # The rows are the count, an origin, and the sums of the differences from that origin and of
+        # their squares. The origin is the first value, which keeps the sums small and precise.
         self.sums = np.zeros((4, 0)) if sums is None else sums
 
     @classmethod

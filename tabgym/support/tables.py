@@ -1,4 +1,4 @@
-"""Tables on their way out: as CSV, as text and as JSON."""
+"""Write numbers, labels and tables as text, as CSV and as JSON."""
 
 import math
 import re
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 LEAST_PLAIN, MOST_PLAIN = 1e-9, 1e21
 
 
-def money(amount: float, digits: int = 6) -> str:
+def plain_number(amount: float, digits: int = 6) -> str:
     """Write a number with no exponent, with at least `digits` significant digits and any cents."""
     amount = float(amount) + 0.0  # Adding zero drops the sign of -0.0.
     if not LEAST_PLAIN <= abs(amount) < MOST_PLAIN:
@@ -71,7 +71,7 @@ def format_table(frame: "pd.DataFrame", most_rows: int | None = None) -> str:
 
 def format_rows(rows: Iterable[Sequence[Any]], align: str = "<") -> str:
     """Lay out rows in columns, aligned to the left ("<") or to the right (">")."""
-    cells = [[_cell(value) for value in row] for row in rows]
+    cells = [[cell_text(value) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join(
         "  ".join(f"{c:{align}{w}}" for c, w in zip(row, widths, strict=True)).rstrip()
@@ -106,13 +106,15 @@ def one_line(message: str) -> str:
     return line if len(line) <= 2000 else f"{line[:1500]} … {line[-400:]}"
 
 
-def _cell(value: Any) -> str:
+def cell_text(value: Any) -> str:
+    """Write one value of a table on one line. None leaves the cell empty."""
     if isinstance(value, (float, np.floating)):
-        return money(float(value))
+        return plain_number(float(value))
     return "" if value is None else one_line(str(value))
 
 
 def _inert(cell: Any) -> Any:
+    """Put a quote before text that a spreadsheet would run as a formula."""
     if cell is None or isinstance(cell, (int, float, np.number)):
         return cell
     text = str(cell)

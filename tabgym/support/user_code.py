@@ -12,6 +12,11 @@ from typing import Any
 from tabgym.support import checks
 
 
+def is_ours(thing: Any) -> bool:
+    """Whether tabgym defines this class or function."""
+    return str(getattr(thing, "__module__", "")).startswith("tabgym.")
+
+
 def load_object(reference: str) -> Callable[..., Any]:
     """Run "path.py:Name" and return its Name.
 
@@ -59,8 +64,10 @@ def keywords_of(factory: Callable[..., Any], leading: int) -> list[str] | None:
         for position, parameter in enumerate(parameters_of(function).values()):
             if parameter.kind == parameter.VAR_KEYWORD:
                 rest = parameter
+            elif parameter.kind == parameter.VAR_POSITIONAL:
+                continue
             elif position >= leading or parameter.kind == parameter.KEYWORD_ONLY:
-                names += [parameter.name] * (parameter.kind != parameter.VAR_POSITIONAL)
+                names.append(parameter.name)
         if rest is not None and typing.get_origin(rest.annotation) is typing.Unpack:
             (options,) = typing.get_args(rest.annotation)
             if hasattr(options, "__optional_keys__"):

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from tabgym.parts.decisions import Decisions
-from tabgym.support.tables import format_table, money, to_json_rows, write_csv
+from tabgym.support.tables import format_table, plain_number, to_json_rows, write_csv
 
 
 @pytest.mark.parametrize(
@@ -25,8 +25,8 @@ from tabgym.support.tables import format_table, money, to_json_rows, write_csv
         (-np.inf, "-inf"),
     ],
 )
-def test_money(amount, text):
-    assert money(amount) == text
+def test_plain_number(amount, text):
+    assert plain_number(amount) == text
 
 
 def test_no_label_runs_as_a_formula(tmp_path):
