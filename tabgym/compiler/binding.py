@@ -45,6 +45,7 @@ class Binding:
             self._assigned.append((values[found.owner], found.key, held, inputs.words[source]))
 
     def set_number(self, source: int, value: Any) -> None:
+        """Write a number and its type into the block."""
         word, flags = self._inputs.words[source], _FLAGS[type(value)]
         self.block[word + 1] = flags
         if not self._holds_floats(source):
@@ -56,7 +57,7 @@ class Binding:
             self._floats[word] = float(value)
 
     def largest_array(self) -> int:
-        """The number of elements in it."""
+        """The number of elements in the largest array among the inputs."""
         return max((x.size for x in self._values if type(x) is np.ndarray), default=0)
 
     def write_back(self) -> None:
@@ -88,7 +89,8 @@ class Binding:
     def undo(self) -> None:
         """Put everything back as it was at `remember`."""
         for source in self._inputs.assigned:
-            self._assign(source, self._values[source])
+            found = self._inputs.sources[source]
+            setattr(self._values[found.owner], found.key, self._values[source])
         for array, copy in self._copies:
             array[...] = copy
         for bits, state in self._states:
@@ -96,7 +98,3 @@ class Binding:
 
     def _holds_floats(self, source: int) -> bool:
         return float in self._inputs.sources[source].accepted
-
-    def _assign(self, source: int, value: Any) -> None:
-        found = self._inputs.sources[source]
-        setattr(self._values[found.owner], found.key, value)

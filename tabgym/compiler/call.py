@@ -12,20 +12,21 @@ if TYPE_CHECKING:
     from tabgym.compiler.binding import Binding
     from tabgym.compiler.translation.translator import Translation
 
-# Working memory, in words: so much, and room for so many copies of the largest array. It costs
-# nothing until it is written to.
+# Working memory is a fixed number of words, plus room for a few copies of the largest array. It
+# costs nothing until it is written to.
 SCRATCH_WORDS, SCRATCH_COPIES = 2**23, 8
 
 
 class Call:
-    """What `Program.bound` gives. It may be called many times."""
+    """Machine code with its arguments, as `Program.bound` gives it. It may be called many times."""
 
     def __init__(
         self, translation: "Translation", function: Callable[..., int], binding: "Binding"
     ) -> None:
         self._translation, self._function, self._binding = translation, function, binding
         self.is_checked = translation.checked
-        self._last_first = [n for n, x in translation.inputs.sources.items() if x.owner == 0][::-1]
+        arguments = [n for n, x in translation.inputs.sources.items() if x.owner == 0]
+        self._arguments_last_first = arguments[::-1]
         self._start = self._end = 0
         if translation.uses_scratch:
             self._scratch = np.empty(SCRATCH_WORDS + SCRATCH_COPIES * binding.largest_array())
@@ -37,7 +38,7 @@ class Call:
     def __call__(self, *last: int) -> int:
         """Run the code, with these numbers in place of as many of the last arguments."""
         binding = self._binding
-        for source, number in zip(self._last_first, last[::-1], strict=False):
+        for source, number in zip(self._arguments_last_first, last[::-1], strict=False):
             binding.set_number(source, number)
         result = self._function(binding.block, self._start, self._end)
         if result >= 0:

@@ -18,6 +18,7 @@ class Executable:
         self._function: Callable[..., int] | None = None
 
     def load(self) -> Callable[..., int]:
+        """The machine code, which is compiled or read from the cache at the first call."""
         if self._function is None:
             self._function = machine_code.load(self.translation.source, self.translation.symbols)
         return self._function

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tabgym.compiler.parts import Compilable
+from tabgym.compiler.compilable import Compilable
 
 # Loops over so few are unrolled, which is worth a compilation for each count.
 FEW = 8
@@ -76,12 +76,13 @@ class Inputs:
 def attribute_of(owner: Any, name: str) -> Any:
     """What `owner.name` finds, without running a property or binding a method."""
     member, own = member_of(type(owner).__mro__, name), vars(owner).get(name, MISSING)
-    if own is MISSING or hasattr(member, "__set__"):
+    if own is MISSING or (hasattr(member, "__set__") and hasattr(member, "__get__")):
         return member
     return staticmethod(own) if isinstance(own, (FunctionType, *_WRAPPERS)) else own  # type: ignore[arg-type]
 
 
 def member_of(classes: Sequence[type], name: str) -> Any:
+    """The member of that name in the first of these classes that has one."""
     for cls in classes:
         if name in cls.__dict__:
             return cls.__dict__[name]
@@ -96,7 +97,9 @@ def member_after(owner: Any, place: tuple[type | None, str]) -> Any:
 
 def can_assign(owner: Any, name: str) -> bool:
     """Whether `owner.name = x` does nothing but replace an attribute that the object has."""
-    is_plain = not overrides(type(owner), "__setattr__")
+    member = member_of(type(owner).__mro__, name)
+    is_guarded = hasattr(member, "__set__") and not getattr(member, "only_stores", False)
+    is_plain = not (is_guarded or overrides(type(owner), "__setattr__"))
     return is_plain and attribute_of(owner, name) is vars(owner).get(name)
 
 
@@ -106,11 +109,13 @@ def overrides(cls: type, name: str) -> bool:
 
 
 def global_of(function: Any, name: str) -> Any:
+    """A function's global, or else the built-in of that name."""
     found = function.__globals__.get(name, MISSING)
     return function.__builtins__.get(name, MISSING) if found is MISSING else found
 
 
 def free_variable_of(function: FunctionType, name: str) -> Any:
+    """A variable of a function that encloses this one."""
     cell = (function.__closure__ or ())[function.__code__.co_freevars.index(name)]
     try:
         return cell.cell_contents
@@ -119,6 +124,7 @@ def free_variable_of(function: FunctionType, name: str) -> Any:
 
 
 def default_of(function: FunctionType, name: str) -> Any:
+    """The default of a function's parameter."""
     code = function.__code__
     last_first = zip(
         code.co_varnames[: code.co_argcount][::-1],
@@ -129,6 +135,7 @@ def default_of(function: FunctionType, name: str) -> Any:
 
 
 def named_in(namespace: Any, name: str) -> Any:
+    """A member of a module or class."""
     return getattr(namespace, name, MISSING)
 
 
@@ -136,6 +143,7 @@ def named_in(namespace: Any, name: str) -> Any:
 
 
 def described(value: Any) -> Any:
+    """All that a translation depends on: a number's type but not its value, and so on."""
     cls = type(value)
     if cls in KINDS:
         return KINDS[cls] if cls is not int or -(2**63) <= value < 2**63 else (int, value)
@@ -174,6 +182,7 @@ def described_if_flag(value: Any) -> Any:
 
 
 def is_few(value: Any) -> bool:
+    """Whether it is a count or flag small enough to be built into the code."""
     return type(value) in (bool, int) and 0 <= value <= FEW
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from tabgym.compiler.call import Call
-from tabgym.compiler.parts import is_compiled
+from tabgym.compiler.intrinsics import is_compiled
 from tabgym.compiler.stopping import Stopped
 from tabgym.compiler.time_in_python import TimeInPython
 from tabgym.errors import COMPILER_FAULT, NotCompilableError
@@ -16,8 +16,11 @@ from tabgym.support.marks import unchecked
 if TYPE_CHECKING:
     from tabgym.compiler.executable import Executable
 
-# So many versions of a call are remembered, for so many kinds of call.
+# The limits on the translations remembered for one kind of call, and on the kinds.
 MOST_VERSIONS, MOST_KINDS = 32, 128
+# A rough time for the body of a loop in Python.
+SECONDS_PER_ITERATION = 1e-6
+_UNSTEADY = "something that the code reads is different each time it is read"
 
 
 @lru_cache(MOST_KINDS)
@@ -31,13 +34,14 @@ class Program:
 
     Args:
         function: Plain Python.
-        arguments: Compilable objects, arrays and numbers.
+        *arguments: Compilable objects, arrays and numbers.
         checked: Check it even if all that it uses is marked `unchecked`.
 
     Raises:
         NotCompilableError: With every reason, if the code might not mean what it does in Python.
     """
 
+    # Tests set this to run the built-in agents and solvers with checks.
     always_checked: ClassVar[bool] = False
 
     def __init__(self, function: Any, *arguments: Any, checked: bool = False) -> None:
@@ -67,9 +71,6 @@ class Program:
         return self._executable.bound(self._values)
 
 
-_UNSTEADY = "something that the code reads is different each time it is read"
-
-
 def _translated(call: tuple[Any, ...], checked: bool) -> "Executable":
     from tabgym.compiler.executable import Executable
     from tabgym.compiler.self_check import disagreements
@@ -85,7 +86,15 @@ def _translated(call: tuple[Any, ...], checked: bool) -> "Executable":
 
 @unchecked
 def run_kernel(function: Callable[..., None], *arguments: Any, work: int) -> None:
-    """Call a loop of about `work` iterations, compiled once that pays."""
+    """Call a function that runs a long loop, in machine code once compiling it is worth the wait.
+
+    A function that does not compile runs in Python, with the same result.
+
+    Args:
+        function: Plain Python that returns nothing, and leaves its results in its arguments.
+        *arguments: The arrays, numbers, generators and Compilable objects to call it with.
+        work: Roughly how many times the loop's body will run.
+    """
     if is_compiled():
         function(*arguments)
     else:
@@ -94,7 +103,7 @@ def run_kernel(function: Callable[..., None], *arguments: Any, work: int) -> Non
 
 def _run_from_python(function: Callable[..., None], arguments: tuple[Any, ...], work: int) -> None:
     spent = TimeInPython(function)
-    if spent.should_compile(work * 1e-6):
+    if spent.should_compile(work * SECONDS_PER_ITERATION):
         spent.compile_from_now_on()
         try:
             with Program(function, *arguments).bound() as call:

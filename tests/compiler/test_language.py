@@ -12,6 +12,7 @@ import tabgym
 from tabgym.agents import Control
 from tabgym.compiler import TimeInPython, self_check
 from tabgym.compiler.library import distributions
+from tabgym.compiler.translation import bytecode
 from tabgym.errors import NotCompilableError
 
 RULE = """
@@ -92,6 +93,8 @@ def both_runs(statements):
         "  if best is None or v > row[best]:\n    best = a\nx = abs(best)",
         "v = np.zeros(4)\nfor _ in range(n):\n  v = row + v / 2\nx = v",
         "if n % 2:\n  x = WEIGHTS[0]\nx += WEIGHTS[1]",
+        "for a in range(4):\n  for b in range(a):\n    if b == n % 3:\n      break\n"
+        "  else:\n    continue\n  x += a\n  if any(row > a):\n    break",
         "self.q.flat[n % 24] += 1\nself.q *= 0.99",
     ],
 )
@@ -156,6 +159,19 @@ def test_all_the_reasons_are_given_at_once():
     )
     reasons = re.findall(r"(std|seen is a list|a dict|sorted).*?line (\d+)", message)
     assert reasons == [("std", "39"), ("seen is a list", "41"), ("a dict", "41"), ("sorted", "42")]
+
+
+@pytest.mark.parametrize("function", ["sum", "any"])
+def test_a_generator_expression_gives_no_false_reason(function):
+    message = str(both_runs(f"x = {function}(a for a in row)")[1].error)
+    assert message.count("(rule.py") == message.count("a comprehension") == 1
+
+
+def test_a_python_that_is_too_new_compiles_nothing(monkeypatch):
+    monkeypatch.setattr(bytecode, "NEWEST_PYTHON", (3, 10))
+    python, compiled = both_runs("x = 1")
+    assert python.error is None
+    assert "newer than any whose bytecode tabgym knows" in str(compiled.error)
 
 
 class Listing(Control):

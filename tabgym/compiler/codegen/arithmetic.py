@@ -44,7 +44,9 @@ COMPARISONS = {
     ">=": operator.ge,
 }
 _INSTRUCTIONS = {"+": "add", "-": "sub", "*": "mul", "&": "and_", "|": "or_", "^": "xor"}
-_ON_BOOLS = "arithmetic on two of NumPy's bools is not compiled: use int(), or & and |"
+_ON_BOOLS = (
+    "arithmetic on two of NumPy's bools is not compiled: use int() or astype(int), or & and |"
+)
 
 
 def binary(code: Code, symbol: str, x: Number, y: Number) -> Number:
@@ -61,6 +63,7 @@ def binary(code: Code, symbol: str, x: Number, y: Number) -> Number:
 
 
 def compare(code: Code, symbol: str, x: Number, y: Number) -> Number:
+    """x <symbol> y, for one of the six comparisons."""
     if x.known() is not None and y.known() is not None:
         return boolean(COMPARISONS[symbol](x.known(), y.known()))
     if _are_ints(x, y):
@@ -77,7 +80,7 @@ def unary(code: Code, symbol: str, x: Number) -> Number:
     if symbol == "~":
         if x.boolean is True and x.numpy is True:
             return boolean(code.negated(as_bit(code, x)), numpy=True)
-        code.forbid(x.boolean, "~ on a bool that may be Python's is not compiled: use not")
+        code.forbid(x.boolean, "~ on a bool that may be Python's is not compiled: use `not`")
         return integer(code.b.not_(as_int(code, x)), x.numpy)
     code.forbid(code.both(x.boolean, x.numpy), f"{symbol} on one of NumPy's bools is not compiled")
     if x.value.type == FLOAT:
@@ -199,8 +202,8 @@ def _power(code: Code, symbol: str, x: Number, y: Number) -> Number:
         return integer(product)
     base, exponent, of_ints = _floats(code, x, y)
     # An int to a negative power is a float in Python, and an error in NumPy.
-    is_root = as_bit(code, compare(code, "<", y, integer(0)))
-    code.require(code.negated(code.both(code.both(of_ints, is_root), numpy)))
+    is_negative = as_bit(code, compare(code, "<", y, integer(0)))
+    code.require(code.negated(code.both(code.both(of_ints, is_negative), numpy)))
     result = code.variable(code.c_math("pow", base, exponent))
     # NumPy takes one of its integers with one of Python's floats through its array loop.
     looped = code.either(_int_with_float(code, x, y), _int_with_float(code, y, x))
@@ -209,7 +212,7 @@ def _power(code: Code, symbol: str, x: Number, y: Number) -> Number:
             b.store(numpy_routines.of_scalars(code, "power", base, exponent), result)
     value = b.load(result, typ=FLOAT)
     code.require(is_finite(code, value))
-    return _maybe_whole(code, value, code.both(of_ints, code.negated(is_root)))
+    return _maybe_whole(code, value, code.both(of_ints, code.negated(is_negative)))
 
 
 def _int_with_float(code: Code, x: Number, y: Number) -> Flag:

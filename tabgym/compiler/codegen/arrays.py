@@ -51,18 +51,21 @@ def new_array(code: Code, dtype: str, shape: Sequence[IR]) -> Array:
 
 
 def size_of(code: Code, array: Array) -> IR:
+    """array.size."""
     return reduce(code.b.mul, array.shape)
 
 
 def flattened(code: Code, array: Array) -> Array:
+    """The same memory seen as one row."""
     if len(array.shape) == 1:
         return array
     if not array.contiguous:
-        raise Refusal("a slice across a table's rows cannot be taken as one row: copy() it first")
+        raise Refusal("a slice across a table's rows cannot be taken as one row: use its copy()")
     return replace(array, shape=(size_of(code, array),), strides=(INT(1),))
 
 
 def stride_in_bytes(code: Code, row: Array) -> IR:
+    """The distance between a row's elements, as NumPy's C code wants it."""
     width = 8 if row.dtype == "float64" else ELEMENTS[row.dtype].width // 8
     return code.b.mul(row.strides[0], INT(width))
 
@@ -71,6 +74,7 @@ def stride_in_bytes(code: Code, row: Array) -> IR:
 
 
 def address_of(code: Code, array: Array, indices: Sequence[IR]) -> IR:
+    """The address of an element, at indices that are known to be in range."""
     steps = [
         index if stride == INT(1) else code.b.mul(index, stride, flags=["nsw"])
         for index, stride in zip(indices, array.strides, strict=True)
@@ -80,6 +84,7 @@ def address_of(code: Code, array: Array, indices: Sequence[IR]) -> IR:
 
 
 def element(code: Code, array: Array, indices: Sequence[IR]) -> Number:
+    """Read an element, at indices that are known to be in range."""
     value = code.load(address_of(code, array, indices), ELEMENTS[array.dtype], _region(code, array))
     if array.dtype == "bool":
         return boolean(code.b.icmp_unsigned("!=", value, BYTE(0)), numpy=True)
@@ -90,6 +95,7 @@ def element(code: Code, array: Array, indices: Sequence[IR]) -> Number:
 
 
 def set_element(code: Code, array: Array, indices: Sequence[IR], x: Number) -> None:
+    """Write an element, converting the number as NumPy does."""
     if not array.writeable:
         raise Refusal("the array is read-only")
     code.written |= array.owners
@@ -113,7 +119,9 @@ def _region(code: Code, array: Array) -> str:
 def dtype_of(x: Number) -> str:
     """The type of an array of such numbers."""
     if x.narrow or not (isinstance(x.whole, bool) and isinstance(x.boolean, bool)):
-        raise Refusal("an array's type would depend on a number's: use int() or float() on that")
+        raise Refusal(
+            "an array's type would depend on a number's: use int() or float() on the number"
+        )
     return {BIT: "bool", INT: "int64"}.get(x.value.type, "float64")
 
 
@@ -195,6 +203,7 @@ def _as_row(single: Array) -> Array:
 
 @contextmanager
 def each_index(code: Code, shape: Sequence[IR]) -> Iterator[list[IR]]:
+    """Repeat the code written inside for the indices of each element of `shape`."""
     with ExitStack() as loops:
         yield [loops.enter_context(code.loop(extent)) for extent in shape]
 
@@ -250,6 +259,7 @@ def elementwise(
 
 
 def copied(code: Code, array: Array) -> Array:
+    """A contiguous copy in working memory."""
     copy = new_array(code, array.dtype, array.shape)
     with each_index(code, array.shape) as at:
         set_element(code, copy, at, element(code, array, at))

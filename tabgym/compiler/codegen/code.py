@@ -62,9 +62,11 @@ class Code:
     # Control.
 
     def block(self) -> IR:
+        """A new, empty block of instructions."""
         return self.function.append_basic_block()
 
     def stop(self, error: MakeError | None = None) -> None:
+        """Give up here. Checked code hands the step to Python, and unchecked code raises."""
         self.stops.append(Stop(self.place(), error))
         self.b.ret(INT(-len(self.stops)))
 
@@ -86,6 +88,7 @@ class Code:
         self.require(self.negated(happens))
 
     def continue_if(self, holds: IR, otherwise: IR) -> None:
+        """Go on if the condition holds, and jump to the block `otherwise` if not."""
         following = self.block()
         self.b.cbranch(holds, following, otherwise)
         self.b.position_at_end(following)
@@ -123,12 +126,15 @@ class Code:
     # Flags, worked out now where they are known.
 
     def bit(self, flag: Flag) -> IR:
+        """The flag as an LLVM value."""
         return BIT(flag) if isinstance(flag, bool) else flag
 
     def negated(self, flag: Flag) -> Flag:
+        """not flag."""
         return not flag if isinstance(flag, bool) else self.b.not_(flag)
 
     def both(self, first: Flag, second: Flag) -> Flag:
+        """first and second."""
         if isinstance(first, bool):
             return first and second
         if isinstance(second, bool):
@@ -136,6 +142,7 @@ class Code:
         return self.b.and_(first, second)
 
     def either(self, first: Flag, second: Flag) -> Flag:
+        """first or second."""
         if isinstance(first, bool):
             return first or second
         if isinstance(second, bool):
@@ -143,6 +150,7 @@ class Code:
         return self.b.or_(first, second)
 
     def chosen(self, flag: Flag, if_true: IR, if_false: IR) -> IR:
+        """if_true if flag else if_false."""
         if isinstance(flag, bool):
             return if_true if flag else if_false
         return self.b.select(flag, if_true, if_false)
@@ -150,12 +158,15 @@ class Code:
     # Memory.
 
     def offset(self, address: IR, count: IR, kind: IR = BYTE) -> IR:
+        """The address `count` elements of type `kind` further on."""
         return self.b.gep(address, [count], inbounds=True, source_etype=kind)
 
     def load(self, address: IR, kind: IR, region: str) -> IR:
+        """Read from memory in the named region."""
         return self._in_region(self.b.load(address, typ=kind), region)
 
     def store(self, value: IR, address: IR, region: str) -> None:
+        """Write to memory in the named region."""
         self._in_region(self.b.store(value, address), region)
 
     def _in_region(self, access: IR, region: str) -> IR:
@@ -178,14 +189,17 @@ class Code:
         return start
 
     def mark(self) -> IR:
+        """The top of working memory, to give to `release` later."""
         return self.b.load(self._scratch_top, typ=POINTER)
 
     def release(self, mark: IR) -> None:
+        """Free the working memory that was allocated since `mark`."""
         self.b.store(mark, self._scratch_top)
 
     # Functions.
 
     def declared(self, name: str, result: IR, arguments: Sequence[IR]) -> IR:
+        """The outside function of this name, which is declared at its first use."""
         if name not in self.module.globals:
             ir.Function(self.module, ir.FunctionType(result, [x.type for x in arguments]), name)
         return self.module.globals[name]
@@ -209,10 +223,12 @@ class Code:
         return self.b.call(self.declared(f"tabgym.{name}", result, arguments), arguments)
 
     def foreign_data(self, name: str, address: int) -> IR:
+        """Refer by name to the data at `address`, as `foreign` does to a function."""
         name = f"tabgym.{name}"
         self.symbols[name] = address
         return self.module.globals.get(name) or ir.GlobalVariable(self.module, INT32, name)
 
     def call_address(self, address: IR, result: IR, *arguments: IR) -> IR:
+        """Call a C function whose address is known only when running."""
         kind = ir.FunctionType(result, [argument.type for argument in arguments])
         return self.b.call(self.b.inttoptr(address, kind.as_pointer()), arguments)

@@ -9,6 +9,7 @@ _BY_WIDTH = (BIT, INT, FLOAT)
 
 
 def widest(*types: IR) -> IR:
+    """Of bit, integer and float, the type that can hold all of these."""
     return max(types, key=_BY_WIDTH.index)
 
 
@@ -75,9 +76,11 @@ def is_below(code: Code, value: IR, limit: float) -> IR:
 
 
 def is_finite(code: Code, value: IR) -> IR:
+    """math.isfinite(value)."""
     return is_below(code, value, float("inf"))
 
 
 def refuse_narrow(*numbers: Number) -> None:
+    """Refuse the elements of 32-bit arrays, whose arithmetic wraps in NumPy."""
     if any(x.narrow for x in numbers):
-        raise Refusal("arithmetic on 32-bit integers is not compiled: use int64, or int() first")
+        raise Refusal("arithmetic on 32-bit integers is not compiled: use int() or astype(int)")

@@ -37,6 +37,8 @@ _COMPOSITE = (Number, Array, Items, Tuple, Range, Generator, Method, Maybe)
 
 @dataclass(frozen=True)
 class Varying:
+    """In a template, an LLVM value of this type that depends on the path taken."""
+
     type: IR
 
 

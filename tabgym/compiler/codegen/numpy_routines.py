@@ -43,6 +43,7 @@ def of_scalars(code: Code, name: str, *arguments: IR) -> IR:
 
 
 def pairwise_sum(code: Code, data: IR, count: IR, stride: IR) -> IR:
+    """The sum of `count` floats, added in NumPy's order."""
     total = _listed(code, [FLOAT(0.0)])
     run_loop(code, "add", count, [(total, INT(0)), (data, stride), (total, INT(0))])
     return code.b.load(total, typ=FLOAT)

@@ -25,6 +25,7 @@ from tabgym.compiler.codegen.values import (
 
 
 def length_of(sequence: Value) -> IR:
+    """len(sequence)."""
     match sequence:
         case Tuple(items):
             return INT(len(items))
@@ -82,7 +83,7 @@ def iterator(code: Code, sequence: Value, backwards: bool = False) -> Iterator:
     if isinstance(sequence, Iterator) and not backwards:
         return sequence
     if isinstance(sequence, Items) and sequence.numpy:
-        raise Refusal("flat can only be indexed: loop over ravel() instead")
+        raise Refusal("flat can only be indexed: use ravel() for a loop")
     length, counter = length_of(sequence), code.variable(INT(0))
 
     def advance(done: IR) -> Value:
@@ -95,6 +96,7 @@ def iterator(code: Code, sequence: Value, backwards: bool = False) -> Iterator:
 
 
 def unpacked(code: Code, sequence: Value, count: int) -> list[Value]:
+    """The items of a sequence that is assigned to `count` names."""
     if sequence == REFUSED:
         return [REFUSED] * count
     if isinstance(sequence, Tuple):

@@ -20,6 +20,7 @@ class Value:
     """A value in the code that is being compiled."""
 
     def describe(self) -> str:
+        """What a refusal calls this value."""
         return f"a {type(self).__name__.lower()}"
 
 
@@ -48,14 +49,17 @@ class Number(Value):
 
 
 def boolean(value: Flag, numpy: Flag = False) -> Number:
+    """A bool, which is NumPy's if `numpy` holds."""
     return Number(BIT(value) if isinstance(value, bool) else value, numpy, True, True)
 
 
 def integer(value: int | IR, numpy: Flag = False) -> Number:
+    """An int, which is NumPy's if `numpy` holds."""
     return Number(INT(value) if isinstance(value, int) else value, numpy, True)
 
 
 def real(value: float | IR, numpy: Flag = False) -> Number:
+    """A float, which is NumPy's if `numpy` holds."""
     return Number(FLOAT(value) if isinstance(value, float) else value, numpy)
 
 
@@ -103,6 +107,8 @@ class Tuple(Value):
 
 @dataclass(frozen=True)
 class Range(Value):
+    """A range, with its length in place of its stop."""
+
     start: IR
     step: IR
     length: IR
@@ -110,6 +116,8 @@ class Range(Value):
 
 @dataclass(frozen=True)
 class Slice(Value):
+    """start:stop:step, in which a missing part is NONE."""
+
     start: Value
     stop: Value
     step: Value
@@ -171,6 +179,8 @@ class Static(Value):
 
 @dataclass(frozen=True)
 class Method(Value):
+    """A function that is bound to its first argument."""
+
     function: Static
     owner: Value
 

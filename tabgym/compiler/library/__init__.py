@@ -5,8 +5,8 @@ Each is a `Primitive` that writes its own code, or plain Python that is compiled
 
 from typing import Any
 
+from tabgym.compiler.intrinsics import inverse_power
 from tabgym.compiler.library import distributions, numpy_functions, powers, python_functions, rows
-from tabgym.compiler.parts import inverse_power
 
 FUNCTIONS: dict[Any, Any] = python_functions.FUNCTIONS | numpy_functions.FUNCTIONS | rows.FUNCTIONS
 FUNCTIONS[inverse_power] = powers.looked_up

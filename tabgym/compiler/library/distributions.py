@@ -19,12 +19,14 @@ from tabgym.compiler.library.primitives import each, is_number, refuse, require,
 
 
 def random(rng: Any, /, size: Any = None) -> Any:
+    """Generator.random."""
     return uniform_draw(rng) if size is None else each(uniform_draw, size, rng)
 
 
 def integers(
     rng: Any, /, low: Any, high: Any = None, size: Any = None, *, endpoint: Any = False
 ) -> Any:
+    """Generator.integers."""
     if high is None:
         low, high = 0, low
     return each(_integer, size, rng, low, high if endpoint else one_below(high))
@@ -43,6 +45,7 @@ def _integer(rng: Any, least: int, most: int) -> Any:
 
 
 def uniform(rng: Any, /, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
+    """Generator.uniform."""
     return each(_uniform, size, rng, low, high)
 
 
@@ -53,10 +56,12 @@ def _uniform(rng: Any, low: float, high: float) -> Any:
 
 
 def normal(rng: Any, /, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+    """Generator.normal."""
     return each(_normal, size, rng, loc, scale)
 
 
 def standard_normal(rng: Any, /, size: Any = None) -> Any:
+    """Generator.standard_normal."""
     return each(_standard_normal, size, rng)
 
 
@@ -70,6 +75,7 @@ def _standard_normal(rng: Any) -> Any:
 
 
 def exponential(rng: Any, /, scale: Any = 1.0, size: Any = None) -> Any:
+    """Generator.exponential."""
     return each(_exponential, size, rng, scale)
 
 
@@ -79,10 +85,12 @@ def _exponential(rng: Any, scale: float) -> Any:
 
 
 def gamma(rng: Any, /, shape: Any, scale: Any = 1.0, size: Any = None) -> Any:
+    """Generator.gamma."""
     return each(_gamma, size, rng, shape, scale)
 
 
 def standard_gamma(rng: Any, /, shape: Any, size: Any = None) -> Any:
+    """Generator.standard_gamma."""
     return each(_gamma, size, rng, shape, 1.0)
 
 
@@ -93,6 +101,7 @@ def _gamma(rng: Any, shape: float, scale: float) -> Any:
 
 
 def beta(rng: Any, /, a: Any, b: Any, size: Any = None) -> Any:
+    """Generator.beta."""
     return each(_beta, size, rng, a, b)
 
 
@@ -102,6 +111,7 @@ def _beta(rng: Any, a: float, b: float) -> Any:
 
 
 def binomial(rng: Any, /, n: Any, p: Any, size: Any = None) -> Any:
+    """Generator.binomial."""
     return each(_binomial, size, rng, n, p)
 
 
@@ -111,6 +121,7 @@ def _binomial(rng: Any, n: int, p: float) -> Any:
 
 
 def poisson(rng: Any, /, lam: Any = 1.0, size: Any = None) -> Any:
+    """Generator.poisson."""
     return each(_poisson, size, rng, lam)
 
 
@@ -149,6 +160,7 @@ def _broken_stick(rng: Any, weights: Any) -> Any:
 
 
 def choice(rng: Any, /, a: Any, size: Any = None, replace: Any = True, p: Any = None) -> Any:
+    """Generator.choice, with replacement only."""
     if not replace:
         refuse("choice without replacement is not compiled")
     count = a if is_number(a) else len(row(a))

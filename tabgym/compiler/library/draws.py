@@ -90,11 +90,13 @@ def real_draw(code: Code, name: Static, rng: Generator, /, *parameters: Value) -
 
 @Primitive
 def poisson_draw(code: Code, rng: Generator, mean: Number) -> Value:
+    """rng.poisson(mean)."""
     return integer(numpy_routines.sample(code, "poisson", INT, rng.address, as_float(code, mean)))
 
 
 @Primitive
 def binomial_draw(code: Code, rng: Generator, n: Number, p: Number) -> Value:
+    """rng.binomial(n, p)."""
     table = code.variable(_BINOMIAL_TABLE(None))
     arguments = as_float(code, p), as_index(code, n), table
     return integer(numpy_routines.sample(code, "binomial", INT, rng.address, *arguments))

@@ -108,7 +108,7 @@ def _fill(code: Code, values: Value, x: Value, /) -> Value:
 
 def _ravel(code: Code, values: Value, /) -> Value:
     if not array(values).contiguous:
-        raise Refusal("ravel() of a slice that may have gaps is not compiled: copy() it first")
+        raise Refusal("ravel() of a slice that may have gaps is not compiled: use its copy()")
     return arrays.flattened(code, array(values))
 
 
@@ -177,7 +177,9 @@ def _where(code: Code, condition: Value, x: Value, y: Value, /) -> Value:
 
 def _not_bool(code: Code, x: Number) -> Number:
     """NumPy gives the functions of a bool in 8 or 16 bits."""
-    code.forbid(x.boolean, "this NumPy function is not compiled for bools: use float()")
+    code.forbid(
+        x.boolean, "this NumPy function is not compiled for bools: use float() or astype(float)"
+    )
     return x
 
 
@@ -218,7 +220,9 @@ def _through_numpy(name: str) -> Callable[..., Value]:
         if isinstance(floats, Number):
             return real(numpy_routines.of_scalars(code, name, floats.value), numpy=True)
         if isinstance(x, Array) and not x.contiguous:
-            raise Refusal(f"np.{name} of a slice that may have gaps is not compiled: copy() it")
+            raise Refusal(
+                f"np.{name} of a slice that may have gaps is not compiled: use its copy()"
+            )
         given = array(floats)
         result = arrays.new_array(code, "float64", given.shape)
         operands = [(given.data, INT(8)), (result.data, INT(8))]

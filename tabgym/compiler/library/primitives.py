@@ -32,11 +32,13 @@ def require(code: Code, condition: Value) -> Value:
 
 @Primitive
 def refuse(code: Code, reason: Static) -> Value:
+    """Refuse to compile any code that reaches this call."""
     raise Refusal(reason.value)
 
 
 @Primitive
 def is_number(code: Code, value: Value) -> Value:
+    """Whether it is a number, which is known while compiling."""
     return boolean(isinstance(value, Number))
 
 
@@ -82,6 +84,7 @@ def each(code: Code, function: Value, size: Value, first: Value, /, *operands: V
 
 @Primitive
 def pairwise_sum(code: Code, values: Array) -> Value:
+    """The sum of a row of floats, added in NumPy's order."""
     stride = arrays.stride_in_bytes(code, values)
     return real(numpy_routines.pairwise_sum(code, values.data, values.shape[0], stride), numpy=True)
 
@@ -94,6 +97,7 @@ def sort_indices(code: Code, order: Array, values: Array, kind: Static) -> Value
 
 
 def shape_from(code: Code, size: Value) -> Sequence[IR]:
+    """The extents that an integer or a tuple of integers stands for."""
     extents = size.items if isinstance(size, Tuple) else [size]
     if not extents:
         raise Refusal("an array with no dimensions is not compiled")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
+from tabgym.compiler.buffer import Buffer, any_is_full
 from tabgym.compiler.codegen import arithmetic, arrays, sequences
 from tabgym.compiler.codegen.code import Code
 from tabgym.compiler.codegen.conversions import (
@@ -38,7 +39,7 @@ from tabgym.compiler.codegen.values import (
     number,
     real,
 )
-from tabgym.compiler.parts import Buffer, any_is_full, is_all_unchecked, is_compiled, row_of
+from tabgym.compiler.intrinsics import is_all_unchecked, is_compiled, row_of
 
 _ZERO = integer(0)
 

@@ -17,6 +17,7 @@ from tabgym.compiler.library.primitives import (
 
 
 def total(values: Any, /) -> Any:
+    """np.sum."""
     values = flat(values)
     if holds(values, "float64"):
         return pairwise_sum(values)
@@ -27,6 +28,7 @@ def total(values: Any, /) -> Any:
 
 
 def mean(values: Any, /) -> Any:
+    """np.mean."""
     values = flat(values)
     require(len(values) > 0)
     if not holds(values, "float64"):
@@ -36,6 +38,7 @@ def mean(values: Any, /) -> Any:
 
 
 def largest(values: Any, /) -> Any:
+    """np.max."""
     values = flat(values)
     top = values[0]
     for x in values:
@@ -44,6 +47,7 @@ def largest(values: Any, /) -> Any:
 
 
 def smallest(values: Any, /) -> Any:
+    """np.min."""
     values = flat(values)
     bottom = values[0]
     for x in values:
@@ -62,6 +66,7 @@ def argmax(values: Any, /) -> Any:
 
 
 def argmin(values: Any, /) -> Any:
+    """The place of the first NaN, or else of the first of the smallest."""
     values = flat(values)
     best, bottom = 0, values[0]
     for index in range(1, len(values)):
@@ -71,6 +76,7 @@ def argmin(values: Any, /) -> Any:
 
 
 def count_true(values: Any) -> Any:
+    """The number of elements that are not zero."""
     count = np.int64(0)
     for x in flat(values):
         count += bool(x)
@@ -78,14 +84,17 @@ def count_true(values: Any) -> Any:
 
 
 def any_true(values: Any, /) -> Any:
+    """np.any."""
     return count_true(values) > 0
 
 
 def all_true(values: Any, /) -> Any:
+    """np.all."""
     return count_true(values) == len(flat(values))
 
 
 def flatnonzero(values: Any, /) -> Any:
+    """np.flatnonzero."""
     places, count = np.zeros(count_true(values), int), 0
     for place, x in enumerate(flat(values)):
         if x:
@@ -95,6 +104,7 @@ def flatnonzero(values: Any, /) -> Any:
 
 
 def cumsum(values: Any, /) -> Any:
+    """np.cumsum."""
     sums = flat(values) * 1
     for index in range(1, len(sums)):
         sums[index] += sums[index - 1]
@@ -102,6 +112,7 @@ def cumsum(values: Any, /) -> Any:
 
 
 def argsort(values: Any, /, *, kind: Any = None) -> Any:
+    """np.argsort of one row."""
     values = row(values).copy()
     order = np.arange(len(values))
     if len(values) > 1:

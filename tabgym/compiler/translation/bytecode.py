@@ -1,61 +1,109 @@
 """Reduce the bytecode of any supported Python to a few kinds of step.
 
 Reading bytecode, not source, works for code typed in a notebook and follows patched methods.
+
+All that the compiler knows about versions of Python is in this file. A comment names the versions
+that have an instruction, unless all do. To support another version, read the changes listed in the
+documentation of its `dis` module, raise `NEWEST_PYTHON`, and run tests/compiler on it. After any
+change here, run those tests on every supported version.
 """
 
 import dis
 import sys
 from collections.abc import Iterator
-from functools import lru_cache
 from types import CodeType
 from typing import Any, NamedTuple
 
-NEWEST_PYTHON = (3, 14)
-# Whether a `for` loop that runs out leaves its iterator for a later step to pop.
-FOR_LEAVES_ITERATOR = sys.version_info >= (3, 13)
+# A newer Python may give an old instruction a new meaning, so on it nothing compiles.
+NEWEST_PYTHON = (3, 15)
+JUMPS = ("jump", "jump_if", "jump_unless", "next")
 
-# These shuffle only what the interpreter keeps for itself, such as the NULL under a callable.
-_IGNORED = "COPY_FREE_VARS END_FOR EXTENDED_ARG MAKE_CELL NOP NOT_TAKEN PRECALL PUSH_NULL RESUME"
-_BY_NAME = {
-    "LOAD_CONST LOAD_SMALL_INT": "constant",
-    "LOAD_FAST LOAD_FAST_CHECK LOAD_FAST_BORROW": "load",
-    "STORE_FAST": "store",
-    "LOAD_GLOBAL": "load_global",
-    "LOAD_ATTR LOAD_METHOD": "attribute",
-    "STORE_ATTR": "set_attribute",
-    "BINARY_SUBSCR": "item",
-    "STORE_SUBSCR": "set_item",
+
+class Step(NamedTuple):
+    """One operation on a stack of values. A jump's argument is the index of a step.
+
+    `Frame` has a method for each kind, such as `_load` for "load".
+    """
+
+    kind: str
+    argument: Any
+    line: int
+
+
+# The kind and argument of each step that one instruction stands for.
+Expansion = list[tuple[str, Any]]
+
+# These become one step of the given kind, which takes the instruction's argument.
+_ONE_STEP = {
+    "BINARY_SUBSCR": "item",  # Up to 3.13; then it is a BINARY_OP.
+    "BUILD_LIST": "list",
     "BUILD_SLICE": "slice",
     "BUILD_TUPLE": "tuple",
-    "BUILD_LIST": "list",
-    "LIST_EXTEND": "extend",
-    "LIST_TO_TUPLE INTRINSIC_LIST_TO_TUPLE": "freeze",
-    "UNPACK_SEQUENCE": "unpack",
-    "CALL_KW": "call",
-    "IS_OP": "is",
+    "CALL_KW": "call",  # From 3.13.
     "CONTAINS_OP": "in",
-    "TO_BOOL": "truth",
-    "UNARY_NOT": "not",
-    "POP_TOP POP_ITER": "pop",
     "COPY": "copy",
-    "SWAP": "swap",
-    "GET_ITER": "iterate",
     "FOR_ITER": "next",
-    "JUMP_FORWARD JUMP_BACKWARD JUMP_BACKWARD_NO_INTERRUPT": "jump",
-    "RETURN_VALUE": "return",
+    "INTRINSIC_LIST_TO_TUPLE": "freeze",  # From 3.12.
+    "IS_OP": "is",
+    "JUMP_BACKWARD": "jump",
+    "JUMP_BACKWARD_NO_INTERRUPT": "jump",
+    "JUMP_FORWARD": "jump",
+    "LIST_EXTEND": "extend",
+    "LIST_TO_TUPLE": "freeze",  # Only 3.11.
+    "LOAD_ATTR": "attribute",
+    "LOAD_CONST": "constant",
+    "LOAD_FAST": "load",
+    "LOAD_FAST_BORROW": "load",  # From 3.14.
+    "LOAD_FAST_CHECK": "load",  # From 3.12.
+    "LOAD_GLOBAL": "load_global",
+    "LOAD_METHOD": "attribute",  # Only 3.11.
+    "LOAD_SMALL_INT": "constant",  # From 3.14.
+    "POP_TOP": "pop",
     "RAISE_VARARGS": "raise",
+    "RETURN_VALUE": "return",
+    "STORE_ATTR": "set_attribute",
+    "STORE_FAST": "store",
+    "STORE_SUBSCR": "set_item",
+    "SWAP": "swap",
+    "TO_BOOL": "truth",  # From 3.13.
+    "UNARY_NOT": "not",
+    "UNPACK_SEQUENCE": "unpack",
 }
-_ONE_STEP = {name: kind for names, kind in _BY_NAME.items() for name in names.split()}
-_FIXED: dict[str, list[tuple[str, Any]]] = {
-    **{name: [] for name in _IGNORED.split()},
-    "UNARY_NEGATIVE": [("unary", "-")],
-    "UNARY_POSITIVE": [("unary", "+")],
-    "INTRINSIC_UNARY_POSITIVE": [("unary", "+")],
+# These become the same steps whatever their argument. Those that become none touch only what the
+# interpreter keeps for itself, such as the NULL beside a callable.
+_FIXED: dict[str, Expansion] = {
+    "BINARY_SLICE": [("slice", 2), ("item", None)],  # From 3.12.
+    "COPY_FREE_VARS": [],
+    "END_FOR": [],  # From 3.12.
+    "EXTENDED_ARG": [],
+    "GET_ITER": [("iterate", None)],
+    "INTRINSIC_UNARY_POSITIVE": [("unary", "+")],  # From 3.12.
+    "LOAD_ASSERTION_ERROR": [("constant", AssertionError)],  # Up to 3.13.
+    "MAKE_CELL": [],
+    "NOP": [],
+    "NOT_TAKEN": [],  # From 3.14.
+    "POP_ITER": [("pop", None)],  # From 3.14.
+    "PRECALL": [],  # Only 3.11.
+    "PUSH_NULL": [],
+    "RESUME": [],
+    "STORE_SLICE": [("slice", 2), ("set_item", None)],  # From 3.12.
     "UNARY_INVERT": [("unary", "~")],
-    "BINARY_SLICE": [("slice", 2), ("item", None)],
-    "STORE_SLICE": [("slice", 2), ("set_item", None)],
-    "LOAD_ASSERTION_ERROR": [("constant", AssertionError)],
+    "UNARY_NEGATIVE": [("unary", "-")],
+    "UNARY_POSITIVE": [("unary", "+")],  # Only 3.11.
 }
+if sys.version_info >= (3, 13):
+    # A finished loop's iterator is popped after END_FOR. "next" has dropped it, so this stands in.
+    _FIXED["END_FOR"] = [("constant", None)]
+if sys.version_info >= (3, 15):
+    # A loop keeps an index on the stack above its iterator. A copy of the iterator stands in.
+    _FIXED["GET_ITER"] = [("iterate", None), ("copy", 1)]
+    _FIXED["POP_ITER"] = [("pop", None), ("pop", None)]
+
+# What LOAD_COMMON_CONSTANT loads, by how `dis` prints it: the first from 3.14, the rest from 3.15.
+_COMMON_CONSTANTS = {"AssertionError": AssertionError} | {
+    repr(value): value for value in (None, "", True, False, -1)
+}
+
 # How a refusal names what an instruction was written as.
 _CONSTRUCTS = {
     "STORE_GLOBAL DELETE_GLOBAL": "assigning to a global",
@@ -73,52 +121,15 @@ _CONSTRUCTS = {
     "UNPACK_EX": "unpacking with a star",
 }
 _CONSTRUCT_OF = {name: text for names, text in _CONSTRUCTS.items() for name in names.split()}
-JUMPS = ("jump", "jump_if", "jump_unless", "next")
 
 
-class Step(NamedTuple):
-    """One operation on a stack of values. A jump's argument is the index of a step."""
-
-    kind: str
-    argument: Any
-    line: int
+def is_known_python() -> bool:
+    """Whether this file covers the Python that is running."""
+    return sys.version_info[:2] <= NEWEST_PYTHON
 
 
-class Listing(NamedTuple):
-    """A function's steps, and what can be told about them without their values.
-
-    Attributes:
-        live: For each step, the variables that may be read before they are set again.
-        loops: For each step that a later one jumps back to, the variables set in between.
-        doomed: The steps from which a `raise` is sure to follow.
-    """
-
-    steps: list[Step]
-    live: list[frozenset[str]]
-    loops: dict[int, set[str]]
-    doomed: set[int]
-
-
-def listing_of(code: CodeType) -> Listing:
-    # Equal code objects may differ in their lines.
-    return _listing(code, code.co_linetable)
-
-
-@lru_cache(maxsize=1024)
-def _listing(code: CodeType, lines: bytes) -> Listing:
-    steps = _steps(code)
-    loops: dict[int, set[str]] = {}
-    for index, (kind, target, _) in enumerate(steps):
-        if kind in JUMPS and target <= index:
-            loops[target] = {step.argument for step in steps[target:index] if step.kind == "store"}
-    doomed: set[int] = set()
-    for index, step in reversed(list(enumerate(steps))):
-        if step.kind == "raise" or (index + 1 in doomed and step.kind not in (*JUMPS, "return")):
-            doomed.add(index)
-    return Listing(steps, _live_variables(steps), loops, doomed)
-
-
-def _steps(code: CodeType) -> list[Step]:
+def steps_of(code: CodeType) -> list[Step]:
+    """A function's steps, which mean the same on every version of Python."""
     steps: list[Step] = []
     index_at, line, earlier = {}, code.co_firstlineno, list[dis.Instruction]()
     for instruction in dis.get_instructions(code):
@@ -132,79 +143,82 @@ def _steps(code: CodeType) -> list[Step]:
 
 def _expanded(
     instruction: dis.Instruction, earlier: list[dis.Instruction], code: CodeType
-) -> list[tuple[str, Any]]:
-    name, value = instruction.opname, instruction.argval
-    name = instruction.argrepr if name == "CALL_INTRINSIC_1" else name
+) -> Expansion:
+    name, value, printed = instruction.opname, instruction.argval, instruction.argrepr
+    if name == "CALL_INTRINSIC_1":  # From 3.12, rare instructions are the argument of this one.
+        name = printed
     if name in _FIXED:
         return _FIXED[name]
     if name in _ONE_STEP:
         return [(_ONE_STEP[name], value)]
     if "JUMP" in name:
         return list(_conditional_jump(name, value))
-    if name.count("_FAST") == 2:  # Two instructions in one.
+    if name in ("BINARY_OP", "COMPARE_OP"):
+        return _operator(name, value, printed)
+    if name in ("CALL", "CALL_FUNCTION_EX", "KW_NAMES", "LOAD_SUPER_ATTR"):
+        return _call(instruction, earlier, code)
+    if name == "RETURN_CONST":  # Only 3.12 and 3.13.
+        return [("constant", value), ("return", None)]
+    if name == "LOAD_COMMON_CONSTANT":
+        if printed in _COMMON_CONSTANTS:
+            return [("constant", _COMMON_CONSTANTS[printed])]
+        return _unsupported("MAKE_FUNCTION")  # The others serve calls such as any(x for x in y).
+    return _variables(name, value, code) or _unsupported(name)
+
+
+def _unsupported(name: str) -> Expansion:
+    return [("unsupported", _CONSTRUCT_OF.get(name, f"Python's {name}"))]
+
+
+def _variables(name: str, value: Any, code: CodeType) -> Expansion:
+    """The steps that load or store variables, or none if the instruction does something else."""
+    if name.count("_FAST") == 2:  # From 3.13 there are pairs, such as STORE_FAST_LOAD_FAST.
         kinds = [word.lower() for word in name.split("_") if word in ("LOAD", "STORE")]
         return list(zip(kinds, value, strict=True))
-    if name in ("CALL", "CALL_FUNCTION_EX", "KW_NAMES", "LOAD_SUPER_ATTR"):
-        return _call(instruction, earlier[-1], code)
     is_own = value in code.co_cellvars
-    symbol = instruction.argrepr
-    # From 3.13 a comparison may also take the truth of its result.
-    truth = [("truth", None)] if symbol.startswith("bool(") else []
-    others: dict[str, list[tuple[str, Any]]] = {
-        "RETURN_CONST": [("constant", value), ("return", None)],
-        "LOAD_DEREF": [("load" if is_own else "load_free", value)],
-        "COMPARE_OP": [("binary", value), *truth],
-        "BINARY_OP": [
-            ({"]": "item", "=": "in_place"}.get(symbol[-1:], "binary"), symbol.rstrip("="))
-        ],
-    }
-    if name == "STORE_DEREF" and is_own:
-        return [("store", value)]
-    if name == "LOAD_COMMON_CONSTANT" and symbol == "AssertionError":
-        return _FIXED["LOAD_ASSERTION_ERROR"]
-    return others.get(name) or [("unsupported", _CONSTRUCT_OF.get(name, f"Python's {name}"))]
+    if name == "LOAD_DEREF":
+        return [("load" if is_own else "load_free", value)]
+    return [("store", value)] if name == "STORE_DEREF" and is_own else []
+
+
+def _operator(name: str, value: Any, printed: str) -> Expansion:
+    if name == "COMPARE_OP":
+        takes_truth = printed.startswith("bool(")  # From 3.13.
+        return [("binary", value), ("truth", None)] if takes_truth else [("binary", value)]
+    if printed == "[]":  # From 3.14.
+        return [("item", None)]
+    return [("in_place" if printed.endswith("=") else "binary", printed.rstrip("="))]
 
 
 def _conditional_jump(name: str, target: int) -> Iterator[tuple[str, Any]]:
-    if name.endswith("OR_POP"):
+    keeps_value = name.endswith("OR_POP")  # Only 3.11.
+    if keeps_value:
         yield "copy", 1
     if name.endswith("NONE"):
         yield from (("constant", None), ("is", name.endswith("NOT_NONE")))
     yield "jump_unless" if "FALSE" in name else "jump_if", target
-    if name.endswith("OR_POP"):
+    if keeps_value:
         yield "pop", None
 
 
 def _call(
-    instruction: dis.Instruction, previous: dis.Instruction, code: CodeType
-) -> list[tuple[str, Any]]:
+    instruction: dis.Instruction, earlier: list[dis.Instruction], code: CodeType
+) -> Expansion:
     """A "call" step takes a function, its arguments, and a tuple that names the last of them."""
-    name, count, no_names = instruction.opname, instruction.arg or 0, ("constant", ())
-    if name == "KW_NAMES":
+    name, count, previous = instruction.opname, instruction.arg or 0, earlier[-1]
+    no_names = "constant", ()
+    if name == "KW_NAMES":  # Up to 3.12; then CALL_KW finds the names on the stack.
         return [("constant", code.co_consts[count])]
-    if name == "LOAD_SUPER_ATTR":
+    if name == "LOAD_SUPER_ATTR":  # From 3.12.
         return [no_names, ("call", 2), ("attribute", instruction.argval)]
     if name == "CALL_FUNCTION_EX":
-        plain = previous.opname == "PUSH_NULL" if sys.version_info >= (3, 14) else not count
-        return [("call_spread", None) if plain else ("unsupported", _CONSTRUCT_OF["DICT_MERGE"])]
-    if previous.opname == "GET_ITER":
-        return [("unsupported", _CONSTRUCT_OF["MAKE_FUNCTION"])]
+        # Up to 3.13 the argument says whether there are **keywords. From 3.14 a NULL means none.
+        has_keywords = previous.opname != "PUSH_NULL" if sys.version_info >= (3, 14) else count
+        return _unsupported("DICT_MERGE") if has_keywords else [("call_spread", None)]
+    if any(x.opname == "MAKE_FUNCTION" and x.positions == instruction.positions for x in earlier):
+        return _unsupported("MAKE_FUNCTION")  # This is the hidden call that starts a comprehension.
+    # A bare super() is given its two arguments. From 3.12, `super().name` is a LOAD_SUPER_ATTR.
     is_super = (previous.opname, previous.argval, count) == ("LOAD_GLOBAL", "super", 0)
     if is_super and "__class__" in code.co_freevars and code.co_argcount:
         return [("load_free", "__class__"), ("load", code.co_varnames[0]), no_names, ("call", 2)]
     return [("call", count)] if previous.opname == "KW_NAMES" else [no_names, ("call", count)]
-
-
-def _live_variables(steps: list[Step]) -> list[frozenset[str]]:
-    live, changed = [frozenset[str]()] * (len(steps) + 1), True
-    while changed:
-        changed = False
-        for index, (kind, argument, _) in reversed(list(enumerate(steps))):
-            after = frozenset[str]() if kind in ("jump", "return", "raise") else live[index + 1]
-            if kind in JUMPS:
-                after |= live[argument]
-            elif kind in ("load", "store"):
-                after = after | {argument} if kind == "load" else after - {argument}
-            changed |= after != live[index]
-            live[index] = after
-    return live

@@ -38,8 +38,9 @@ from tabgym.compiler.codegen.values import (
     boolean,
     constant,
 )
-from tabgym.compiler.parts import row_of
-from tabgym.compiler.translation.bytecode import FOR_LEAVES_ITERATOR, Step, listing_of
+from tabgym.compiler.intrinsics import row_of
+from tabgym.compiler.translation.bytecode import Step
+from tabgym.compiler.translation.listing import listing_of
 from tabgym.compiler.translation.operations import NeverReturns, Operations
 from tabgym.support.marks import is_unchecked
 
@@ -52,9 +53,14 @@ class Attempt(Protocol):
 
     operations: Operations
 
-    def refuse(self, refusal: Refusal) -> None: ...
-    def loop_template(self, head: int, guess: Value) -> Value: ...
-    def widen_loop(self, head: int, template: Value) -> None: ...
+    def refuse(self, refusal: Refusal) -> None:
+        """Note a reason why the code does not compile."""
+
+    def loop_template(self, head: int, guess: Value) -> Value:
+        """The template of what a loop carries: `guess`, with what earlier attempts learned."""
+
+    def widen_loop(self, head: int, template: Value) -> None:
+        """Note that a loop carries more kinds of value than guessed, so the attempt is repeated."""
 
 
 class Frame:
@@ -73,6 +79,7 @@ class Frame:
         self._returns: list[tuple[IR, Value]] = []
 
     def place(self) -> str:
+        """The file and line of the present step."""
         line = self._listing.steps[self.index].line
         return f"{self.function.value.__code__.co_filename}, line {line}"
 
@@ -123,6 +130,7 @@ class Frame:
             self._begin_loop()
 
     def _begin_loop(self) -> None:
+        """Guess that each variable which the loop sets will keep its kind."""
         arriving, mark = self._carried(self.index), self._code.mark()
         for name in self._listing.loops[self.index] & self._variables.keys():
             value = self._variables[name]
@@ -136,6 +144,7 @@ class Frame:
         self._resume(junction.value)
 
     def _repeat_loop(self, head: int) -> None:
+        """Jump back to a loop's head or, if the guess was too narrow, ask for another attempt."""
         (junction, mark), carried = self._loops[head], self._carried(head)
         wider = joined(junction.template, carried)
         if REFUSED in parts_of(wider) or not isinstance(wider.items[1], Tuple):  # type: ignore[attr-defined]
@@ -143,6 +152,7 @@ class Frame:
         if wider != junction.template:
             self._attempt.widen_loop(head, news(junction.template, wider))
             return
+        # Working memory is freed at each turn, unless an array in it is carried to the next.
         changing = [x for x in parts_of(junction.template) if isinstance(x, Array)]
         if not any(SCRATCH in x.owners and isinstance(x.data, Varying) for x in changing):
             self._code.release(mark)
@@ -185,9 +195,8 @@ class Frame:
 
     def _next(self, target: int) -> Value:
         iterator, done = self._popped(), self._code.block()
-        self._stack += [iterator] * FOR_LEAVES_ITERATOR
         self._waiting[target].append((done, self._carried(target)))
-        self._stack += [iterator] * (not FOR_LEAVES_ITERATOR)
+        self._stack.append(iterator)
         usable = self._operations.usable(iterator)
         assert isinstance(usable, Iterator)
         return usable.advance(done)

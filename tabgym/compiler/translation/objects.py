@@ -30,8 +30,8 @@ from tabgym.compiler.codegen.values import (
     Value,
     constant,
 )
+from tabgym.compiler.compilable import Compilable, declared
 from tabgym.compiler.inputs import FEW, KINDS, MISSING, Describe, Fetch, Inputs, Source
-from tabgym.compiler.parts import Compilable, declared
 from tabgym.support.marks import is_unchecked
 
 LONGEST_TUPLE = 256
@@ -99,6 +99,7 @@ class Objects:
         return self.read(part.source, inputs.attribute_of, name, label, describe)
 
     def assign(self, part: Part, name: str, value: Value) -> None:
+        """part.name = value, which compiles only where a number replaces a number."""
         held, label = self.attribute(part, name), f"{part.cls.__name__}.{name}"
         allowed = self._reader.source(
             part.source, inputs.can_assign, name, inputs.described_exactly
@@ -110,7 +111,8 @@ class Objects:
         if not (isinstance(held, Number) and isinstance(value, Number)):
             raise Refusal(
                 f"{label} is assigned {value.describe()}, but compiled code assigns only numbers "
-                "to numbers: start a number as one, and assign to an array's elements with [:]"
+                "to numbers: start it as a number in __init__, or assign to an array's elements "
+                "with [:]"
             )
         if name in declared(part.cls, "fixed"):
             raise Refusal(f"{label} is fixed, but is assigned to")

@@ -58,6 +58,7 @@ class Operations:
         code.call = self.call
 
     def stop(self, error: MakeError | None = None) -> NeverReturns:
+        """Give up here, and return the exception that ends the translation of this path."""
         self.code.stop(error)
         return NeverReturns()
 
@@ -73,6 +74,7 @@ class Operations:
     # Operators.
 
     def truth(self, value: Value) -> Flag:
+        """bool(value)."""
         match self.usable(value):
             case Number() as x:
                 return as_bit(self.code, x)
@@ -82,10 +84,12 @@ class Operations:
                 raise Refusal(f"the truth of {other.describe()} is not compiled")
 
     def unary(self, symbol: str, value: Value) -> Value:
+        """<symbol> value."""
         apply = partial(arithmetic.unary, self.code, symbol)
         return arrays.elementwise(self.code, apply, [self.usable(value)])
 
     def binary(self, symbol: str, left: Value, right: Value) -> Value:
+        """left <symbol> right."""
         left, right = self.usable(left), self.usable(right)
         if symbol in ("==", "!=") and _is_text(left) and _is_text(right):
             return boolean((left == right) == (symbol == "=="))
@@ -107,6 +111,7 @@ class Operations:
         return arrays.elementwise(self.code, apply, [left, right])
 
     def in_place(self, symbol: str, left: Value, right: Value) -> Value:
+        """left <symbol>= right, which changes an array's own elements."""
         left = self.usable(left)
         if isinstance(left, Part):
             raise Refusal(f"{symbol}= on {left.describe()} is not compiled")
@@ -119,10 +124,11 @@ class Operations:
         return left
 
     def is_same(self, left: Value, right: Value) -> Flag:
+        """left is right."""
         if left is right and isinstance(left, Array):
             return True
         if NONE not in (left, right):
-            is_table = isinstance(left, Array)
+            is_table = Array in (type(self.usable(left)), type(self.usable(right)))
             raise Refusal(_NEW_TABLE if is_table else "`is` is compiled only beside None")
         other = left if right == NONE else right
         if isinstance(other, Maybe):
@@ -130,6 +136,7 @@ class Operations:
         return self.usable(other) == NONE
 
     def contains(self, sought: Value, container: Value) -> Flag:
+        """sought in container."""
         sought, container = self.usable(sought), self.usable(container)
         if isinstance(container, Static) and type(container.value) is frozenset:
             container = constant(tuple(sorted(container.value, key=repr)))
@@ -145,6 +152,7 @@ class Operations:
     # Subscripts. With `from_the_end`, an index that turns out negative counts backwards.
 
     def item(self, container: Value, index: Value, from_the_end: bool) -> Value:
+        """container[index]."""
         container, index = self.usable(container), self.usable(index)
         if isinstance(container, Part):
             return self.special(container, "__getitem__", index)
@@ -155,6 +163,7 @@ class Operations:
         return sequences.item(self.code, container, index, from_the_end)
 
     def set_item(self, container: Value, index: Value, value: Value, from_the_end: bool) -> None:
+        """container[index] = value."""
         container, index, value = self.usable(container), self.usable(index), self.usable(value)
         if isinstance(container, Part):
             self.special(container, "__setitem__", index, value)
@@ -175,6 +184,7 @@ class Operations:
     # Attributes.
 
     def attribute(self, owner: Value, name: str) -> Value:
+        """owner.name."""
         match owner := self.usable(owner):
             case Part():
                 return self._bound(self.objects.attribute(owner, name), owner)
@@ -194,6 +204,7 @@ class Operations:
         raise Refusal(f"{name} of {owner.describe()} is not compiled")
 
     def set_attribute(self, owner: Value, name: str, value: Value) -> None:
+        """owner.name = value."""
         if not isinstance(owner := self.usable(owner), Part):
             raise Refusal(f"assigning to {name} of {owner.describe()} is not compiled")
         match self.objects.attribute(owner, name):
@@ -226,6 +237,7 @@ class Operations:
     def call(
         self, callee: Value, arguments: Sequence[Value], keywords: Mapping[str, Value] = {}
     ) -> Value:
+        """callee(*arguments, **keywords), from the library or else written out in place."""
         callee = self.usable(callee)
         if isinstance(callee, Method):
             return self.call(callee.function, [callee.owner, *arguments], keywords)

@@ -2,7 +2,6 @@
 
 import inspect
 import operator
-import sys
 from collections.abc import Hashable, Mapping, Sequence
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -21,7 +20,7 @@ from tabgym.compiler.codegen.values import (
     Tuple,
     Value,
 )
-from tabgym.compiler.translation.bytecode import NEWEST_PYTHON
+from tabgym.compiler.translation.bytecode import is_known_python
 from tabgym.compiler.translation.frame import Frame
 from tabgym.compiler.translation.objects import NeedsChecks, Objects, Reader
 from tabgym.compiler.translation.operations import NeverReturns, Operations
@@ -92,8 +91,8 @@ class _Attempt:
             for place in range(length)
         )
         try:
-            if sys.version_info[:2] > NEWEST_PYTHON:
-                raise Refusal("this tabgym does not know the bytecode of so new a Python")
+            if not is_known_python():
+                raise Refusal("this Python is newer than any whose bytecode tabgym knows")
             result = self.operations.usable(self.operations.call(function, arguments))
             if not (result == NONE or isinstance(result, Number)):
                 raise Refusal(f"a program returns a count, not {result.describe()}")
@@ -128,8 +127,8 @@ class _Attempt:
 
     def _place(self) -> str:
         """The innermost line that a user wrote, or else the innermost that is not the library's."""
-        inward = sorted(self._frames, key=lambda frame: (frame.is_users, not frame.is_library))
-        return inward[-1].place() if inward else "the call"
+        ranked = sorted(self._frames, key=lambda frame: (frame.is_users, not frame.is_library))
+        return ranked[-1].place() if ranked else "the call"
 
     def _inline(
         self, function: Static, arguments: Sequence[Value], keywords: Mapping[str, Value]
@@ -142,8 +141,8 @@ class _Attempt:
             raise Refusal(f"{code.co_qualname} is recursive")
         self._calls += 1
         if self._calls > MOST_CALLS:
-            said = self._calls > MOST_CALLS + 1
-            raise Refusal("" if said else f"the code makes calls in more than {MOST_CALLS} places")
+            reason = f"the code makes calls in more than {MOST_CALLS} places"
+            raise Refusal(reason if self._calls == MOST_CALLS + 1 else "")  # It is said only once.
         variables |= _parameters(frame, arguments, keywords)
         self._frames.append(frame)
         try:
