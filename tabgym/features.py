@@ -23,16 +23,17 @@ USUAL_TILES, USUAL_TILING_SIZE = 8, 20_000
 class TileCoding(Compilable):
     """Several grids over a space, each shifted a little. The tiles that hold a point are active.
 
-    Successive grids are shifted by 1, 3, 5, … units along successive dimensions, as the book
-    advises. A dimension without finite bounds is squeezed by x / (1 + |x|), which suits values of
-    about 1. A value beyond the bounds counts as the nearest one within them.
+    Successive grids are shifted by 1, 3, 5, … units along successive dimensions, as Sutton & Barto
+    advise (§9.5.4). A dimension without finite bounds is squeezed by x / (1 + |x|), which suits
+    values of about 1. A value beyond the bounds counts as the nearest one within them.
 
     Args:
         space: A Box or a discrete space, or a Tuple or Dict of them.
         tilings: The number of grids.
-        tiles: How many tiles span each dimension: one number, or one for each. By default 8, or
+        tiles: How many tiles span each dimension: one number, or one for each. The default is 8, or
             fewer if there are more than four dimensions.
-        low, high: Bounds to use in place of the space's.
+        low: Lower bounds to use in place of the space's: one number, or one for each dimension.
+        high: Upper bounds, in the same way.
 
     Attributes:
         size: The number of features.
@@ -68,7 +69,11 @@ class TileCoding(Compilable):
         self.firsts = grids * math.prod(widths)
 
     def active(self, obs: Any) -> Ints:
-        """The indices of the features that are 1 for this observation, one for each tiling."""
+        """Return the indices of the features that are 1, one for each tiling.
+
+        Args:
+            obs: An observation from the space.
+        """
         point = _coordinates(obs)
         if point.shape != self.start.shape or not np.isfinite(point).all():
             raise ValueError(f"these features need {len(self.start)} finite numbers, not {obs!r}")
@@ -96,12 +101,13 @@ class TileCoding(Compilable):
 
 
 class StateAggregation(TileCoding):
-    """One grid, so that neighbouring states form a group and share a value.
+    """One grid, so that neighbouring states share a value (Sutton & Barto, §9.3).
 
     Args:
         space: A Box or a discrete space, or a Tuple or Dict of them.
         groups: How many equal groups span each dimension: one number, or one for each.
-        low, high: Bounds to use in place of the space's.
+        low: Lower bounds to use in place of the space's: one number, or one for each dimension.
+        high: Upper bounds, in the same way.
     """
 
     def __init__(

@@ -65,7 +65,14 @@ class Schedule(Compilable):
 def linear(
     start: float, end: float, *, steps: int | None = None, episodes: int | None = None
 ) -> Schedule:
-    """Go from `start` to `end` in a straight line over so many steps or episodes, then stay."""
+    """Return a schedule that goes from `start` to `end` in a straight line, and then stays.
+
+    Args:
+        start: The first value.
+        end: The last value.
+        steps: The number of steps that it takes to get there.
+        episodes: The number of episodes that it takes, in place of `steps`.
+    """
     if (steps is None) == (episodes is None):
         raise ValueError("a linear schedule takes either steps= or episodes=")
     name, length = ("episodes", episodes) if steps is None else ("steps", steps)
@@ -73,16 +80,28 @@ def linear(
 
 
 def exponential(start: float, end: float = 0.0, *, decay: float, per: str = "step") -> Schedule:
-    """Multiply the distance to `end` by `decay` every "step" or "episode"."""
-    per_episode = checks.choice("unit", per, ("step", "episode")) == "episode"
+    """Return a schedule whose distance from `end` shrinks by a constant factor.
+
+    Args:
+        start: The first value.
+        end: The value that it tends to.
+        decay: The factor, which is above 0 and at most 1.
+        per: Whether it applies on every "step" or every "episode".
+    """
+    per_episode = checks.choice("per", per, ("step", "episode")) == "episode"
     return _schedule(EXPONENTIAL, start, end, checks.positive("decay", decay, 1), per_episode)
 
 
 def by_visits(start: float = 1.0, end: float = 0.0, *, power: float = 0.6) -> Schedule:
-    """Give end + (start - end) / n**power on the n-th visit.
+    """Return a schedule whose value on the n-th visit is end + (start − end) / n^power.
 
-    A step size counts visits to the value being updated, and meets the Robbins-Monro conditions
-    for 0.5 < power <= 1. An ε counts visits to the state, and is GLIE for power <= 1.
+    A step size counts visits to the value being updated. An ε counts visits to the state.
+
+    Args:
+        start: The value on the first visit.
+        end: The value that it tends to.
+        power: How fast it gets there. With an `end` of 0, a step size meets the Robbins-Monro
+            conditions for 0.5 < power ≤ 1, and an ε is GLIE for power ≤ 1.
     """
     return _schedule(BY_VISITS, start, end, checks.positive("power", power), False)
 

@@ -1,7 +1,6 @@
 """Observations and actions as table indices."""
 
-from tabgym.spaces.continuous import is_continuous
-from tabgym.spaces.description import describe, rebuild, same_space
+from tabgym.spaces.description import describe, is_continuous, rebuild, same_space
 from tabgym.spaces.growing import GrowingIndex, state_index
 from tabgym.spaces.index import MAX_PAIRS, Index, checked_actions, index_of
 from tabgym.spaces.listed import ListedIndex

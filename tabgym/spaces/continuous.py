@@ -1,47 +1,66 @@
-"""Recognise a continuous space, and tell someone what to do with it."""
+"""Tell someone with a continuous space what to do, in code that they can paste."""
+
+from typing import Literal
 
 import numpy as np
 from gymnasium import spaces
 
+Role = Literal["observation", "action"]
+
 # Some environments write the largest float where they mean no bound.
 UNBOUNDED = 1e30
 GUESSED_REACH = 5.0
-MOST_BINS, MOST_STATES = 10, 100_000
+MOST_BINS = 10
+MOST_CELLS = {"observation": 100_000, "action": 256}
 
 
-def is_continuous(space: object) -> bool:
-    """Whether a space is a Box of floats, or a Tuple or Dict with one inside."""
-    if isinstance(space, (spaces.Tuple, spaces.Dict)):
-        return any(map(is_continuous, space.values() if isinstance(space, spaces.Dict) else space))
-    return isinstance(space, spaces.Box) and space.low.dtype.kind == "f"
+def continuous_advice(box: spaces.Box, role: Role | None, is_part: bool) -> str:
+    """Return a message with the wrapper that makes a Box of floats discrete.
 
-
-def continuous_advice(box: spaces.Box, is_part: bool) -> str:
-    """Return a message with a wrapper that takes this Box, which may be part of a Tuple or Dict."""
-    problem = f"a {box.dtype} Box of shape {box.shape} is continuous"
-    where = "A command takes a function that returns the wrapped environment, as path.py:function"
-    where += (
-        ". LinearSarsa and LinearQLearning (--agent linear-sarsa) take a few continuous "
-        "observations as they are, and so do LinearTD and GradientMonteCarlo"
+    Args:
+        box: The continuous space.
+        role: What it holds. If that is not known, the message covers both.
+        is_part: Whether it lies inside a Tuple or Dict.
+    """
+    sentences = [f"a {box.dtype} Box of shape {box.shape} is continuous."]
+    for each in (role,) if role else ("action", "observation"):
+        opening = f"The {each}s must be discrete" if role else f"If it holds the {each}s"
+        sentences.append(f"{opening}: {_wrapping(box, each, is_part)}.")
+    sentences.append(
+        "On the command line, give path.py:function for a function that returns the wrapped "
+        "environment."
     )
-    bins = min(MOST_BINS, int(MOST_STATES ** (1 / max(1, box.low.size))))
+    if role == "observation":
+        sentences.append(
+            "Or use LinearSarsa (--agent linear-sarsa), LinearQLearning, LinearTD or "
+            "GradientMonteCarlo, which take a few continuous observations as they are."
+        )
+    return " ".join(sentences)
+
+
+def _wrapping(box: spaces.Box, role: Role, is_part: bool) -> str:
+    discretize, transform = f"Discretize{role.title()}", f"Transform{role.title()}"
+    bins = min(MOST_BINS, int(MOST_CELLS[role] ** (1 / max(1, box.low.size))))
     if is_part or len(box.shape) != 1 or bins < 2:
         return (
-            f"{problem}, and DiscretizeObservation suits only a short vector on its own: map it to "
-            f"a few integers with gymnasium.wrappers.TransformObservation. {where}"
+            f"use gym.wrappers.{transform} to put a few integers in their place, since "
+            f"{discretize} suits only a short vector on its own"
         )
-    low, high = box.low.astype(float), box.high.astype(float)
-    has_low, has_high = low > -UNBOUNDED, high < UNBOUNDED
     env, caution = "env", ""
-    if not (has_low & has_high).all():
-        middle = np.where(has_low, low, np.where(has_high, high, 0))
-        low = np.where(has_low, low, middle - GUESSED_REACH)
-        high = np.where(has_high, high, middle + GUESSED_REACH)
-        bounds = f"np.float32({low.round(3).tolist()}), np.float32({high.round(3).tolist()})"
-        env = f"gym.wrappers.TransformObservation(env, lambda obs: obs, gym.spaces.Box({bounds}))"
-        caution = " It needs finite bounds, so the missing ones are guessed here: adjust them."
-    return (
-        f"{problem}. Cut observations into bins with "
-        f"`gym.wrappers.DiscretizeObservation({env}, bins={bins})`.{caution} "
-        f"For actions, use DiscretizeAction. {where}"
-    )
+    if bounds := _guessed_bounds(box):
+        env = f"gym.wrappers.{transform}(env, lambda x: x, gym.spaces.Box({bounds}))"
+        caution = ", in which the missing bounds are guesses for you to adjust"
+    return f"use `gym.wrappers.{discretize}({env}, bins={bins})` to cut them into bins{caution}"
+
+
+def _guessed_bounds(box: spaces.Box) -> str | None:
+    """The arguments of a Box with finite bounds, or None if this one has them already."""
+    # Going through text gives 4.8 for a float32, where float() would give 4.800000190734863.
+    low, high = box.low.astype(str).astype(float), box.high.astype(str).astype(float)
+    has_low, has_high = low > -UNBOUNDED, high < UNBOUNDED
+    if (has_low & has_high).all():
+        return None
+    middle = np.where(has_low, low, np.where(has_high, high, 0))
+    low = np.where(has_low, low, middle - GUESSED_REACH)
+    high = np.where(has_high, high, middle + GUESSED_REACH)
+    return f"np.float32({low.tolist()}), np.float32({high.tolist()})"

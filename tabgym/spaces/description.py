@@ -1,16 +1,29 @@
 """Which spaces are discrete, and their description as plain data for files and comparisons."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
 
-from tabgym.spaces.continuous import continuous_advice, is_continuous
+from tabgym.spaces.continuous import Role, continuous_advice
 from tabgym.spaces.keys import describe_key, rebuild_key
 from tabgym.support.arrays import Array
 
 MAX_DEPTH = 32
 ARRAY_SPACES = (spaces.MultiDiscrete, spaces.MultiBinary, spaces.Box)
+Composite: TypeAlias = "spaces.Tuple[Any] | spaces.Dict"
+
+
+def children(space: Composite) -> list[spaces.Space[Any]]:
+    """Return the spaces directly inside a Tuple or Dict, in order."""
+    return list(space.values() if isinstance(space, spaces.Dict) else space.spaces)
+
+
+def is_continuous(space: object) -> bool:
+    """Whether a space is a Box of floats, or a Tuple or Dict with one inside."""
+    if isinstance(space, (spaces.Tuple, spaces.Dict)):
+        return any(map(is_continuous, children(space)))
+    return isinstance(space, spaces.Box) and space.low.dtype.kind == "f"
 
 
 def is_text(space: spaces.Space[Any]) -> bool:
@@ -18,8 +31,11 @@ def is_text(space: spaces.Space[Any]) -> bool:
     return space.dtype is not None and space.dtype.kind == "U"
 
 
-def leaves(space: Any, depth: int = 0) -> list[spaces.Space[Any]]:
-    """Return the spaces inside any Tuples and Dicts, refusing those that are not discrete."""
+def leaves(space: Any, role: Role | None = None, depth: int = 0) -> list[spaces.Space[Any]]:
+    """Return the spaces inside any Tuples and Dicts, refusing those that are not discrete.
+
+    A refusal's advice is for the space's `role`, if that is given.
+    """
     if depth > MAX_DEPTH:
         raise ValueError(f"the space is nested more than {MAX_DEPTH} deep, which is the limit")
     if not isinstance(space, spaces.Space):
@@ -27,14 +43,13 @@ def leaves(space: Any, depth: int = 0) -> list[spaces.Space[Any]]:
             f"expected a Gymnasium space such as env.observation_space, not {type(space).__name__}"
         )
     if isinstance(space, (spaces.Tuple, spaces.Dict)):
-        children = space.values() if isinstance(space, spaces.Dict) else space.spaces
-        return [leaf for child in children for leaf in leaves(child, depth + 1)]
-    if isinstance(space, spaces.Box) and np.issubdtype(space.dtype, np.floating):
-        raise ValueError(continuous_advice(space, is_part=depth > 0))
+        return [leaf for child in children(space) for leaf in leaves(child, role, depth + 1)]
+    if isinstance(space, spaces.Box) and is_continuous(space):
+        raise ValueError(continuous_advice(space, role, is_part=depth > 0))
     if not (isinstance(space, (spaces.Discrete, *ARRAY_SPACES)) or is_text(space)):
         raise TypeError(
             f"a {type(space).__name__} space has no table: convert it to a discrete one with "
-            "gymnasium.wrappers.TransformObservation"
+            "gym.wrappers.TransformObservation or TransformAction"
         )
     return [space]
 
@@ -96,5 +111,5 @@ def same_space(one: Any, other: Any) -> bool:
     if isinstance(one, spaces.Tuple) and isinstance(other, spaces.Tuple):
         return len(one) == len(other) and all(map(same_space, one, other))
     if not is_continuous(one):
-        leaves(other)
+        leaves(other)  # If only `other` is not discrete, this explains how to make it so.
     return describe(one) == describe(other)

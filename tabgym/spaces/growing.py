@@ -6,7 +6,7 @@ from typing import Any
 
 from gymnasium import spaces
 
-from tabgym.spaces.description import bounds, is_text, leaves
+from tabgym.spaces.description import bounds, children, is_text, leaves
 from tabgym.spaces.index import (
     MAX_PAIRS,
     Index,
@@ -29,16 +29,17 @@ def state_index(space: spaces.Space[Any], n_actions: int, max_states: int | None
     It grows if `max_states` is given, or if images or text make the space too large to list:
     the declared size of those says nothing of how many occur.
     """
-    most_states = MAX_PAIRS // n_actions
+    most_states, parts = MAX_PAIRS // n_actions, leaves(space, "observation")
     if max_states is not None:
         return GrowingIndex(space, checks.integer("max_states", max_states, 1, most_states))
     if has_at_most(space, most_states):
         return index_of(space)
-    if any(is_text(leaf) or _is_image(leaf) for leaf in leaves(space)):
+    if any(is_text(leaf) or _is_image(leaf) for leaf in parts):
         return GrowingIndex(space, min(DEFAULT_MAX_STATES, most_states))
     raise ValueError(
         f"the table would be too large: the limit is {MAX_PAIRS:,} state-action pairs; if few "
-        "observations occur, give the agent max_states= for a table that grows as they do"
+        "observations occur, give max_states= (-p max_states=N on the command line) to any but a "
+        "linear agent, for a table that grows as they do"
     )
 
 
@@ -53,7 +54,7 @@ class GrowingIndex(Index):
     """
 
     def __init__(self, space: spaces.Space[Any], limit: int) -> None:
-        leaves(space)
+        leaves(space)  # This refuses a space that is not discrete.
         self.space, self.limit = space, limit
         self.seen: dict[bytes, int] = {}
         self.size = 0
@@ -88,8 +89,7 @@ class GrowingIndex(Index):
 
 def _bytes(element: Any, space: spaces.Space[Any]) -> Iterator[bytes]:
     if isinstance(space, (spaces.Tuple, spaces.Dict)):
-        children = space.values() if isinstance(space, spaces.Dict) else space.spaces
-        for component, child in zip(components(element, space), children, strict=True):
+        for component, child in zip(components(element, space), children(space), strict=True):
             yield from _bytes(component, child)
     elif isinstance(space, spaces.Discrete):
         yield Range(space).encode(element).to_bytes(8, "little")

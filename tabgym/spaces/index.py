@@ -5,17 +5,17 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property, reduce
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from tabgym.spaces.description import bounds, is_text, leaves
+from tabgym.spaces.continuous import Role
+from tabgym.spaces.description import Composite, bounds, children, is_text, leaves
 from tabgym.support.arrays import Array, Bools
 
 MAX_PAIRS = 100_000_000
 MAX_ACTIONS = 1_000_000
-Composite: TypeAlias = "spaces.Tuple[Any] | spaces.Dict"
 
 
 class Index(ABC):
@@ -52,9 +52,12 @@ class Index(ABC):
         return [flags.astype(bool)]
 
 
-def index_of(space: spaces.Space[Any]) -> Index:
-    """Return the index of a finite space, refusing one that no table could hold."""
-    if not has_at_most(space, MAX_PAIRS):
+def index_of(space: spaces.Space[Any], role: Role | None = None) -> Index:
+    """Return the index of a finite space, refusing one that no table could hold.
+
+    A refusal's advice is for the space's `role`, if that is given.
+    """
+    if not has_at_most(space, MAX_PAIRS, role):
         raise ValueError(f"the space is too large: the limit is {MAX_PAIRS:,} elements")
     return _build(space)
 
@@ -69,19 +72,19 @@ def checked_actions(count: int) -> int:
     return count
 
 
-def has_at_most(space: spaces.Space[Any], count: int) -> bool:
-    """Compare sizes by their logarithms, which cannot overflow."""
-    return sum(map(_bits, leaves(space))) <= math.log2(count) + 1e-9
+def has_at_most(space: spaces.Space[Any], count: int, role: Role | None = None) -> bool:
+    """Whether it has at most `count` elements, going by logarithms, which cannot overflow."""
+    return sum(map(_bits, leaves(space, role))) <= math.log2(count) + 1e-9
 
 
 def outside(element: Any, space: spaces.Space[Any]) -> ValueError:
     """The error for an element that its space does not contain."""
-    is_text_by_mistake = isinstance(element, str) and not is_text(space)
-    fix = (
-        "it is text, so parse it"
-        if is_text_by_mistake
-        else "correct the value or the declared space"
-    )
+    if isinstance(element, str) and not is_text(space):
+        fix = "it is text, so convert it to numbers"
+    elif isinstance(element, tuple) and len(element) == 2 and isinstance(element[1], dict):
+        fix = "if it is what reset returned, write obs, info = env.reset() and pass obs"
+    else:
+        fix = "correct the value or the declared space"
     return ValueError(f"{element!r} is outside the space {space}: {fix}")
 
 
@@ -127,6 +130,8 @@ class Range(Index):
 
 
 class _Digits(Index):
+    """The index of a space of integer arrays, whose elements are the digits of one number."""
+
     def __init__(self, space: spaces.Space[Any]) -> None:
         self.space = space
         self.low, self.high = bounds(space)
@@ -169,13 +174,14 @@ class _Digits(Index):
 
 
 class _Product(Index):
+    """The index of a Tuple or Dict."""
+
     space: Composite
 
     def __init__(self, space: Composite) -> None:
         self.space = space
         self.keys = list(space) if isinstance(space, spaces.Dict) else None
-        children = space.values() if isinstance(space, spaces.Dict) else space.spaces
-        self.parts = [_build(child) for child in children]
+        self.parts = [_build(child) for child in children(space)]
         self.sizes = [part.size for part in self.parts]
         self.size = math.prod(self.sizes)
 

@@ -1,7 +1,10 @@
-"""The keys of a Dict space as plain data. They need not be strings."""
+"""Labels, and the keys of a Dict space, as plain data. They need not be strings."""
 
+from collections import namedtuple
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -24,6 +27,13 @@ class SavedMember:
         return hash(self.name)  # As an Enum's members do.
 
 
+class DictLabel(dict[Any, Any]):
+    """A dict that labels a state or an action. It has a hash, so it must not be changed."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
+
+
 def describe_key(key: Any) -> Any:
     """Describe a key in JSON's types. A key of any other kind is returned as it is."""
     match key:
@@ -31,6 +41,11 @@ def describe_key(key: Any) -> Any:
             return describe_key(key.item())
         case str() | int() | float():
             return key
+        case tuple() if fields := getattr(key, "_fields", None):
+            parts = [describe_key(part) for part in key]
+            return {"namedtuple": type(key).__name__, "fields": list(fields), "parts": parts}
+        case Mapping():
+            return {"dict": [describe_key(item) for item in key.items()]}
         case tuple():
             return [describe_key(part) for part in key]
         case frozenset():
@@ -49,6 +64,10 @@ def rebuild_key(description: Any) -> Any:
     match description:
         case list():
             return tuple(map(rebuild_key, description))
+        case {"namedtuple": name, "fields": fields, "parts": parts}:
+            return _named_tuple(name, tuple(fields), tuple(map(rebuild_key, parts)))
+        case {"dict": items}:
+            return DictLabel(map(rebuild_key, items))
         case {"frozenset": parts}:
             return frozenset(map(rebuild_key, parts))
         case {"bytes": digits}:
@@ -56,3 +75,18 @@ def rebuild_key(description: Any) -> Any:
         case {"enum": enum, "name": name}:
             return SavedMember(enum, name)
     return description
+
+
+def _named_tuple(name: str, fields: tuple[str, ...], parts: tuple[Any, ...]) -> Any:
+    return _named_tuple_class(name, fields)(*parts)
+
+
+@cache
+def _named_tuple_class(name: str, fields: tuple[str, ...]) -> Any:
+    """A class like the one that was saved. No module holds it, so pickle needs to be told how."""
+    made = namedtuple(name, fields, rename=True)  # type: ignore[misc]
+
+    def reduce(self: Any) -> Any:
+        return _named_tuple, (name, fields, tuple(self))
+
+    return type(name, (made,), {"__slots__": (), "__reduce__": reduce})

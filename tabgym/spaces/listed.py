@@ -1,5 +1,7 @@
 """Number the few elements that can occur of a space too large to list."""
 
+import ast
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -34,5 +36,20 @@ def hashable(element: Any) -> Any:
     if isinstance(element, Mapping):
         return frozenset((name, hashable(value)) for name, value in element.items())
     if isinstance(element, np.ndarray):
-        return tuple(element.ravel().tolist()) if element.ndim else element.item()
+        return tuple(element.tolist()) if element.ndim == 1 else hashable(element.tolist())
     return tuple(map(hashable, element)) if isinstance(element, (tuple, list)) else element
+
+
+def spelled_by(label: Any) -> Any:
+    """Return the tuple, list or dict that a file's text spells. Any other label stays as it is."""
+    if not (isinstance(label, str) and label.startswith(("(", "[", "{"))):
+        return label
+    # NumPy prints the types of its numbers, and no commas in its arrays.
+    text = re.sub(r"(?:np\.\w+|array)\(([^()]*?)(?:, dtype=\w+)?\)", r"\1", label)
+    text = text if "," in text else re.sub(r"(?<=[\d.\]])\s+(?=[-\d\[])", ",", text)
+    try:
+        value = ast.literal_eval(text)
+        hash(hashable(value))
+    except (ValueError, TypeError, SyntaxError):
+        return label
+    return value

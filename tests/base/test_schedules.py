@@ -64,7 +64,7 @@ def test_compiled_powers_are_pythons_inside_and_outside_the_table(power):
         for place, count in enumerate(counts):
             results[place] = inverse_power(count, power)
 
-    counts, results = np.array([1, 2, 999, 2**17, 2**17 + 1, 10**12]), np.zeros(6)
+    counts, results = np.array([1, 2, 999, 2**22 - 1, 2**22, 10**12] * 2), np.zeros(12)
     with Program(fill, results, counts, power).bound() as call:
         call()
     assert results.tolist() == [float(count) ** -power for count in counts]
