@@ -25,6 +25,7 @@ from tabgym.support import checks
 from tabgym.support.files import FilePath
 from tabgym.support.user_code import keywords_of, load_object, name_of, parameters_of
 
+GRID = "tabgym/Grid-v0"
 EnvFactory = Callable[..., gym.Env[Any, Any]]
 Problem = gym.Env[Any, Any] | MDP | FilePath
 
@@ -78,12 +79,17 @@ def env_factory(
         return env_factory(MDP.load(reference), options)
     if is_csv(reference):
         _check_options("table", MDP.from_table, options)
-        reading = {name: options.pop(name) for name in ("start", "columns") if name in options}
-        return env_factory(MDP.from_table(reference, **reading), options)
+        limit = {name: options.pop(name) for name in {"max_episode_steps"} & options.keys()}
+        return env_factory(MDP.from_table(reference, **options), limit)
     if reference not in gym.registry and Path(reference).is_file():
-        reference, options = "tabgym/Grid-v0", {"rows": _rows(reference, options), **options}
-    spec = _find_spec(reference)
-    if spec.id == "tabgym/Grid-v0" and options.get("map") and "rows" not in options:
+        return _registered(GRID, {"rows": _rows(reference, options), **options})
+    return _registered(reference, options)
+
+
+def _registered(name: str, options: dict[str, Any]) -> EnvFactory:
+    """A factory that carries its own copy of the registry's entry, and of any map."""
+    spec = _find_spec(name)
+    if spec.id == GRID and options.get("map") and "rows" not in options:
         options["rows"] = _rows(options.pop("map"), options)
     creator: Any = spec.entry_point
     creator = load_env_creator(creator) if isinstance(creator, str) else creator
@@ -132,6 +138,7 @@ def _from_function(function: Callable[..., Any], /, **options: Any) -> gym.Env[A
 
 
 def _find_spec(name: str) -> EnvSpec:
+    """Look up "id" or "module:id". An id with no version means the highest."""
     module, _, name = name.rpartition(":")
     if module:
         try:

@@ -55,7 +55,8 @@ def from_arrays(
             "for (S, S, A), pass P.transpose(0, 2, 1)"
         )
     matrix = sparse.csr_array(p, dtype=float)
-    terminal = list(terminal) if np.iterable(terminal) else [terminal]
+    terminal = _listed(terminal)
+    # Where the shape fits both layouts, each is tried, since only one may give a valid model.
     models, errors = [], []
     for name, (n_states, n_actions) in sizes.items():
         table = np.arange(n_states * n_actions, dtype=np.int32).reshape(n_states, n_actions)
@@ -113,13 +114,13 @@ def from_pairs(
         raise ValueError("state {}, action {} is listed twice: keep one row".format(*twice))
     rewards = r if r_shape == p_shape else _dense(r).ravel()
     rows = _Rows(n_actions, pair, sparse.csr_array(p, dtype=float), rewards)
-    terminal = list(terminal) if np.iterable(terminal) else [terminal]
-    return _model(rows, start, None, terminal, terminal_pays)
+    return _model(rows, start, None, _listed(terminal), terminal_pays)
 
 
 def _model(
     rows: _Rows, start: Any, legal: ArrayLike | None, terminal: list[Any], pays: bool | None
 ) -> Model:
+    """The model of the rows that are legal, feasible and not those of a terminal state."""
     n_actions, pair, p, r = rows
     if (np.diff(pair) < 0).any():
         order = np.argsort(pair)
@@ -133,6 +134,7 @@ def _model(
         reward, feasible = r[row], r != -np.inf
     else:
         reward = _dense(r[row, p.indices])
+        # A reward of -inf forbids an action if it can be paid, or if the action has no outcomes.
         feasible = (counts > 0) | (_dense(r.min(axis=1)).ravel() != -np.inf)
         feasible[row[(reward == -np.inf) & (p.data > 0)]] = False
     at_end = ends[pair // n_actions]
@@ -174,7 +176,12 @@ def _payoffs(state: Array, reward: Array, n_states: int, pays: bool | None) -> F
     return payoff
 
 
+def _listed(terminal: Any) -> list[Any]:
+    return list(terminal) if np.iterable(terminal) else [terminal]
+
+
 def _terminal_flags(terminal: list[Any], n_states: int) -> Bools:
+    """A flag for each state, from such flags or from a list of states."""
     given = np.ravel(terminal)
     if np.isin(given, (0, 1)).all():
         if len(given) == n_states:

@@ -17,6 +17,7 @@ from tabgym.mdp.model import Model, Outcomes
 
 STICK, HIT = 0, 1
 BUST, NATURAL = 22, 23
+BOOK_STATES = 200
 CARDS = {card: (4 if card == 10 else 1) / 13 for card in range(1, 11)}
 Hand = tuple[int, bool]  # The sum, and whether an ace in it counts as 11.
 
@@ -78,10 +79,10 @@ def blackjack_model(sab: bool = True, natural: bool = False, book: bool = False)
 
     def index(hand: Hand, dealer: int) -> int:
         if hand[0] == NATURAL and hand[1]:
-            return 199 + dealer if book else index((0, True), dealer)
+            return BOOK_STATES + dealer - 1 if book else index((0, True), dealer)
         return (sums.index(hand[0]) * len(shown) + shown.index(dealer)) * 2 + hand[1]
 
-    n_states = 210 if book else len(sums) * len(shown) * 2
+    n_states = BOOK_STATES + len(shown) if book else len(sums) * len(shown) * 2
     start, observed, rows = np.zeros(n_states), np.arange(n_states), []
     hands = [*product(range(12 if book else 4, 22), [False]), *product(range(12, 22), [True])]
     for hand, dealer in product([*hands, (NATURAL, True)], CARDS):
@@ -98,5 +99,5 @@ def blackjack_model(sab: bool = True, natural: bool = False, book: bool = False)
             rows.append((2 * state + HIT, chance, following, -1.0 if bust else 0.0, bust))
     for (hand, chance), dealer in product(_deals(sums.start), CARDS):
         start[index(hand, dealer)] += chance * CARDS[dealer]
-    outcomes = Outcomes(*map(np.array, zip(*sorted(rows), strict=True)))
+    outcomes = Outcomes.from_rows(sorted(rows))
     return Model(n_states, 2, outcomes, start, observation_space=space, observed=observed)

@@ -14,11 +14,13 @@ class Caveats:
             then that of a player who sees it, which an agent may be unable to reach.
         neglected: The most probability that the model leaves out of any step, as the tail of an
             unbounded draw.
+        assumptions: A line for each thing that was assumed in reading a table or a log.
     """
 
     is_estimate: bool = False
     has_hidden_state: bool = False
     neglected: float = 0.0
+    assumptions: str = ""
 
     @property
     def notes(self) -> list[str]:
@@ -28,7 +30,8 @@ class Caveats:
             "the optimum is that of a player who sees the hidden state": self.has_hidden_state,
             f"a tail probability of up to {self.neglected:.1e} a step is neglected": self.neglected,
         }
-        return [phrase for phrase, applies in phrases.items() if applies]
+        applying = [phrase for phrase, applies in phrases.items() if applies]
+        return applying + self.assumptions.splitlines()
 
 
 def caveats_of(source: Any) -> dict[str, Any]:

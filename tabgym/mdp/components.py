@@ -8,6 +8,7 @@ from tabgym.compiler import Compilable, run_kernel, unchecked
 from tabgym.mdp.model import Model
 from tabgym.support.arrays import Array, Bools, Ints
 
+# The `low` of a node whose component is complete, so that it lowers no other.
 _DONE = 2**62
 
 
@@ -25,7 +26,14 @@ class Components(NamedTuple):
 
 @unchecked
 class ComponentSearch(Compilable):
-    """Tarjan's search without recursion. `order` and `label` are those of `Components`."""
+    """Tarjan's search without recursion. `order` and `label` are those of `Components`.
+
+    Attributes:
+        low: The earliest time of entry that each node is known to reach; 0 until it is entered.
+        waiting: A stack of the nodes that have been left, but are in no component yet.
+        path: What recursion would keep for each depth: the node, its present edge, the time
+            when it was entered, and the height of `waiting` then.
+    """
 
     def __init__(self, size: int) -> None:
         self.order, self.label = np.empty(size, np.int64), np.empty(size, np.int64)
@@ -157,6 +165,10 @@ def _peel(
     earlier_in: Ints,
     stack: Ints,
 ) -> None:
+    """Drop the pairs that lead to a group with none left, until no more groups run out.
+
+    The edges into a group are a linked list, from `last_in[group]` along `earlier_in[edge]`.
+    """
     n_actions, height = len(kept) // len(label), 0
     for pair in range(len(kept)):
         if kept[pair]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from tabgym.mdp.labels import Labels, Observation
 from tabgym.mdp.model import Model
-from tabgym.mdp.simulator import Simulator
+from tabgym.mdp.simulator import Simulator, mask_of
 from tabgym.mdp.table_view import Row, TableView
 from tabgym.support import checks
 from tabgym.support.arrays import Bools, Floats
@@ -30,10 +30,12 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
 
     Args:
         mdp: The model.
-        later: A model that takes over after `switch_at` steps, counted across episodes. A seeded
-            reset restarts the count.
+        later: A model that takes over from the first.
+        switch_at: The steps before it does, counted across episodes. A seeded reset restarts the
+            count.
 
     Attributes:
+        phases: The model, followed by the later one if there is one.
         varies_with_seed: Whether a seeded reset takes up another model, from `model_for`.
         problem_seed: The seed that last did so.
     """
@@ -52,7 +54,7 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
         self.simulator = Simulator(self.phases, switch_at)
         self._starts = mdp.start
         self._marks_observations = Labels(mdp).resemble_observations
-        vars(self).pop("_anywhere", None)
+        vars(self).pop("_anywhere", None)  # It was cached for the earlier model.
 
     def model_for(self, seed: int) -> M:
         """The model that a seed stands for."""
@@ -120,9 +122,7 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
 
     def _observe(self) -> tuple[Any, dict[str, Any]]:
         simulator = self.simulator
-        info = {}
-        if simulator.has_masks:
-            info["action_mask"] = simulator.masks[simulator.state].astype(np.int8)
+        info = {"action_mask": mask_of(simulator)} if simulator.has_masks else {}
         if self.render_mode == "human":
             self.render()
         obs = self.phases[0].states.decode(simulator.observation())
@@ -141,6 +141,7 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
 
     @cached_property
     def _anywhere(self) -> Floats:
+        """The distribution of exploring starts."""
         states: Bools = self.phases[0].reachable
         return states / float(states.sum())
 

@@ -1,5 +1,7 @@
 """Put the steps of a log into episodes, and each episode in order."""
 
+import re
+
 import numpy as np
 
 from tabgym.compiler import run_kernel
@@ -8,6 +10,7 @@ from tabgym.support.arrays import Array, Bools, Floats, Ints
 
 Order = Ints | slice
 AS_GIVEN = slice(None)
+LOCAL_DATE = re.compile(r"\s*\d{1,2}([/.-])\s?\d{1,2}\1\s?\d{2,4}\b")
 
 
 def arrange(sheet: Sheet, state: Ints, next_state: Ints, ends: Bools) -> tuple[Order, Bools]:
@@ -34,6 +37,7 @@ def arrange(sheet: Sheet, state: Ints, next_state: Ints, ends: Bools) -> tuple[O
 def _without_episodes(
     step: Floats | None, state: Ints, next_state: Ints, ends: Bools
 ) -> tuple[Order, Bools]:
+    """Like `arrange`, for a log that does not name its episodes."""
     order: Order = AS_GIVEN
     if step is not None and (np.diff(step) <= 0).any():
         by_time = np.argsort(step, kind="stable")
@@ -51,12 +55,18 @@ def _after(flags: Bools) -> Bools:
 
 def _episodes(sheet: Sheet) -> Ints:
     """Number the episodes as they first appear."""
-    episode, _ = sheet.frame["episode"].factorize()
-    sheet.refuse(episode < 0, "episode", "but every row needs one: fill the column down")
+    import pandas as pd
+
+    episode = None
+    for key in sheet.keys("episode"):
+        part, names = sheet.frame[key].factorize()
+        sheet.refuse(part < 0, key, "but every row needs one: fill the column down")
+        episode = part if episode is None else pd.factorize(episode * len(names) + part)[0]
     return np.asarray(episode)
 
 
 def _times(sheet: Sheet) -> Array:
+    """The column of steps as numbers, even if it holds dates."""
     import pandas as pd
 
     column = sheet.frame["step"]
@@ -64,6 +74,14 @@ def _times(sheet: Sheet) -> Array:
         times = pd.to_datetime(column, format="ISO8601", errors="coerce", utc=True)
         if times.notna().all():
             return np.asarray(times.astype("int64"))
+        texts = [str(cell) for cell in column.tolist()]
+        iso = "write dates in ISO form, as in 2023-01-31"
+        is_local = np.array([bool(LOCAL_DATE.match(text)) for text in texts])
+        sheet.refuse(is_local, "step", f"a date whose day and month are ambiguous: {iso}")
+        # Among dates, the cell at fault is the one that is no date.
+        dates = pd.to_datetime(texts[:1], format="mixed", errors="coerce", utc=True)
+        if dates.notna().all() and not re.fullmatch(r"[\d\s.,]*", texts[0]):
+            sheet.refuse(times.isna().to_numpy(), "step", f"not a date that can be read: {iso}")
     return read_numbers(sheet, "step")
 
 
@@ -89,9 +107,8 @@ def _chained(
     gaps = failed & broken & _after(leads_to[given][:-1] >= 0)
     is_circuit = np.zeros(len(state), bool)
     is_circuit[places] = ~has_start
-    if gaps.any() and (
-        (gaps & is_circuit).any() or gaps.sum() > len(state) / (2 if is_grouped else 10)
-    ):
+    most_gaps = len(state) / (2 if is_grouped else 10)
+    if (gaps & is_circuit).any() or gaps.sum() > most_gaps:
         raise sheet.error(
             given[gaps.argmax()],
             "this step does not start where the one before it in its episode led, and the order "
@@ -105,6 +122,7 @@ def _trails(episode: Ints, state: Ints, leads_to: Ints) -> tuple[Ints, Bools]:
 
     The first state is the one that the episode leaves more often than it enters.
     """
+    # Each step is an edge from its tail to its head, which are states within its own episode.
     width = max(state.max(), leads_to.max()) + 2
     tails, heads = episode * width + state + 1, episode * width + leads_to + 1
     nodes, ends = np.unique(np.concatenate([tails, heads]), return_inverse=True)
@@ -117,8 +135,8 @@ def _trails(episode: Ints, state: Ints, leads_to: Ints) -> tuple[Ints, Bools]:
     by_tail, trail = np.lexsort((head, tail)), np.arange(len(state))
     limits = np.cumsum(leaving)
     bounds = np.append(firsts, len(state))
-    edges = (by_tail, head, limits - leaving, limits)
-    run_kernel(_walk, start[episode[firsts]], bounds, *edges, trail.copy(), trail, work=len(state))
+    edges, stack = (by_tail, head, limits - leaving, limits), np.empty_like(trail)
+    run_kernel(_walk, start[episode[firsts]], bounds, *edges, stack, trail, work=len(state))
     # A walk that missed some steps leaves duplicates, and counts as no order at all.
     missed = np.isin(episode, episode[np.bincount(trail, minlength=len(trail)) != 1])
     return np.where(missed, np.arange(len(trail)), trail), start[episode] >= 0
@@ -134,7 +152,10 @@ def _walk(
     stack: Ints,
     trail: Ints,
 ) -> None:
-    """Hierholzer's algorithm, which fills each episode's part of `trail` from the back."""
+    """Hierholzer's algorithm, which fills each episode's part of `trail` from the back.
+
+    The edges that a node has yet to take are `by_tail[unused[node]:limits[node]]`.
+    """
     for episode in range(len(starts)):
         place, depth = bounds[episode + 1], 0
         while starts[episode] >= 0:

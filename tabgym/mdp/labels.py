@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 from tabgym.mdp.model import Model
-from tabgym.spaces.listed import hashable
+from tabgym.spaces.listed import hashable, spelled_by
 
 
 class Observation(int):
@@ -38,7 +38,10 @@ class Labels:
 
     def find_action(self, label: Any) -> int | None:
         """Return the index of the action that was given this label, if there is one."""
-        return self._action_numbers.get(hashable(label)) if self.has_actions else None
+        if not self.has_actions:
+            return None
+        found = self._action_numbers.get(hashable(label))
+        return self._action_numbers.get(hashable(spelled_by(label))) if found is None else found
 
     @cached_property
     def resemble_observations(self) -> bool:

@@ -20,25 +20,9 @@ def likeliest_model(log: Log, states: Index | None = None, actions: Index | None
     """
     n_states, n_actions = require_size(len(log.state_labels), len(log.action_labels))
     seen = _counted(log, n_states, n_actions)
-    pair, counts, following, reward, ends = seen
-    state = pair // n_actions
-    # A missing next state has the index `n_states`, and is never left.
-    is_left = np.bincount(state, minlength=n_states + 1) > 0
-    stops = ~ends & ~is_left[following]
-    is_alone = np.bincount(pair, ~stops)[pair] == 0
-    arrivals = np.bincount(log.next_state[~log.truncated] % (n_states + 1), minlength=n_states + 1)
-    is_sink = (arrivals[following] > 1) & (is_alone | (not ends.any() and following < n_states))
-    ends = ends | stops & (is_sink | is_alone & (reward > 0))
-
-    known = _states_with_a_future(state, following, ends, n_states + 1)
-    is_sound = ends | known[following]
-    is_stranded = np.bincount(pair, is_sound)[pair] == 0
-    repeats = is_stranded & known[state] & (np.bincount(pair, counts * reward)[pair] < 0)
-    ends |= is_stranded & stops & ~repeats
-    following = np.where(repeats | (following == n_states), state, following)
-    kept = Outcomes(pair, counts, following, reward, ends).select(is_sound | is_stranded)
-
-    starts = np.bincount(log.state[log.is_first], minlength=n_states)
+    ends, stops = _endings(log, seen, n_states, n_actions)
+    kept = _without_dead_ends(seen._replace(terminated=ends), stops, n_states, n_actions)
+    starts = np.bincount(log.starts, minlength=n_states)
     mdp = MDP(
         n_states,
         n_actions,
@@ -47,14 +31,18 @@ def likeliest_model(log: Log, states: Index | None = None, actions: Index | None
         observation_space=states.space if states else None,
         action_space=actions.space if actions else None,
         states=states,
+        state_labels=log.state_labels,
+        action_labels=log.action_labels,
     )
-    mdp.state_labels, mdp.action_labels = log.state_labels, log.action_labels
-    mdp.is_estimate = True
+    mdp.is_estimate, mdp.assumptions = True, log.assumptions
     return mdp
 
 
 def _counted(log: Log, n_states: int, n_actions: int) -> Outcomes:
-    """Each distinct step, with its count in place of a probability, and its mean reward."""
+    """Each distinct step, with its count in place of a probability, and its mean reward.
+
+    A next state that the log does not give has the index `n_states`.
+    """
     width = n_states + 1
     keys = ((log.state * n_actions + log.action) * width + log.next_state % width) * 2
     keys, outcome = np.unique(keys + log.terminated, return_inverse=True)
@@ -63,6 +51,32 @@ def _counted(log: Log, n_states: int, n_actions: int) -> Outcomes:
     return Outcomes(
         pair, counts, following, np.bincount(outcome, log.reward) / counts, keys % 2 > 0
     )
+
+
+def _endings(log: Log, seen: Outcomes, n_states: int, n_actions: int) -> tuple[Bools, Bools]:
+    """Which steps count as endings, and which stop: they do not terminate, yet nothing follows."""
+    pair, _, following, reward, terminated = seen
+    is_left = np.bincount(pair // n_actions, minlength=n_states + 1) > 0
+    stops = ~terminated & ~is_left[following]
+    always_stops = np.bincount(pair, ~stops)[pair] == 0
+    # A state that is entered again and again, and never left, is probably an unmarked ending.
+    arrivals = np.bincount(log.next_state[~log.truncated] % (n_states + 1), minlength=n_states + 1)
+    could_be_unmarked = not terminated.any() and following < n_states
+    is_sink = (arrivals[following] > 1) & (always_stops | could_be_unmarked)
+    return terminated | stops & (is_sink | always_stops & (reward > 0)), stops
+
+
+def _without_dead_ends(steps: Outcomes, stops: Bools, n_states: int, n_actions: int) -> Outcomes:
+    """Drop the steps with no future. A pair that has no others ends, or repeats its cost."""
+    pair, counts, following, reward, ends = steps
+    state = pair // n_actions
+    has_future = _states_with_a_future(state, following, ends, n_states + 1)
+    is_sound = ends | has_future[following]
+    is_stranded = np.bincount(pair, is_sound)[pair] == 0
+    repeats = is_stranded & has_future[state] & (np.bincount(pair, counts * reward)[pair] < 0)
+    ends = ends | is_stranded & stops & ~repeats
+    following = np.where(repeats | (following == n_states), state, following)
+    return Outcomes(pair, counts, following, reward, ends).select(is_sound | is_stranded)
 
 
 def _with_mean_rewards(kept: Outcomes, seen: Outcomes) -> Outcomes:

@@ -5,16 +5,27 @@ from dataclasses import dataclass
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from tabgym.mdp.episodes import arrange
-from tabgym.mdp.sheets import Columns, Layout, open_sheet, read_flags, read_labels, read_numbers
+from tabgym.mdp.fleets import Steps, find_starts
+from tabgym.mdp.sheets import (
+    Columns,
+    Layout,
+    Sheet,
+    open_sheet,
+    read_flags,
+    read_labels,
+    read_numbers,
+    read_rewards,
+)
 from tabgym.spaces import Index, index_of
 from tabgym.support.arrays import Bools, Floats, Ints
 
 LOG = Layout(
     "log",
     required=("state", "action", "reward", "next_state"),
-    optional=("terminated", "truncated", "done", "episode", "step"),
+    optional=("terminated", "truncated", "done", "episode", "step", "probability"),
 )
 
 
@@ -25,8 +36,10 @@ class Log:
     Attributes:
         state, action, next_state: Indices. `next_state` is -1 where the log does not give it.
         terminated, truncated: As the log has them; all false if it does not.
-        is_first: Whether the step begins an episode.
+        is_first: Whether the step does not carry on from the one before it.
+        starts: The first state of each episode, even where episodes are interleaved.
         state_labels, action_labels: The label of each index.
+        assumptions: A line for each thing that was assumed in reading the log.
     """
 
     state: Ints
@@ -36,8 +49,10 @@ class Log:
     terminated: Bools
     truncated: Bools
     is_first: Bools
+    starts: Ints
     state_labels: Sequence[Any]
     action_labels: Sequence[Any]
+    assumptions: str
 
     def __len__(self) -> int:
         return len(self.state)
@@ -60,7 +75,7 @@ def read_log(
         actions: Likewise.
     """
     sheet = open_sheet(log, LOG, columns)
-    reward = read_numbers(sheet, "reward")
+    reward, notes = read_rewards(sheet)
     terminated, truncated = read_flags(sheet, "terminated"), read_flags(sheet, "truncated")
     if "terminated" in sheet:
         truncated |= read_flags(sheet, "done") & ~terminated
@@ -68,8 +83,17 @@ def read_log(
         terminated = read_flags(sheet, "done") & ~truncated
     (action,), action_labels = read_labels(sheet, ["action"], _indexed(actions))
     (state, following), state_labels = read_labels(sheet, ["state", "next_state"], _indexed(states))
-    order, is_first = arrange(sheet, state, following, terminated | truncated)
+    if "probability" in sheet:
+        _refuse_table(sheet, state * len(action_labels) + action)
+    ends = terminated | truncated
+    order, is_first = arrange(sheet, state, following, ends)
     state, following = state[order], following[order]
+    starts: Ints = np.flatnonzero(is_first)
+    if "episode" not in sheet:
+        rows = sheet.frame.index[order]
+        others = {heading: column.loc[rows] for heading, column in sheet.others.items()}
+        starts, assumed = find_starts(Steps(state, following, ends[order]), is_first, others)
+        notes += assumed
     # Within an episode, the next row tells where a step led.
     (blank,) = ((following[:-1] < 0) & ~is_first[1:]).nonzero()
     following[blank] = state[blank + 1]
@@ -81,9 +105,26 @@ def read_log(
         terminated[order],
         truncated[order],
         is_first,
+        state[starts],
         state_labels,
         action_labels,
+        "\n".join(notes),
     )
+
+
+def _refuse_table(sheet: Sheet, pair: Ints) -> None:
+    """Refuse a table of transitions. A log's probabilities, of its actions, have no fixed sum."""
+    try:
+        probability = read_numbers(sheet, "probability")
+    except ValueError:
+        return
+    sums = np.bincount(np.unique(pair, return_inverse=True)[1], probability)
+    if any(np.isclose(sums, whole, rtol=0.05).mean() > 0.5 for whole in (1, 100)):
+        raise ValueError(
+            f"{sheet.name} is a table of transitions, since {sheet.headings['probability'][0]!r} "
+            "sums to 1 for a state and an action: use `tabgym solve` or tabgym.MDP.from_table. "
+            "If each row is a step that was taken, give columns={'probability': None}"
+        )
 
 
 def _indexed(space: Index | gym.Space[Any] | None) -> Index | None:

@@ -5,38 +5,60 @@ from contextlib import closing
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 from numpy.typing import ArrayLike
 
 import tabgym.mdp.arrays as arrays
 import tabgym.mdp.sources as sources
 from tabgym.mdp.adapters import adapter_for
+from tabgym.mdp.caveats import Caveats, caveats_of
 from tabgym.mdp.env import MDPEnv
+from tabgym.mdp.labels import Labels
 from tabgym.mdp.model import Model
 from tabgym.mdp.noise import with_noise
 from tabgym.mdp.saving import describe_model, rebuild_model
 from tabgym.mdp.sheets import Columns
 from tabgym.mdp.table import from_table
-from tabgym.support import checks
+from tabgym.support import checks, display
 from tabgym.support.files import FilePath, read_archive, refusing_damage, write_archive
+from tabgym.support.tables import frame_of
 
 
 class MDP(Model):
     """A finite Markov decision process. Build one with a `from_` method.
 
-    `Model` describes its attributes. `is_estimate` is true of one that `estimate_mdp` returns.
+    `Model` describes its attributes.
 
     A constructor's `reward_sd` adds Gaussian noise to the rewards. This standard deviation is a
     number, an (S, A) table, or a function of a state and an action.
     """
 
-    is_estimate = False
-
-    def __repr__(self) -> str:
-        return "estimated " * self.is_estimate + super().__repr__()
+    def _repr_html_(self) -> str:
+        labels, total = Labels(self), len(self.outcomes.pair)
+        first = self.outcomes.select(np.arange(min(total, display.SHOWN_ROWS)))
+        states, actions = divmod(first.pair, self.n_actions)
+        frame = frame_of(
+            state=labels.of_states(states.tolist()),
+            action=[labels.actions[action] for action in actions.tolist()],
+            next_state=labels.of_states(first.next_state.tolist()),
+            probability=first.probability,
+            reward=first.reward,
+            terminated=first.terminated,
+        )
+        size = display.count(self.n_states, "state"), display.count(self.n_actions, "action")
+        return display.card(
+            f"MDP with {' and '.join(size)}",
+            display.table(frame, total, "transition"),
+            display.notes(Caveats(**caveats_of(self)).notes),
+        )
 
     @classmethod
     def from_model(cls, model: Model) -> "MDP":
-        """Return a plain model as an MDP that shares its arrays."""
+        """Return a plain model as an MDP that shares its arrays.
+
+        Args:
+            model: The model, which is returned as it is if it is an MDP already.
+        """
         if isinstance(model, cls):
             return model
         mdp = cls.__new__(cls)
@@ -71,10 +93,13 @@ class MDP(Model):
 
     @classmethod
     def from_dict(cls, P: Any, start: Any = 0, *, reward_sd: Any = None) -> "MDP":
-        """Read `P[state][action] = [(probability, next_state, reward, terminated), ...]`.
+        """Return the model of `P[state][action]`: [(probability, next_state, reward, terminated)].
 
-        An action that is missing, or has an empty list, is not legal. `start` is a state, a dict
-        from states to probabilities, or a probability for each state.
+        Args:
+            P: Dicts or lists, as in Gymnasium's toy-text environments. An action that is missing,
+                or has an empty list, is not legal.
+            start: A state, a dict from states to probabilities, or a probability for each state.
+            reward_sd: The standard deviation of Gaussian noise on the rewards.
         """
         return cls.from_model(with_noise(sources.from_dict(P, start), reward_sd))
 
@@ -91,7 +116,7 @@ class MDP(Model):
         terminal_pays: bool | None = None,
         reward_sd: Any = None,
     ) -> "MDP":
-        """Read transition probabilities and rewards.
+        """Return the model with these transition probabilities and rewards.
 
         Args:
             P: (S, A, S), (A, S, S), a list with an (S, S) matrix for each action, dense or
@@ -105,6 +130,7 @@ class MDP(Model):
                 this says otherwise.
             terminal_pays: Whether the step into a terminal state also pays that state's reward.
                 It is needed where such a reward is not 0.
+            reward_sd: The standard deviation of Gaussian noise on the rewards.
         """
         model = arrays.from_arrays(P, R, start, legal, terminal, layout, terminal_pays)
         return cls.from_model(with_noise(model, reward_sd))
@@ -122,7 +148,7 @@ class MDP(Model):
         terminal_pays: bool | None = None,
         reward_sd: Any = None,
     ) -> "MDP":
-        """Read a row for each of L feasible pairs, in any order. The rest is as in `from_arrays`.
+        """Return the model of a row for each of L feasible pairs, which may be in any order.
 
         Args:
             states: The index of each row's state.
@@ -148,7 +174,7 @@ class MDP(Model):
         max_states: int = 1_000_000,
         reward_sd: Any = None,
     ) -> "MDP":
-        """Tabulate `transitions(state, action)`.
+        """Return the model whose outcomes `transitions(state, action)` gives.
 
         Args:
             transitions: Returns or yields (probability, next_state, reward, terminated) tuples;
@@ -159,37 +185,60 @@ class MDP(Model):
             start: A state, a dict from states to probabilities, or a probability for each of
                 `states`. By default the first of `states`.
             max_states: Without `states`, give up once more than this many are found.
+            reward_sd: The standard deviation of Gaussian noise on the rewards.
         """
         model = sources.from_function(transitions, states, actions, start, max_states)
         return cls.from_model(with_noise(model, reward_sd))
 
     @classmethod
-    def load(cls, path: FilePath) -> "MDP":
-        """Return the model that `save` wrote."""
-        content, arrays = read_archive(path, "mdp")
-        with refusing_damage(path):
-            return cls.from_model(rebuild_model(content, arrays))
-
-    def save(self, path: FilePath) -> None:
-        """Write the model, with its spaces and labels, to one file for `tabgym.load`."""
-        write_archive(path, "mdp", *describe_model(self))
-
-    @classmethod
     def from_table(
-        cls, table: Any, start: Any = None, *, columns: Columns = None, reward_sd: Any = None
+        cls,
+        table: Any,
+        start: Any = None,
+        *,
+        columns: Columns = None,
+        terminal: Any = (),
+        reward_sd: Any = None,
     ) -> "MDP":
-        """Read a row for each transition. A state with no rows of its own is terminal.
+        """Return the model of a table of transitions, in which a state with no rows is terminal.
 
         Args:
             table: A CSV path, a DataFrame, a dict of arrays or rows, with the columns state,
-                action, next_state, probability, reward and optionally terminated.
+                action, next_state, probability, reward or cost, and optionally terminated.
             start: A state, or a dict from states to probabilities. By default the first row's.
-            columns: Headings that are not the usual ones, as in `{"reward": "profit"}`.
+            columns: Headings that are not the usual ones, as in `{"reward": "profit"}`. A list
+                of headings makes a tuple of a state, a next state or an action.
+            terminal: States that are meant to have no rows. One that looks like a mistake is
+                refused unless it is listed here.
+            reward_sd: The standard deviation of Gaussian noise on the rewards.
         """
-        return cls.from_model(with_noise(from_table(table, start, columns), reward_sd))
+        return cls.from_model(with_noise(from_table(table, start, columns, terminal), reward_sd))
+
+    @classmethod
+    def load(cls, path: FilePath) -> "MDP":
+        """Return the model that `save` wrote.
+
+        Args:
+            path: The file to read.
+        """
+        content, tables = read_archive(path, "mdp")
+        with refusing_damage(path):
+            return cls.from_model(rebuild_model(content, tables))
+
+    def save(self, path: FilePath) -> None:
+        """Write the model, with its spaces and labels, to one file for `tabgym.load`.
+
+        Args:
+            path: The file to write.
+        """
+        write_archive(path, "mdp", *describe_model(self))
 
     def to_env(self, max_episode_steps: int | None = None) -> gym.Env[Any, Any]:
-        """Return a Gymnasium environment that follows this model."""
+        """Return a Gymnasium environment that follows this model.
+
+        Args:
+            max_episode_steps: The number of steps after which an episode is truncated, if any.
+        """
         if max_episode_steps is None:
             return MDPEnv(self)
         limit = checks.integer("max_episode_steps", max_episode_steps, 1)

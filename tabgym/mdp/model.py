@@ -1,6 +1,6 @@
 """The sparse, validated model that solvers and the compiled engine share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from tabgym.mdp.graph import distances, mix
-from tabgym.mdp.probabilities import misses_one, start_distribution
+from tabgym.mdp.probabilities import FLOAT_ERROR, misses_one, start_distribution
 from tabgym.mdp.slabs import Slab, cut, slabs_of, view
 from tabgym.spaces import MAX_PAIRS, Index, checked_actions, index_of
 from tabgym.support.arrays import Array, Bools, Floats, Ints
@@ -27,19 +27,31 @@ class Outcomes(NamedTuple):
     reward: Array
     terminated: Array
 
+    @classmethod
+    def from_rows(cls, rows: Iterable[tuple[Any, ...]]) -> "Outcomes":
+        """Return the columns of (pair, probability, next_state, reward, terminated) rows."""
+        return cls(*map(np.array, zip(*rows, strict=True)))
+
     def select(self, chosen: Array) -> "Outcomes":
         """Return the entries that an array of flags or indices picks."""
         return Outcomes(*(column[chosen] for column in self))
 
 
 class Extremes(NamedTuple):
-    """The ranges over legal pairs that error bounds depend on."""
+    """The ranges over legal pairs that error bounds depend on.
+
+    Attributes:
+        least_going_on: The lowest probability that the episode goes on after a pair.
+        most_going_on: The highest such probability.
+        outcomes: The most outcomes that a pair has.
+        reward: The largest expected |reward|.
+        cancelled: The most by which gains and losses cancel in a pair's expected reward.
+    """
 
     least_going_on: float
     most_going_on: float
     outcomes: int
     reward: float
-    # The most by which gains and losses cancel in a pair's expected reward.
     cancelled: float
 
 
@@ -49,6 +61,19 @@ class Model:
     Termination belongs to a transition. An action with no outcomes is not legal, and a state with
     no legal action has value 0 and may be entered only by a transition that terminates.
 
+    Args:
+        n_states: The number of states, S.
+        n_actions: The number of actions, A.
+        outcomes: The transitions, in order of their pairs.
+        start: A state, a dict from states to probabilities, or a probability for each state.
+        observation_space: By default `Discrete(n_states)`.
+        action_space: By default `Discrete(n_actions)`.
+        observed: The index of the observation that each state shows, if not the state's own.
+        reward_sd: The deviation of Gaussian noise on each pair's reward, shape (S, A).
+        states: The numbering of the observations, if not that of their space.
+        state_labels: What people call each state.
+        action_labels: What people call each action.
+
     Attributes:
         outcomes: Every transition with a probability above 0.
         first: The outcomes of a pair are those from `first[pair]` up to `first[pair + 1]`.
@@ -57,18 +82,22 @@ class Model:
         reward_sd: If not None, the deviation of Gaussian noise on each pair's reward, (S, A).
         observed: The index of the observation that each state shows. Two states look alike only in
             blackjack and where `has_hidden_state`.
-        state_labels, action_labels: What `from_function` was given, by index.
+        state_labels: The label of each state, or a range if there are none.
+        action_labels: The label of each action, or a range if there are none.
+        is_estimate: Whether it was estimated from samples, as by `estimate_mdp`.
         is_derived: Whether it was derived from an environment's code.
         has_hidden_state: Whether that environment keeps state that its observation does not show.
         neglected: The largest probability that was left out of any of its steps.
+        assumptions: A line for each thing that was assumed in reading its table or log.
         sum_error: The most by which the probabilities of a pair were seen to miss a sum of 1.
         time_limit: The count of steps at which its own code truncates, if it does.
         masks: The action masks that it reports, (S, A), if it does.
     """
 
-    is_derived = has_hidden_state = False
+    is_estimate = is_derived = has_hidden_state = False
     neglected = 0.0
-    sum_error = 1e-13
+    assumptions = ""
+    sum_error = FLOAT_ERROR
     time_limit: int | None = None
     masks: Bools | None = None
 
@@ -218,8 +247,9 @@ class Model:
         return f"{self.describe_state(state)}, action {self.action_labels[action]!r}"
 
     def __repr__(self) -> str:
+        kind = "estimated MDP" if self.is_estimate else "MDP"
         return (
-            f"MDP({self.n_states:,} states, {self.n_actions:,} actions, "
+            f"{kind}({self.n_states:,} states, {self.n_actions:,} actions, "
             f"{len(self.outcomes.pair):,} transitions)"
         )
 
@@ -237,6 +267,7 @@ class Model:
         return sums
 
     def _validated(self, outcomes: Outcomes) -> Outcomes:
+        """Check the outcomes, scale any rounded probabilities, and record `sum_error`."""
         pair, probability, next_state, reward, terminated = outcomes
 
         def refuse(wrong: Array, problem: str, values: Array) -> None:
@@ -253,11 +284,11 @@ class Model:
         )
         sums = np.bincount(pair, probability)
         error = np.abs(sums - 1)
-        self.sum_error = float(error.max(initial=0, where=error <= 1e-13))
-        if (error > 1e-13)[pair].any():
+        self.sum_error = float(error.max(initial=0, where=error <= FLOAT_ERROR))
+        if (error > FLOAT_ERROR)[pair].any():
             wrong = misses_one(pair, probability, sums)[pair]
             refuse(wrong, "probabilities sum to {:.10g}, not 1", sums[pair])
-            probability = probability / np.where(error > 1e-13, sums, 1)[pair]
+            probability = probability / np.where(error > FLOAT_ERROR, sums, 1)[pair]
         types = (np.int32, float, np.uint32, float, bool)
         columns = (pair, probability, next_state, reward, terminated)
         typed = Outcomes(*map(np.ascontiguousarray, columns, types))
@@ -284,7 +315,7 @@ def require_size(n_states: int, n_actions: int) -> tuple[int, int]:
     if not 0 < n_states * checked_actions(n_actions) <= MAX_PAIRS:
         raise ValueError(
             f"a model needs between 1 and {MAX_PAIRS:,} state-action pairs, "
-            f"not {n_states:,} states × {n_actions:,} actions"
+            f"not {n_states:,} states x {n_actions:,} actions"
         )
     return int(n_states), int(n_actions)
 

@@ -11,6 +11,7 @@ def with_noise(model: Model, reward_sd: Any, pairs: Any = None) -> Model:
     """Give a new model its `reward_sd`, and return it.
 
     Args:
+        model: A model that nothing else refers to yet.
         reward_sd: None, a number, an (S, A) table, or a function of a state and an action.
         pairs: States and actions, if `reward_sd` may have an entry for each of these instead.
     """

@@ -10,6 +10,8 @@ from tabgym.support.arrays import Array, Bools, Floats
 
 # Wide enough for probabilities that were once float32.
 SUM_TOLERANCE = 1e-6
+# A sum that is this near to 1 misses it only by the rounding of float64, and is left as it is.
+FLOAT_ERROR = 1e-13
 # However many numbers were rounded, a sum that misses by more is a mistake.
 MOST_ROUNDING = 0.01
 
@@ -63,13 +65,14 @@ def start_distribution(
         elif (given := np.asarray(start)).shape == weights.shape and given.dtype.kind in "biuf":
             weights[:] = given
         else:
-            raise ValueError(forms + f": {error}" * isinstance(start, tuple)) from None
+            # A tuple was probably meant as a state, so the reason why it is none is added.
+            raise ValueError(f"{forms}: {error}" if isinstance(start, tuple) else forms) from None
     total = weights.sum(keepdims=True)
     if not (weights >= 0).all():
         raise ValueError(f"{forms}, but {weights.min()} is not a probability")
     if misses_one(np.zeros(n_states, int), weights, total).any():
         raise ValueError(f"{forms}, and they must sum to 1, not {total[0]:.10g}")
-    return weights / total if abs(total[0] - 1) > 1e-13 else weights
+    return weights / total if abs(total[0] - 1) > FLOAT_ERROR else weights
 
 
 def _same(first: Array, second: Array) -> Bools:

@@ -15,13 +15,13 @@ from tabgym.spaces.keys import describe_key, rebuild_key
 from tabgym.support.arrays import Array
 from tabgym.support.tables import to_json
 
-FACTS = ("is_estimate", "is_derived", "has_hidden_state", "neglected", "time_limit")
+FACTS = ("is_estimate", "is_derived", "has_hidden_state", "neglected", "assumptions", "time_limit")
 TABLES = ("start", "observed", "reward_sd", "masks")
 
 
 def describe_model(model: Model) -> tuple[dict[str, Any], dict[str, Array]]:
     """Return the content and the arrays of a model's file."""
-    content = {name: to_json(getattr(model, name, False)) for name in FACTS} | {
+    content = {name: to_json(getattr(model, name)) for name in FACTS} | {
         "spaces": [describe(model.observation_space), describe(model.action_space)],
         "state_labels": describe_labels(model.state_labels),
         "action_labels": describe_labels(model.action_labels),
@@ -36,11 +36,12 @@ def describe_model(model: Model) -> tuple[dict[str, Any], dict[str, Array]]:
 def rebuild_model(content: dict[str, Any], arrays: dict[str, Array]) -> Model:
     """Invert `describe_model`, checking the model as any new one is checked."""
     observation_space, action_space = map(rebuild, content["spaces"])
-    labels = rebuild_labels(content["state_labels"]), rebuild_labels(content["action_labels"])
+    state_labels = rebuild_labels(content["state_labels"])
+    action_labels = rebuild_labels(content["action_labels"])
     listed = [_rebuilt(obs, observation_space) for obs in content.get("observations", ())]
     model = Model(
-        len(labels[0]),
-        len(labels[1]),
+        len(state_labels),
+        len(action_labels),
         Outcomes(*(arrays[name] for name in Outcomes._fields)),
         arrays["start"],
         observation_space=observation_space,
@@ -48,8 +49,9 @@ def rebuild_model(content: dict[str, Any], arrays: dict[str, Array]) -> Model:
         observed=arrays["observed"],
         reward_sd=arrays.get("reward_sd"),
         states=ListedIndex(observation_space, listed) if listed else None,
+        state_labels=state_labels,
+        action_labels=action_labels,
     )
-    model.state_labels, model.action_labels = labels
     vars(model).update({name: content[name] for name in FACTS}, masks=arrays.get("masks"))
     _require_consistent(model)
     return model
@@ -92,6 +94,7 @@ def _require_consistent(model: Model) -> None:
 
 
 def _described(obs: Any, space: Any) -> Any:
+    """An observation in JSON's types, which `_rebuilt` inverts."""
     if isinstance(space, (spaces.Tuple, spaces.Dict)):
         return list(map(_described, components(obs, space), _children(space)))
     return to_json(obs)

@@ -17,6 +17,7 @@ class Simulator(Compilable):
 
     Args:
         phases: One model, or two for a world that changes after `switch_at` steps.
+        switch_at: The count of steps from which the second model governs.
         masks: The action masks to show an agent, if not the model's legal actions.
     """
 
@@ -74,7 +75,7 @@ class Simulator(Compilable):
         return reward, self.terminated[outcome]
 
     def is_truncated(self) -> bool:
-        """It has no time limit of its own."""
+        """Return False, since a model has no time limit of its own."""
         return False
 
     def observation(self) -> int:
@@ -86,7 +87,7 @@ class Simulator(Compilable):
         return bool(self.masks[self.state, action])
 
     def gaussian(self) -> float:
-        """Box and Muller's transform."""
+        """Draw a standard normal number, by Box and Muller's transform."""
         radius = math.sqrt(-2.0 * math.log(1.0 - self.rng.random()))
         return radius * math.cos(math.tau * self.rng.random())
 

@@ -1,6 +1,7 @@
 """Turn dictionaries and transition functions into models."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
@@ -22,7 +23,12 @@ def from_dict(table: Any, start: Any) -> Model:
     n_states = 1 + max((int(state) for state, _ in _items(table)), default=-1)
     n_actions = 1 + max((action for _, action in rows), default=-1)
     require_size(n_states, n_actions)
-    return Model(n_states, n_actions, _tabulate(sorted(rows.items()), n_actions, float), start)
+    entries = [
+        (state * n_actions + action, *outcome)
+        for (state, action), row in sorted(rows.items())
+        for outcome in _read(row, state, action, float)
+    ]
+    return Model(n_states, n_actions, _columns(entries), start)
 
 
 def from_function(
@@ -36,21 +42,21 @@ def from_function(
         return _from_reachable(transitions, action_names, start, max_states)
     state_names = _Names("states", states)
     n_states, n_actions = require_size(state_names.size, action_names.size)
-    state_labels, action_labels = state_names.labels(), action_names.labels()
-    rows = (
-        ((s, a), transitions(state, action) or ())
-        for s, state in enumerate(state_labels)
-        for a, action in enumerate(action_labels)
-    )
+    entries = [
+        (s * n_actions + a, *outcome)
+        for s, state in enumerate(state_names.labels)
+        for a, action in enumerate(action_names.labels)
+        for outcome in _read(transitions(state, action) or (), state, action, state_names.index)
+    ]
     return Model(
         n_states,
         n_actions,
-        _tabulate(rows, n_actions, state_names.index),
+        _columns(entries),
         0 if start is None else start_distribution(start, n_states, state_names.index),
         observation_space=state_names.space,
         action_space=action_names.space,
-        state_labels=state_labels,
-        action_labels=action_labels,
+        state_labels=state_names.labels,
+        action_labels=action_names.labels,
     )
 
 
@@ -67,13 +73,12 @@ def _from_reachable(
     weights = dict(start) if hasattr(start, "keys") else {start: 1}
     found = {state: s for s, state in enumerate(weights)}
     # A state that is entered only as the episode ends is numbered, but never asked about.
-    queue, action_labels = list(found), actions.labels()
-    queued = set(queue)
+    queue, queued = list(found), set(found)
     entries = []
     for state in queue:
-        for a, action in enumerate(action_labels):
+        for a, action in enumerate(actions.labels):
             row = transitions(state, action) or ()
-            for chance, after, reward, ends in _read(row, state, action):
+            for chance, after, reward, ends in _read(row, state, action, _hashable):
                 if chance == 0:
                     continue
                 number = found.setdefault(after, len(found))
@@ -94,24 +99,12 @@ def _from_reachable(
         dict(enumerate(weights.values())),
         action_space=actions.space,
         state_labels=list(found),
-        action_labels=action_labels,
+        action_labels=actions.labels,
     )
 
 
 def _items(table: Any) -> Iterable[tuple[Any, Any]]:
     return table.items() if isinstance(table, Mapping) else enumerate(table)
-
-
-def _tabulate(
-    rows: Iterable[tuple[tuple[int, int], Any]], n_actions: int, index: Callable[[Any], float]
-) -> Outcomes:
-    return _columns(
-        [
-            (state * n_actions + action, *outcome)
-            for (state, action), row in rows
-            for outcome in _read(row, state, action, index)
-        ]
-    )
 
 
 def _hashable(state: Any) -> Any:
@@ -120,8 +113,9 @@ def _hashable(state: Any) -> Any:
 
 
 def _read(
-    row: Any, state: Any, action: Any, index: Callable[[Any], Any] = _hashable
+    row: Any, state: Any, action: Any, index: Callable[[Any], Any]
 ) -> Iterator[tuple[float, Any, float, bool]]:
+    """Check a pair's outcomes, and pass each next state through `index`."""
     for outcome in row:
         try:
             probability, next_state, reward, terminated = outcome
@@ -145,31 +139,34 @@ class _Names:
     """States or actions given as a count, a space or labels."""
 
     def __init__(self, name: str, given: Any) -> None:
-        self._labels = None
+        self._name, self._listed = name, None
         if not isinstance(given, gym.Space):
             if isinstance(given, Iterable):
-                self._labels = given if isinstance(given, range) else list(given)
-                given = len(self._labels)
+                self._listed = given if isinstance(given, range) else list(given)
+                given = len(self._listed)
             given = gym.spaces.Discrete(
                 checks.integer(f"the number of {name}", given, 1, MAX_PAIRS)
             )
         self.space, self._index = given, index_of(given)
         self.size = self._index.size
-        self._name = name
-        self._positions: dict[Any, int] = {}
 
+    @cached_property
     def labels(self) -> Sequence[Any]:
-        if self._labels is None:
+        """Built on demand, so that a model past the limit is refused first."""
+        if self._listed is None:
             if self.space == gym.spaces.Discrete(self.size):
                 return range(self.size)
             return [self._index.decode(index) for index in range(self.size)]
-        self._positions = {label: index for index, label in enumerate(self._labels)}
-        if len(self._positions) < self.size:
+        if len(set(self._listed)) < self.size:
             raise ValueError(f"{self._name} lists the same label twice")
-        return list(self._labels)
+        return list(self._listed)
+
+    @cached_property
+    def _positions(self) -> dict[Any, int]:
+        return {label: index for index, label in enumerate(self.labels)}
 
     def index(self, label: Any) -> int:
-        if self._labels is None:
+        if self._listed is None:
             return self._index.encode(label)
         if label not in self._positions:
             raise ValueError(f"{label!r} is not among the {self._name}")

@@ -48,6 +48,7 @@ class TableView(Mapping[int, dict[int, Row]]):
     def __init__(self, simulator: Simulator, mdp: Model, phase: int) -> None:
         self._mdp = mdp
         self._spans = simulator.spans.reshape(-1, *mdp.legal.shape, 2)[phase]
+        # The spans of a second phase count on from the outcomes of the first.
         self._offset = len(simulator.running_sum) - len(mdp.running_sum) if phase else 0
 
     def __getitem__(self, state: int) -> dict[int, Row]:

@@ -344,7 +344,7 @@ def swallowing(rng):
     ],
 )
 def test_refusals_name_the_line(function):
-    with pytest.raises(NoModelError, match=r"test_chance\.py, line \d+"):
+    with pytest.raises(NoModelError, match=r"line \d+ of test_chance\.py"):
         explored(function, max_paths=2000)
 
 
@@ -369,3 +369,15 @@ def test_a_stored_global_function_is_refused_and_undone():
     with pytest.raises(NoModelError, match="stored"), brancher.global_sources():
         brancher.explore(stored, tuple)
     assert random.getstate() == before
+
+
+def test_a_loop_that_draws_through_a_local_name_keeps_what_it_has_just_assigned():
+    def first_prize_only(rng):
+        draw, prize = rng.integers, 1
+        while True:
+            offer, prize = prize, 0
+            won = draw(2)
+            if won:
+                return offer
+
+    assert_chances(explored(first_prize_only), {1: 0.5, 0: 0.5})

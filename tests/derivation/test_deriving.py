@@ -2,6 +2,8 @@
 
 import itertools
 import random
+import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import gymnasium as gym
@@ -277,3 +279,100 @@ def test_a_refusal_names_the_attribute_or_the_line(cls, cause):
 def test_running_out_of_time_is_a_refusal():
     with pytest.raises(NoModelError, match="not enough"):
         MDP.from_env(TutorialGrid(6), seconds=0)
+
+
+class Tallying(Corridor):
+    """Unpacks the items of a record, which the stand-in for that record cannot give."""
+
+    def __init__(self):
+        super().__init__()
+        self.seen = dict.fromkeys(range(4), False)
+
+    def reset(self, *, seed=None, options=None):
+        for cell, _ in self.seen.items():
+            self.seen[cell] = False
+        return super().reset(seed=seed)
+
+    def reward(self):
+        self.seen[self.at] = True
+        return super().reward()
+
+
+def test_an_error_that_a_stand_in_causes_is_not_blamed_on_the_environment():
+    assert value(Tallying()) == pytest.approx(CORRIDOR_VALUE)
+
+
+class NewGenerator(OwnGenerator):
+    def reset(self, *, seed=None, options=None):
+        self.rng = np.random.default_rng(seed)
+        return super().reset()
+
+
+def test_a_generator_may_be_made_in_each_reset():
+    assert [value(NewGenerator()) for _ in range(2)] == pytest.approx([CORRIDOR_VALUE] * 2)
+
+
+class Dealt(gym.Env):
+    """Starts in one of many ways, and its first step reads three attributes."""
+
+    observation_space, action_space = spaces.Discrete(1), spaces.Discrete(1)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.a, self.b, self.c = self.np_random.integers(8, size=3)
+        return 0, {}
+
+    def step(self, action):
+        return 0, float(int(self.a) + int(self.b) + int(self.c)), True, False, {}
+
+
+class Scattering(Dealt):
+    def reset(self, *, seed=None, options=None):
+        gym.Env.reset(self, seed=seed)
+        self.a = int(self.np_random.integers(1000))
+        return 0, {}
+
+    def step(self, action):
+        self.a = 1000 * int(self.a) + int(self.np_random.integers(1000))
+        return 0, 0.0, True, False, {}
+
+
+@contextmanager
+def counting_calls(method):
+    """Count from outside, since a derivation undoes any count that the environment keeps."""
+    calls = []
+
+    def note(frame, event, _):
+        if event == "call" and frame.f_code is method.__code__:
+            calls.append(None)
+
+    sys.setprofile(note)
+    try:
+        yield calls
+    finally:
+        sys.setprofile(None)
+
+
+def test_the_starts_are_listed_once_while_roles_are_found(monkeypatch):
+    monkeypatch.setattr("tabgym.mdp.derivation.checking.CHECK_STEPS", 20)
+    with counting_calls(Dealt.reset) as calls:
+        assert value(Dealt()) == pytest.approx(3 * 3.5)
+    # Four more listings show that an episode leaves nothing behind. No restart adds one.
+    assert len(calls) < 6 * 8**3
+
+
+def test_a_reset_too_slow_to_list_is_refused_before_the_time_is_up(monkeypatch):
+    env = Dealt()
+    env.name = "slow"  # Prevents reuse.
+    with counting_calls(Dealt.reset) as calls:
+        monkeypatch.setattr("time.thread_time", lambda: 0.3 * len(calls))
+        with pytest.raises(NoModelError, match="120 s are not enough: a reset has"):
+            MDP.from_env(env)
+    assert len(calls) < 8**3
+
+
+def test_a_limit_is_noticed_within_one_step_of_many_outcomes(monkeypatch):
+    monkeypatch.setattr("tabgym.mdp.derivation.limits.FREE_STATES", 2500)
+    # There are 1,000 starts. The first leads back to them, and each other to 1,000 new states.
+    with pytest.raises(NoModelError, match="3,000 states"):
+        MDP.from_env(Scattering())

@@ -1,12 +1,13 @@
 import json
-import subprocess
-import sys
 
 import pandas as pd
 import pytest
 
 import tabgym
 from tabgym import MDP
+from tabgym.cli import main
+from tabgym.envs.factory import env_factory
+from tabgym.support.tables import write_csv
 
 TEXT = """State,Action,Next state,Probability,Reward
 worn,run,worn,0.5,4
@@ -69,7 +70,42 @@ def test_a_start_must_be_a_state_with_rows(path, start, message):
         MDP.from_table(path, start)
 
 
-def test_the_command_solves_a_table(path):
-    words = ["solve", path, "--gamma", "0.9", "-o", "start=new", "--json"]
-    printed = subprocess.check_output([sys.executable, "-m", "tabgym", *words])
-    assert json.loads(printed)["start_value"] == pytest.approx(10 + 0.9 * WORN)
+def test_the_command_solves_a_table(path, capsys):
+    main(["solve", str(path), "--gamma", "0.9", "-o", "start=new", "--json"])
+    assert json.loads(capsys.readouterr().out)["start_value"] == pytest.approx(10 + 0.9 * WORN)
+
+
+def test_a_tables_path_takes_every_option_of_from_table(path):
+    env = env_factory(path, {"reward_sd": 2, "max_episode_steps": 1})()
+    mdp = env.unwrapped.mdp
+    assert set(mdp.reward_sd[mdp.legal]) == {2}
+    env.reset(seed=0)
+    assert env.step(0)[3]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["007", "7"],
+        ["1e5", "100000"],
+        ["3-4", "5-6"],
+        ["+1", "-1", "hold"],
+        ["=x", "@home", "'quoted'"],
+        ["1", "1,000", "2,000"],
+        ["1.1", "1.10"],
+        ["0.1", "0.10000000000000001"],
+        [-1, 7],
+        [-0.25, 0.5, 1.0],
+    ],
+)
+def test_labels_that_we_write_are_read_back(path, labels):
+    write_csv(pd.DataFrame({"s": labels, "a": labels, "sp": labels, "p": 1, "r": 1}), path)
+    mdp = MDP.from_table(path)
+    assert mdp.state_labels == mdp.action_labels == sorted(labels)
+    advice = tabgym.recommend(path, columns={"probability": None})
+    assert [advice.act(label) for label in labels] == labels
+
+
+def test_a_faulty_outcome_of_a_function_is_reported_by_label():
+    with pytest.raises(ValueError, match=r"state 10, action 'run': .* 30 is not among the states"):
+        MDP.from_function(lambda state, action: [(1, 30, 0, False)], [10, 20], ["run"])

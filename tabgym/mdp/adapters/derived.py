@@ -11,12 +11,13 @@ from gymnasium.envs.toy_text import TaxiEnv
 from tabgym.errors import NoModelError, NotCompilableError
 from tabgym.mdp.adapters.base import Adapter
 from tabgym.mdp.adapters.wrappers import (
-    RECORDING,
     active_layers,
     layers,
     outer_time_limits,
+    require_no_recording,
 )
-from tabgym.mdp.derivation import Derivation, Follower, Subject, Tether, derive
+from tabgym.mdp.derivation import Derivation, Follower, Handover, Subject, derive
+from tabgym.mdp.derivation.limits import NotDerived, OutOfTime
 from tabgym.mdp.model import Model
 from tabgym.support.arrays import Array
 
@@ -25,6 +26,7 @@ class DerivedAdapter(Adapter):
     """The adapter of an environment whose code we have not read.
 
     Args:
+        env: The environment, with its wrappers.
         reset_options: What `reset` is given.
         use_mask: Whether agents keep to `info["action_mask"]`, so that other actions are not legal.
     """
@@ -46,31 +48,28 @@ class DerivedAdapter(Adapter):
             self._derivation = derive(self._subject, seconds, progress)
         except NoModelError as error:
             name = type(self.env.unwrapped).__name__
-            raise type(error)(
-                f"no model of {name} could be derived: {error}. "
-                "tabgym.estimate_mdp(env, steps=...) samples an estimate instead"
+            kind = OutOfTime if isinstance(error, OutOfTime) else NotDerived
+            raise kind(
+                f"no model of {name} could be derived: {error}",
+                "tabgym.estimate_mdp(env, steps=...) samples an estimate instead",
             ) from error.__cause__
         return self._derivation.model
 
     def require_compilable(self) -> None:
         """Derive the model, and refuse recording wrappers, a window and foreign randomness."""
-        for layer in layers(self.env):
-            if isinstance(layer, RECORDING):
-                raise NotCompilableError(f"the {type(layer).__name__} wrapper needs real steps")
-        if self.env.unwrapped.render_mode == "human":
-            raise NotCompilableError('render_mode="human" needs real steps')
+        require_no_recording(self.env)
         if reason := self._derived.graph.why_no_replay:
             raise NotCompilableError(f"{reason}; draw from self.np_random instead")
 
     def take_over(self, observation: Any, episode_steps: int | None) -> Follower:
         """Return a follower that is where the environment is."""
-        return self._tether.take_over(observation, episode_steps)
+        return self._handover.take_over(observation, episode_steps)
 
     def hand_back(self, episode_steps: int) -> tuple[Any, Array | None]:
         """Set the environment's state and counts of steps. Its bookkeeping stays as it was."""
         for wrapper in outer_time_limits(self.env):
             wrapper._elapsed_steps = episode_steps
-        observation, mask = self._tether.hand_back()
+        observation, mask = self._handover.hand_back()
         return observation, None if mask is None else np.array(mask, np.int8)
 
     @property
@@ -81,5 +80,5 @@ class DerivedAdapter(Adapter):
         return self._derivation
 
     @cached_property
-    def _tether(self) -> Tether:
-        return Tether(self._derived, self._subject)
+    def _handover(self) -> Handover:
+        return Handover(self._derived, self._subject)

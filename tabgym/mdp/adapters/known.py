@@ -9,9 +9,15 @@ from typing import Any, ClassVar
 
 import gymnasium as gym
 
-from tabgym.errors import NoModelError, NotCompilableError
+from tabgym.errors import NoModelError
 from tabgym.mdp.adapters.base import Adapter
-from tabgym.mdp.adapters.wrappers import INERT, RECORDING, layers, set_elapsed_steps
+from tabgym.mdp.adapters.wrappers import (
+    INERT,
+    RECORDING,
+    layers,
+    require_no_recording,
+    set_elapsed_steps,
+)
 from tabgym.support.arrays import Array
 
 
@@ -38,12 +44,7 @@ class KnownAdapter(Adapter):
 
     def require_compilable(self) -> None:
         """Refuse recording wrappers and a window."""
-        *wrapping, core = layers(self.env)
-        for wrapper in wrapping:
-            if type(wrapper) not in INERT:
-                raise NotCompilableError(f"the {type(wrapper).__name__} wrapper needs real steps")
-        if core.render_mode == "human":
-            raise NotCompilableError('render_mode="human" needs real steps')
+        require_no_recording(self.env)
 
     def hand_back(self, episode_steps: int) -> tuple[Any, Array | None]:
         """Bring the time limits up to date, and then the environment inside them."""

@@ -6,7 +6,11 @@ from typing import Any
 import gymnasium as gym
 from gymnasium import wrappers
 
-INERT = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
+from tabgym.errors import NotCompilableError
+
+_CHECKING = (wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
+# These neither change a step nor keep a record of it.
+INERT = (wrappers.TimeLimit, *_CHECKING)
 # These leave the dynamics alone, but need real steps.
 RECORDING = (
     wrappers.RecordEpisodeStatistics,
@@ -14,7 +18,7 @@ RECORDING = (
     wrappers.RenderCollection,
     wrappers.HumanRendering,
 )
-# Wrappers that keep one of these pass each step on once, and leave its ending alone.
+# A wrapper whose `step` is one of these passes each step on once, and leaves its ending alone.
 _ONE_FOR_ONE = [
     base.step
     for base in (gym.Wrapper, gym.ObservationWrapper, gym.RewardWrapper, gym.ActionWrapper)
@@ -31,6 +35,15 @@ def layers(env: gym.Env[Any, Any]) -> Iterator[gym.Env[Any, Any]]:
         yield env
         env = env.env
     yield env
+
+
+def require_no_recording(env: gym.Env[Any, Any]) -> None:
+    """Raise NotCompilableError if a wrapper or a window would miss the steps that are skipped."""
+    for layer in layers(env):
+        if isinstance(layer, RECORDING):
+            raise NotCompilableError(f"the {type(layer).__name__} wrapper needs real steps")
+    if env.unwrapped.render_mode == "human":
+        raise NotCompilableError('render_mode="human" needs real steps')
 
 
 def time_limit(env: gym.Env[Any, Any]) -> int | None:
@@ -65,7 +78,7 @@ def active_layers(env: gym.Env[Any, Any]) -> list[gym.Env[Any, Any]]:
         layer
         for layer in layers(env)
         if layer not in outer
-        and (type(layer) not in INERT[1:] + RECORDING or {"step", "reset"} & vars(layer).keys())
+        and (type(layer) not in _CHECKING + RECORDING or {"step", "reset"} & vars(layer).keys())
     ]
 
 

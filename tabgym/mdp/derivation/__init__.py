@@ -2,7 +2,7 @@
 
 from tabgym.mdp.derivation.deriving import Derivation, derive
 from tabgym.mdp.derivation.follower import Follower
-from tabgym.mdp.derivation.rig import Subject
-from tabgym.mdp.derivation.tether import Tether
+from tabgym.mdp.derivation.handover import Handover
+from tabgym.mdp.derivation.subject import Subject
 
-__all__ = ["Derivation", "Follower", "Subject", "Tether", "derive"]
+__all__ = ["Derivation", "Follower", "Handover", "Subject", "derive"]

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from tabgym.errors import NoModelError
-from tabgym.mdp.derivation.graph import Graph, Span
+from tabgym.mdp.derivation.borrowing import BorrowedEnv
+from tabgym.mdp.derivation.graph import Graph, Span, allowed_by
 from tabgym.mdp.derivation.limits import Timer
 from tabgym.mdp.derivation.results import MaskReader, copy_of, key_of
-from tabgym.mdp.derivation.rig import Rig
 from tabgym.spaces import index_of
 
 PROBE_STEPS, CHECK_STEPS = 60, 1000
@@ -21,15 +21,15 @@ class Mismatch(NoModelError):
     """A real step did what the model says it cannot."""
 
 
-def probe(rig: Rig, timer: Timer) -> None:
+def probe(borrowed: BorrowedEnv, timer: Timer) -> None:
     """Find most of the fields that change, which saves the search from starting again for each."""
-    for count, _ in enumerate(_play(rig, PROBE_STEPS, timer)):
+    for count, _ in enumerate(_play(borrowed, PROBE_STEPS, timer)):
         if count in (1, PROBE_STEPS // 3):
-            rig.absorb_changes()
-    rig.absorb_changes()
+            borrowed.absorb_changes()
+    borrowed.absorb_changes()
 
 
-def check(rig: Rig, graph: Graph, timer: Timer) -> None:
+def check(borrowed: BorrowedEnv, graph: Graph, timer: Timer) -> None:
     """Raise Mismatch unless real episodes go as the graph says.
 
     Where the draws can be repeated, each step must have the very outcome that they lead to.
@@ -38,7 +38,7 @@ def check(rig: Rig, graph: Graph, timer: Timer) -> None:
     twin = np.random.default_rng(max([0, *graph.streams]))
     nodes: set[int] = set()
     for step, action, observation, mask, reward, terminated, truncated in _play(
-        rig, CHECK_STEPS, timer
+        borrowed, CHECK_STEPS, timer
     ):
         spans = [graph.span_at(node, action, step - 1) for node in nodes] if step else [graph.start]
         is_late = step == graph.time_limit
@@ -74,21 +74,20 @@ def _possible(
             yield from range(span.first, span.stop)
 
 
-def _play(rig: Rig, steps: int, timer: Timer) -> Iterator[tuple[Any, ...]]:
+def _play(borrowed: BorrowedEnv, steps: int, timer: Timer) -> Iterator[tuple[Any, ...]]:
     """Yield (step, action, observation, mask, reward, terminated, truncated). Step 0 is a reset."""
-    env = rig.subject.layers[0]
+    env = borrowed.subject.layers[0]
     actions, rng = index_of(env.action_space), np.random.default_rng(_SEED)
     mask_in, step, mask = MaskReader(actions), 0, None
     for count, chance in enumerate(rng.random(steps).tolist()):
         timer.check(0)
         action, reward, terminated, truncated = 0, 0.0, False, False
         if step:
-            is_masked = mask and any(mask) and rig.subject.obeys_masks
-            legal: Any = np.flatnonzero(mask or ()) if is_masked else range(actions.size)
-            action = int(legal[int(chance * len(legal))])
+            legal = allowed_by(mask if borrowed.subject.obeys_masks else None, actions.size)
+            action = legal[int(chance * len(legal))]
             observation, reward, terminated, truncated, info = env.step(actions.decode(action))
         else:
-            observation, info = rig.subject.reset()
+            observation, info = borrowed.subject.reset()
         mask = mask_in(info)
         yield step, action, copy_of(observation), mask, float(reward), terminated, truncated
         # Some episodes are left unfinished, so that there are several even if none ends.

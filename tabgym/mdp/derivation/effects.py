@@ -79,8 +79,10 @@ class Reader:
     """Reads the code of one function.
 
     Args:
+        code: The function's code.
         scope: The function's globals.
         owner: Its first argument, which in a method is `self`.
+        depth: How many calls lie between it and the function that is running.
     """
 
     def __init__(self, code: CodeType, scope: dict[str, Any], owner: Any, depth: int = 0) -> None:

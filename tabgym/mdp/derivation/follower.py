@@ -13,6 +13,7 @@ class Follower(Compilable):
     """The `Dynamics` of a derived model, which makes the environment's own draws.
 
     Args:
+        graph: What the search found.
         shown: The index of each of the graph's observations.
 
     Attributes:
@@ -24,6 +25,7 @@ class Follower(Compilable):
     fixed = ("n_actions",)
 
     def __init__(self, graph: Graph, shown: Ints) -> None:
+        assert graph.replay is not None
         self.n_actions, self.replay, self.start = graph.n_actions, graph.replay, graph.start.root
         self.limit = graph.time_limit or FOREVER
         states, observations, masks = zip(*graph.nodes, strict=True)

@@ -1,18 +1,18 @@
-"""Turn an environment's state into a hashable value, and back, with its aliasing intact."""
+"""Turn an environment's state into a hashable value, with its aliasing intact."""
 
-import copy
 import math
 import types
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, MutableMapping
+from collections import deque
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from tabgym.errors import NoModelError
+from tabgym.mdp.derivation.chance import Opaque, is_symbolic
 from tabgym.mdp.derivation.heap import Heap
 from tabgym.mdp.derivation.kinds import CONTAINERS, VALUES, is_inert, is_plain
-from tabgym.mdp.derivation.namespaces import MISSING, Field, attributes_of, put
+from tabgym.mdp.derivation.namespaces import MISSING, Field, attributes_of
 from tabgym.mdp.derivation.roles import (
     ABSENT,
     CLOCK,
@@ -26,16 +26,19 @@ from tabgym.mdp.derivation.roles import (
 from tabgym.mdp.derivation.stand_ins import UNREAD_TEXT, Clock, Matters, Unread
 
 Frozen = tuple[Any, ...]
-# When a state is frozen: after a reset, after a step, where no rule applies, or halfway through.
+# When a state is frozen: after a reset, after a step that the episode survives, at any other time
+# between calls, or in the middle of a call.
 RESET, STEP, ANY, MIDWAY = range(4)
-# What a frozen tuple holds, which is its first item.
+# The first item of a frozen tuple says what it holds. AGAIN is an object already in this state,
+# FIXED is one that never changes, and STREAM is a random generator, each by its number.
 VALUE, TUPLE, ARRAY, VIEW, OBJECT, AGAIN, FIXED, STREAM, METHOD, HIDDEN, NOTHING = range(11)
-_HIDDEN, _NOTHING = (HIDDEN,), (NOTHING,)
-_MUTABLE = (*CONTAINERS, np.ndarray)
+# What takes the place of a field that is not state, and of one that is not set.
+LEFT_OUT, _NOTHING = (HIDDEN,), (NOTHING,)
+MUTABLE = (*CONTAINERS, np.ndarray)
 
 
 class Freezer:
-    """Saves and restores the changing slots of a heap, leaving out what is not state.
+    """Saves the changing slots of a heap, leaving out what is not state.
 
     Attributes:
         streams: The environment's random generators, or their stand-ins, by number.
@@ -47,9 +50,7 @@ class Freezer:
         self.size = 0
         self._moment = ANY
         self._seen: dict[int, int] = {}
-        self._made: list[Any] = []
         self._written: list[tuple[Field, Any]] = []
-        self._is_for_real = self._is_resetting = False
 
     def freeze(self, moment: int) -> Frozen:
         """Return the state. Raise Matters or Restart if a field does not keep to its role."""
@@ -76,29 +77,11 @@ class Freezer:
     def _is_shared(self, value: Any) -> bool:
         return id(value) in self._seen or id(value) in self.heap.numbers
 
-    def thaw(self, state: Frozen, is_resetting: bool = False) -> None:
-        """Put the environment in a state, with stand-ins for all that is not part of it."""
-        self._made, self._is_resetting = [], is_resetting
-        for (space, name, field), frozen in zip(self.heap.slots, state):  # noqa: B905
-            if type(frozen) is tuple:
-                self._thaw_field(space, name, field, frozen, MISSING)
-            else:
-                space[name] = frozen
-
-    def thaw_for_real(self, state: Frozen) -> None:
-        """Put the environment in a state, and leave its bookkeeping as it is."""
-        self._made, self._is_for_real = [], True
-        try:
-            for (space, name, field), frozen in zip(self.heap.slots, state, strict=True):
-                self._thaw_field(space, name, field, frozen, space.get(name, MISSING))
-        finally:
-            self._is_for_real = False
-
     def _freeze_field(self, field: Field, value: Any) -> Any:
         roles, moment = self.roles, self._moment
         if moment == MIDWAY:
             return self._freeze(value, field)
-        role = roles.of.get(field) or roles.first(field, value)
+        role = roles.of.get(field) or roles.give_first_role(field, value)
         if role is STATE:
             return self._freeze(value, field)
         if role is SEALED:
@@ -109,7 +92,7 @@ class Freezer:
             elif moment != ANY and not is_total(value):
                 roles.hide_completely(field)
                 raise Restart
-            elif isinstance(value, _MUTABLE):
+            elif isinstance(value, MUTABLE):
                 self._written.append((field, value))
         elif role is UNREAD and moment == RESET and field in roles.blank:
             # It may still be None when the first step is taken.
@@ -117,7 +100,7 @@ class Freezer:
             raise Restart
         elif role is CLOCK and moment != ANY:
             self._require_ticking(field, value)
-        return _HIDDEN
+        return LEFT_OUT
 
     def _note_record(self, field: Field, value: Any) -> None:
         if type(value) is int:
@@ -174,16 +157,22 @@ class Freezer:
             return TUPLE, cls, *self._freeze_all(_in_order(value), field)
         if cls is types.MethodType:
             return METHOD, value.__func__, self._freeze(value.__self__, field)
-        if cls is types.BuiltinMethodType and isinstance(value.__self__, _MUTABLE):
+        if cls is types.BuiltinMethodType and isinstance(value.__self__, MUTABLE):
             function = getattr(type(value.__self__), value.__name__)
             return METHOD, function, self._freeze(value.__self__, field)
         is_function = cls in (types.FunctionType, types.BuiltinFunctionType)
         if isinstance(value, type) or (is_function and not getattr(value, "__closure__", None)):
             return VALUE, cls, value
-        if cls.__module__.startswith("tabgym.mdp.derivation.chance"):
+        if is_symbolic(value):
             if self._moment == MIDWAY:
                 return VALUE, cls, id(value)
-            raise NoModelError(f"{field} keeps a continuous random number, so states are endless")
+            raise NoModelError(
+                f"{field} keeps a continuous random number or the time of day, "
+                "so states are endless; draw among a few values with choice or integers"
+            )
+        if issubclass(cls, Opaque):
+            # Such as the stand-in for a generator that `reset` makes with no seed.
+            return VALUE, cls, value
         if cls is np.ndarray or (is_plain(cls) and not is_inert(cls)):
             return self._freeze_object(value, field)
         raise NoModelError(f"{field} holds a {cls.__name__}, whose state cannot be saved")
@@ -195,7 +184,7 @@ class Freezer:
 
     def _freeze_stand_in(self, value: Any, field: Field) -> Any:
         if self._moment == MIDWAY:
-            return (HIDDEN, value.start) if type(value) is Clock else _HIDDEN
+            return (HIDDEN, value.start) if type(value) is Clock else LEFT_OUT
         if type(value) is Clock:
             return value.value()
         if type(value) is Unread:
@@ -235,97 +224,23 @@ class Freezer:
             extra, items = thing.shape, self._freeze_all(thing.flat, field)
         elif isinstance(thing, CONTAINERS):
             extra, items = getattr(thing, "maxlen", None), self._freeze_all(_in_order(thing), field)
-        if cls not in _MUTABLE:
+        if cls not in MUTABLE:
             space = attributes_of(thing)
             named = [(name, Field(cls, name), space[name]) for name in sorted(space)]
         fields = []
         for name, inner, value in named:
             frozen = self._freeze_field(inner, value)
-            if frozen is not _HIDDEN or self.roles.of.get(inner) is not ABSENT:
+            if frozen is not LEFT_OUT or self.roles.of.get(inner) is not ABSENT:
                 fields.append((name, inner, frozen))
         self.size += 4 * len(fields)
         return OBJECT, cls, extra, tuple(items), tuple(fields)
-
-    def _thaw_field(
-        self, space: MutableMapping[str, Any], name: str, field: Field, frozen: Any, old: Any
-    ) -> None:
-        if frozen is not _HIDDEN:
-            put(space, name, self._thaw(frozen, old))
-            return
-        roles = self.roles
-        role = roles.of[field]
-        if self._is_for_real:
-            if role is CLOCK:
-                old = roles.starts[field] + roles.slopes.get(field, 1) * roles.time.now
-            put(space, name, old)
-        elif role is ABSENT:
-            space.pop(name, None)
-        elif role is CLOCK and not self._is_resetting:
-            space[name] = Clock(roles.time, roles.starts[field], roles.slopes.get(field, 1))
-        else:
-            space[name] = roles.unread[field]
-
-    def _thaw(self, frozen: Any, old: Any = MISSING) -> Any:
-        if type(frozen) is not tuple:
-            return frozen
-        tag = frozen[0]
-        if tag == VALUE:
-            return frozen[2]
-        if tag == TUPLE:
-            items = [self._thaw(x) if type(x) is tuple else x for x in frozen[2:]]
-            return (frozenset if issubclass(frozen[1], frozenset) else tuple).__new__(
-                frozen[1], items
-            )
-        if tag == OBJECT:
-            return self._thaw_object(frozen, old)
-        if tag in (ARRAY, VIEW):
-            if tag == ARRAY:
-                array = np.ndarray(frozen[2], frozen[1], frozen[3]).copy()
-            else:
-                array = np.ndarray(frozen[2], frozen[1], self._thaw(frozen[5]), *frozen[3:5])
-            self._made.append(array)
-            return array
-        if tag == METHOD:
-            return types.MethodType(frozen[1], self._thaw(frozen[2]))
-        if tag == NOTHING:
-            return MISSING
-        return {AGAIN: self._made, FIXED: self.heap.objects, STREAM: self.streams}[tag][frozen[1]]
-
-    def _thaw_object(self, frozen: Frozen, old: Any) -> Any:
-        _, cls, extra, items, fields = frozen
-        base: Any = next((base for base in _MUTABLE if issubclass(cls, base)), None)
-        if base is np.ndarray:
-            thing: Any = np.empty(extra, object)
-        else:
-            thing = (base or (cls if cls is types.SimpleNamespace else object)).__new__(cls)
-        self._made.append(thing)
-        if base is not None:
-            olds = old if type(old) is list and len(old) == len(items) else [MISSING] * len(items)
-            _fill(thing, extra, list(map(self._thaw, items, olds)))
-        if cls is dict or cls not in _MUTABLE:
-            space = thing if cls is dict else attributes_of(thing)
-            before: Any = {}
-            if type(old) is cls:
-                before = old if cls is dict else attributes_of(old)
-            if self._is_for_real:
-                self._keep_absent(cls, space, before)
-            for name, field, value in fields:
-                self._thaw_field(space, name, field, value, before.get(name, MISSING))
-                if self._is_for_real and name not in space:
-                    space[name] = copy.copy(self.roles.examples[field])
-        return thing
-
-    def _keep_absent(self, cls: type, space: Any, before: Any) -> None:
-        for field, role in self.roles.of.items():
-            if role is ABSENT and field.kind is cls:
-                space[field.name] = before.get(field.name)
 
 
 def _parts_of(thing: Any, depth: int = 4) -> Iterator[Any]:
     """The containers and arrays inside a container, which indexing it could reach."""
     if depth and issubclass(type(thing), (list, tuple, dict, deque)):
         for part in thing.values() if isinstance(thing, dict) else thing:
-            if issubclass(type(part), _MUTABLE):
+            if issubclass(type(part), MUTABLE):
                 yield part
             if issubclass(type(part), np.ndarray):
                 yield part.base
@@ -335,18 +250,3 @@ def _parts_of(thing: Any, depth: int = 4) -> Iterator[Any]:
 def _in_order(items: Any) -> Any:
     """Equal sets may list their members in different orders."""
     return sorted(items, key=hash) if isinstance(items, (set, frozenset)) else items
-
-
-def _fill(thing: Any, extra: Any, items: list[Any]) -> None:
-    if isinstance(thing, dict):
-        if isinstance(thing, defaultdict):
-            thing.default_factory = extra
-        for key, value in zip(items[::2], items[1::2], strict=True):
-            thing[key] = value
-    elif isinstance(thing, np.ndarray):
-        for position, item in enumerate(items):
-            thing.flat[position : position + 1] = np.fromiter([item], object)
-    elif isinstance(thing, deque):
-        deque.__init__(thing, items, extra)
-    else:
-        (thing.update if isinstance(thing, set) else thing.extend)(items)

@@ -1,11 +1,20 @@
 """What a search finds: every situation that can arise, and what each action can lead to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from tabgym.mdp.derivation.chance import Replay
 from tabgym.mdp.derivation.freezing import Frozen
 
 Mask = tuple[bool, ...] | None
+
+
+def allowed_by(mask: Mask, n_actions: int) -> Sequence[int]:
+    """The actions that a mask allows, which are all of them if it allows none."""
+    if mask is None or not any(mask):
+        return range(n_actions)
+    return [action for action, is_allowed in enumerate(mask) if is_allowed]
 
 
 class Node(NamedTuple):
@@ -52,6 +61,7 @@ class Graph:
         is_timed: Whether the count of steps is part of the state.
         time_limit: If it is not, the count at which the environment truncates.
         streams: The random generators that it draws from.
+        replay: Repeats its draws on a real generator.
         why_no_replay: Why its draws cannot be repeated, if so.
     """
 
@@ -67,16 +77,13 @@ class Graph:
     time_limit: int | None = None
     neglected: float = 0.0
     streams: set[int] = field(default_factory=set)
-    replay: Any = None
+    replay: Replay | None = None
     why_no_replay: str | None = None
     obeys_masks: bool = True
 
-    def legal_actions(self, node: int) -> Any:
+    def legal_actions(self, node: int) -> Sequence[int]:
         """The actions that were tried in a node."""
-        mask = self.nodes[node].mask
-        if mask is None or not self.obeys_masks or not any(mask):
-            return range(self.n_actions)
-        return [action for action, is_allowed in enumerate(mask) if is_allowed]
+        return allowed_by(self.nodes[node].mask if self.obeys_masks else None, self.n_actions)
 
     def span_at(self, node: int, action: int, step: int) -> Span | None:
         """The outcomes of an action at a step of the episode, if they have been found."""

@@ -1,10 +1,8 @@
 """Find everything that an environment can reach, notice what changes, and put it all back."""
 
-import copy
 import dis
 import functools
 import operator
-import pickle
 import random
 import types
 from collections import deque
@@ -15,7 +13,8 @@ import gymnasium as gym
 import numpy as np
 
 from tabgym.errors import NoModelError
-from tabgym.mdp.derivation.chance.global_sources import undiverted
+from tabgym.mdp.derivation.chance import undiverted
+from tabgym.mdp.derivation.contents import contents_of, has_contents, pickled, refill
 from tabgym.mdp.derivation.kinds import CONTAINERS, GENERATORS, SHARED, VALUES, is_inert, is_plain
 from tabgym.mdp.derivation.namespaces import (
     MISSING,
@@ -27,10 +26,12 @@ from tabgym.mdp.derivation.namespaces import (
     package_of,
     put,
 )
+from tabgym.mdp.derivation.watch import Watch
 
 MAX_OBJECTS = 3_000_000
 # Gymnasium's own notes, and generators that it creates on first use.
 _PLUMBING = {"_np_random", "_np_random_seed", "spec", "_cached_spec", "_saved_kwargs"}
+_UNWATCHED = (types.ModuleType, property)
 _METHODS = (types.MethodType, types.BuiltinFunctionType)
 _WRAPPED = {
     property: ("fget", "fset"),
@@ -92,7 +93,7 @@ class Heap:
     def remember(self) -> None:
         """Take the present contents as those that `changed` and `undo` refer to."""
         self._saved_spaces = [dict(space) for space, _ in self._spaces]
-        self._saved_contents = list(map(_contents_of, self._contents))
+        self._saved_contents = list(map(contents_of, self._contents))
 
     def undo(self) -> None:
         """Put back the contents of every object."""
@@ -100,8 +101,8 @@ class Heap:
             for name in _differing(space, saved):
                 put(space, name, saved.get(name, MISSING))
         for thing, contents in zip(self._contents, self._saved_contents, strict=True):
-            if not _has_contents(thing, contents):
-                _fill(thing, contents)
+            if not has_contents(thing, contents):
+                refill(thing, contents)
 
     def changed(self) -> set[Field]:
         """The fields, other than the changing ones, under which something is now different."""
@@ -112,7 +113,7 @@ class Heap:
             if name not in _PLUMBING and name not in self._changing.get(kind, ())
         }
         for thing, contents in zip(self._contents, self._saved_contents, strict=True):
-            if not _has_contents(thing, contents):
+            if not has_contents(thing, contents):
                 fields |= self.fields_holding(thing)
         return fields
 
@@ -128,7 +129,7 @@ class Heap:
                     waiting.append(holder)
         return fields
 
-    def watch(self, budget: int = 400) -> "Watch":
+    def watch(self, budget: int = 400) -> Watch:
         """Return a quick test of the smallest parts, with about this many values in all."""
         watch = Watch()
         parts: list[tuple[int, Any, Any]] = []
@@ -139,10 +140,10 @@ class Heap:
                 for name, value in space.items()
                 if name not in _PLUMBING
                 and name not in self._changing.get(kind, ())
-                and not (callable(value) or name.startswith("__") or type(value) in _SCENERY)
+                and not (callable(value) or name.startswith("__") or type(value) in _UNWATCHED)
             ]
             if names and is_watched:
-                parts.append((len(names) // 4, _fastest(space), names))
+                parts.append((len(names) // 4, _dict_behind(space), names))
         for thing in self._contents:
             if isinstance(thing, np.ndarray):
                 parts.append((8 + thing.nbytes // 256, thing, None))
@@ -284,34 +285,6 @@ class Heap:
             self._queue.append((space[name], Slot(space, name, Field(kind, name))))
 
 
-class Watch:
-    """Tells quickly whether some small objects are as they were."""
-
-    def __init__(self) -> None:
-        self._reads: list[Any] = []
-        self._expected: list[Any] = []
-        self._containers: list[Any] = []
-        self._copies: list[Any] = []
-
-    def add(self, thing: Any, names: list[str] | None) -> None:
-        """Watch an array, a container, or some names in a namespace."""
-        if names is None and not isinstance(thing, np.ndarray):
-            self._containers.append(thing)
-            self._copies.append(copy.copy(thing))
-            return
-        read = functools.partial(operator.itemgetter(*names), thing) if names else thing.tobytes
-        self._reads.append(read)
-        self._expected.append(read())
-
-    def is_quiet(self) -> bool:
-        """Whether nothing seems to have changed."""
-        try:
-            now = list(map(operator.call, self._reads))
-            return now == self._expected and self._containers == self._copies
-        except (KeyError, ValueError):  # A name is gone, or one array has replaced another.
-            return False
-
-
 class _Cell(NamedTuple):
     variable: str
     place: str
@@ -320,18 +293,8 @@ class _Cell(NamedTuple):
         return f"the variable {self.variable} {self.place}"
 
 
-_SCENERY = (types.ModuleType, property)
-
-
-def pickled(thing: Any) -> bytes | None:
-    """The contents of a foreign object, if it will give them."""
-    try:
-        return pickle.dumps(thing)
-    except Exception:
-        return None
-
-
-def _fastest(space: MutableMapping[str, Any]) -> Any:
+def _dict_behind(space: MutableMapping[str, Any]) -> Any:
+    """The same names in the mapping that is quickest to read."""
     if isinstance(space, Attributes) and isinstance(space.owner, type):
         return vars(space.owner)
     return space.scope if isinstance(space, Names) else space
@@ -349,50 +312,3 @@ def _names_in(code: types.CodeType) -> list[str]:
 
 def _differing(space: MutableMapping[str, Any], saved: dict[str, Any]) -> list[str]:
     return [n for n in {*space, *saved} if space.get(n, MISSING) is not saved.get(n, MISSING)]
-
-
-def _contents_of(thing: Any) -> Any:
-    if isinstance(thing, np.ndarray):
-        return thing.copy()
-    if isinstance(thing, GENERATORS):
-        return copy.deepcopy(thing)
-    return [*thing, *thing.values()] if isinstance(thing, dict) else list(thing)
-
-
-def _has_contents(thing: Any, contents: Any) -> bool:
-    if isinstance(thing, np.ndarray):
-        return bool(thing.tobytes() == contents.tobytes())
-    if isinstance(thing, GENERATORS):
-        return repr(_random_state(thing)) == repr(_random_state(contents))
-    now = _contents_of(thing)
-    return len(now) == len(contents) and all(map(operator.is_, now, contents))
-
-
-def _random_state(generator: Any) -> Any:
-    if isinstance(generator, np.random.Generator):
-        return generator.bit_generator.state
-    if isinstance(generator, random.Random):
-        return generator.getstate()
-    name, key, *rest = generator.get_state()
-    return name, key.tolist(), *rest
-
-
-def _fill(thing: Any, contents: Any) -> None:
-    if isinstance(thing, np.ndarray):
-        # A read-only view follows its base.
-        if thing.flags.writeable:
-            thing[...] = contents
-    elif isinstance(thing, np.random.Generator):
-        thing.bit_generator.state = _random_state(contents)
-    elif isinstance(thing, np.random.RandomState):
-        thing.set_state(_random_state(contents))
-    elif isinstance(thing, random.Random):
-        thing.setstate(_random_state(contents))
-    else:
-        thing.clear()
-        if isinstance(thing, dict):
-            half = len(contents) // 2
-            for key, value in zip(contents[:half], contents[half:], strict=True):
-                thing[key] = value
-        else:
-            (thing.update if isinstance(thing, set) else thing.extend)(contents)

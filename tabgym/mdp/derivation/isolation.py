@@ -11,7 +11,6 @@ import subprocess
 import sys
 import threading
 import time
-import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -20,9 +19,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-_TOOLS = tuple(
-    str(Path(file).parent) + os.sep for file in (__file__, np.__file__, subprocess.__file__)
-)
+from tabgym.mdp.derivation.users_line import users_line
+
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 _SKIPPED: tuple[tuple[Any, str], ...] = ((time, "sleep"), (os, "mkdir"), (os, "makedirs"))
 _REFUSED: tuple[tuple[Any, str], ...] = (
@@ -61,18 +59,6 @@ class Sink(io.StringIO):
     def write(self, text: Any) -> int:
         """Discard the text."""
         return len(text)
-
-
-def users_line(error: BaseException | None = None) -> str:
-    """The innermost line of the environment's code in an error, or else in the present stack."""
-    frames = traceback.extract_tb(error.__traceback__) if error else traceback.extract_stack()
-    for frame in reversed(frames):
-        is_installed = "site-packages" in frame.filename and _TOOLS[1] not in frame.filename
-        is_native = frame.filename.endswith(".pyx")
-        if not is_native and not frame.filename.startswith(_TOOLS[:2] if is_installed else _TOOLS):
-            code = f" (`{frame.line}`)" if frame.line else ""
-            return f"line {frame.lineno} of {Path(frame.filename).name}{code}"
-    return "the environment"
 
 
 @contextmanager

@@ -52,6 +52,11 @@ def is_plain(cls: type) -> bool:
     return all(base in _PYTHON_BASES or _is_written_in_python(base) for base in cls.__mro__)
 
 
+def is_immutable(cls: type) -> bool:
+    """Whether a class refuses new attributes, as those written in C do."""
+    return bool(cls.__flags__ & _IMMUTABLE_TYPE)
+
+
 def _is_written_in_python(cls: type) -> bool:
     is_native = isinstance(vars(cls).get("__new__"), types.BuiltinFunctionType)
-    return not (cls.__flags__ & _IMMUTABLE_TYPE or is_native)
+    return not (is_immutable(cls) or is_native)

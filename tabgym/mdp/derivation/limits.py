@@ -4,6 +4,7 @@ import sys
 import time
 
 from tabgym.errors import NoModelError
+from tabgym.mdp.derivation.graph import Graph
 
 MAX_SECONDS = 120.0
 MAX_STATES = 1_000_000
@@ -17,8 +18,32 @@ FREE_STATES, MAX_HIDDEN = 30_000, 300
 _DELAY_SECONDS = 1.0
 
 
-class OutOfTime(NoModelError):
+class NotDerived(NoModelError):
+    """A derivation failed for `reason`. The message adds what to do `instead` to get a model."""
+
+    def __init__(self, reason: str, instead: str | None = None) -> None:
+        super().__init__(reason if instead is None else f"{reason}. {instead}")
+        self.reason = reason
+
+
+class OutOfTime(NotDerived):
     """The time allowed ran out, so a longer wait might have given a model."""
+
+
+def excess_of(graph: Graph, values: int) -> str | None:
+    """What a graph whose states hold this many values has too much of, if anything."""
+    states, observations = len(graph.states), len(graph.observations)
+    if len(graph.visited) > MAX_STATES:
+        return f"more than {MAX_STATES:,} states"
+    if len(graph.outcomes) > MAX_TRANSITIONS:
+        return f"more than {MAX_TRANSITIONS:,} transitions"
+    if values > MAX_VALUES:
+        return f"more than {MAX_VALUES:,} values in its states"
+    if states > max(FREE_STATES, MAX_HIDDEN * observations):
+        return f"{states:,} states so far behind {observations:,} observations"
+    if graph.visited[-1][1] > MAX_EPISODE_STEPS:
+        return f"episodes of more than {MAX_EPISODE_STEPS:,} steps"
+    return None
 
 
 class Timer:
@@ -34,7 +59,7 @@ class Timer:
         self._width = 0
 
     def check(self, states: int) -> None:
-        """Raise OutOfTime if it is."""
+        """Raise OutOfTime if the time is up, and otherwise show the progress when it is due."""
         now = self._now()
         if now - self._began > self.seconds:
             raise OutOfTime(f"{self.seconds:g} s were not enough: {states:,} states so far")

@@ -1,12 +1,31 @@
 """Read what `reset` and `step` return, as values that can be compared and kept."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from tabgym.mdp.derivation.chance import is_symbolic
+from tabgym.mdp.derivation.freezing import Frozen
 from tabgym.mdp.derivation.graph import Mask
 from tabgym.mdp.derivation.stand_ins import Clock, Unread
 from tabgym.spaces import Index
+
+
+class Result(NamedTuple):
+    """One way that a `reset` or a `step` went. The observation is given by its number."""
+
+    state: Frozen
+    observation: int
+    mask: Mask
+    reward: float
+    reward_sd: float
+    terminated: bool
+    truncated: bool
+
+    @property
+    def is_last(self) -> bool:
+        """Whether the episode is over."""
+        return self.terminated or self.truncated
 
 
 def revealed(value: Any) -> Any:
@@ -30,7 +49,7 @@ def copy_of(observation: Any) -> Any:
         return {key: copy_of(value) for key, value in observation.items()}
     if isinstance(observation, (tuple, list)):
         return (list if cls is list else tuple)(map(copy_of, observation))
-    if cls.__module__.startswith("tabgym.mdp.derivation.chance"):
+    if is_symbolic(observation):
         return float(observation)
     return observation
 

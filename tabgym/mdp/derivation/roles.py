@@ -13,14 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from tabgym.mdp.derivation.kinds import VALUES
+from tabgym.mdp.derivation.chance import is_symbolic
+from tabgym.mdp.derivation.kinds import VALUES, is_immutable
 from tabgym.mdp.derivation.namespaces import MISSING, Field, Guard, Seal, slots_of
-from tabgym.mdp.derivation.reports import Reports
+from tabgym.mdp.derivation.passive_code import PassiveCode
 from tabgym.mdp.derivation.stand_ins import Clock, Time, Unread
 
 # A total or a history. Other values, such as None, can be tested with `is`, which nothing notices.
-TOTALS = {int, float, list, tuple, dict, set, deque, np.ndarray, Unread, Clock}
-TOTALS |= {np.int32, np.int64, np.float32, np.float64}
+_TOTALS = {int, float, list, tuple, dict, set, deque, np.ndarray, Unread, Clock}
+_TOTALS |= {np.int32, np.int64, np.float32, np.float64}
 UNREAD, ABSENT, SEALED, CLOCK, STATE = "unread", "absent", "sealed", "clock", "state"
 
 
@@ -36,7 +37,12 @@ class Roles:
     `Unread` whatever was written, and only code that decides nothing may read it. A CLOCK holds a
     `Clock`. Only a STATE field is part of the state.
 
+    Args:
+        hides: If false, every field is state from the start.
+
     Attributes:
+        of: The role of each field.
+        unread: The stand-in of each field.
         noticed: The fields whose stand-ins have been looked at.
         starts, slopes: Each clock's value after `reset`, and what a step adds to it.
         examples: A value that each field has held.
@@ -48,7 +54,7 @@ class Roles:
         self._hides = hides
         self.of: dict[Field, str] = {}
         self.noticed: list[Field] = []
-        self.time, self.reports = Time(self._is_idle), Reports()
+        self.time, self.passive_code = Time(self._is_passive), PassiveCode()
         self.starts: dict[Field, int] = {}
         self.slopes: dict[Field, int] = {}
         self.unread: dict[Field, Unread] = {}
@@ -58,11 +64,11 @@ class Roles:
         self._records: set[Field] = set()
         self.sharing: set[Field] = set()
 
-    def first(self, field: Field, value: Any) -> str:
-        """Give a field its first role."""
+    def give_first_role(self, field: Field, value: Any) -> str:
+        """Take a new field for the least that its value allows, and return that role."""
         self.unread[field] = Unread(field, self.noticed, self._may_look)
         self.of[field] = UNREAD
-        self.examples[field] = copy.copy(value) if type(value) in TOTALS - {Unread, Clock} else 0
+        self.examples[field] = copy.copy(value) if type(value) in _TOTALS - {Unread, Clock} else 0
         # A function takes no stand-in for its defaults.
         if not self._hides or field.name in ("__defaults__", "__kwdefaults__"):
             self.of[field] = STATE
@@ -84,7 +90,7 @@ class Roles:
     def hide_completely(self, field: Field) -> None:
         """Make a field ABSENT or else SEALED, or STATE if reading it could not be noticed."""
         cls = field.kind
-        can_guard = isinstance(cls, type) and not cls.__flags__ & 1 << 8 and not slots_of(cls)
+        can_guard = isinstance(cls, type) and not is_immutable(cls) and not slots_of(cls)
         if can_guard and not any(
             field.name in vars(base) and type(vars(base)[field.name]) is not Guard
             for base in cls.__mro__
@@ -141,17 +147,18 @@ class Roles:
         setattr(field.kind, field.name, Guard(partial(self._read_absent, field)))
 
     def _read_absent(self, field: Field) -> None:
-        if self.reports.writes(sys._getframe()) is not None and _can_seal(field):
+        if self.passive_code.writes(sys._getframe()) is not None and _can_seal(field):
             self._records.add(field)
         self.unread[field]._matters()
 
-    def _is_idle(self) -> bool:
-        writes = self.reports.writes(sys._getframe())
+    def _is_passive(self) -> bool:
+        """Whether the code now running only reports, or writes to fields that are sealed."""
+        writes = self.passive_code.writes(sys._getframe())
         return writes is not None and all(self.of.get(x) is SEALED for x in writes)  # type: ignore[arg-type]
 
     def _may_look(self) -> bool:
-        """Whether the code now running only reports, or writes to fields that are sealed."""
-        if (writes := self.reports.writes(sys._getframe())) is None:
+        """As `_is_passive`, but start again if sealing another field might make it so."""
+        if (writes := self.passive_code.writes(sys._getframe())) is None:
             return False
         fields = [x for x in writes if isinstance(x, Field) and self.of.get(x) is not SEALED]
         if not fields:
@@ -159,7 +166,7 @@ class Roles:
         if all(self.of.get(x) not in (CLOCK, STATE) and _can_seal(x) for x in fields):
             field = min(fields, key=str)
             if field not in self.of:
-                self.first(field, MISSING)
+                self.give_first_role(field, MISSING)
             self._records.add(field)
             self.unread[field]._matters()
         return False
@@ -168,7 +175,7 @@ class Roles:
 def _can_seal(field: Field) -> bool:
     """Whether every read of an attribute can be noticed, and writing to it does nothing else."""
     cls = field.kind
-    if not isinstance(cls, type) or cls.__flags__ & 1 << 8:
+    if not isinstance(cls, type) or is_immutable(cls):
         return False
     if inspect.getattr_static(cls, "__setattr__") is not object.__setattr__:
         return False
@@ -181,8 +188,6 @@ def _can_seal(field: Field) -> bool:
 def is_total(value: Any) -> bool:
     """Whether an `Unread` can stand for a value."""
     cls = type(value)
-    if cls in TOTALS:
+    if cls in _TOTALS:
         return True
-    # A sum that includes a random draw is one of our own symbolic numbers.
-    is_drawn = cls.__module__.startswith("tabgym.mdp.derivation.chance")
-    return not issubclass(cls, Enum) and (issubclass(cls, (dict, np.number)) or is_drawn)
+    return not issubclass(cls, Enum) and (issubclass(cls, (dict, np.number)) or is_symbolic(value))

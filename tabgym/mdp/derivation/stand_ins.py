@@ -10,6 +10,7 @@ import numpy as np
 from tabgym.mdp.derivation.namespaces import Field
 
 FOREVER = 2**62
+UNREAD_TEXT = "<a value that was taken for bookkeeping>"
 
 
 class Matters(BaseException):
@@ -23,8 +24,14 @@ class Unread:
     """Stands for a running total or a history, which may be added to but never looked at.
 
     Whatever is computed from it is itself, so it shows up wherever its value would have.
+
+    Args:
+        field: The field that it stands for.
+        noticed: The list to which it adds that field when it is looked at.
+        may_look: Tells whether the code now running can affect nothing.
     """
 
+    # Its own names are private, so that they hide no attribute of what it stands for.
     __slots__ = ("_field", "_is_sharing", "_may_look", "_noticed")
 
     def __init__(self, field: Field, noticed: list[Field], may_look: Callable[[], bool]) -> None:
@@ -71,7 +78,6 @@ class Unread:
     __class__ = property(_matters)
 
 
-UNREAD_TEXT = "<a value that was taken for bookkeeping>"
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor")
 _COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 for _name in _ARITHMETIC:
@@ -97,11 +103,11 @@ class Time:
     """The number of steps so far, and how long all that was asked about it stays true.
 
     Args:
-        is_idle: Tells whether the code now running can affect nothing.
+        is_passive: Tells whether the code now running can affect nothing.
     """
 
-    def __init__(self, is_idle: Callable[[], bool]) -> None:
-        self.now, self.until, self.is_idle = 0, FOREVER, is_idle
+    def __init__(self, is_passive: Callable[[], bool]) -> None:
+        self.now, self.until, self.is_passive = 0, FOREVER, is_passive
 
 
 class Clock:
@@ -119,7 +125,7 @@ class Clock:
     def value(self) -> int:
         """Return the count, which makes the run valid for this time only."""
         time = self.time
-        if time.until > time.now + 1 and not time.is_idle():
+        if time.until > time.now + 1 and not time.is_passive():
             time.until = time.now + 1
         return self.start + self.slope * time.now
 

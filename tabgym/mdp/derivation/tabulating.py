@@ -1,7 +1,7 @@
 """Turn the graph of a search into a model."""
 
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -18,7 +18,7 @@ from tabgym.support.arrays import Array, Ints
 _MAX_LISTED_PAIRS = 20_000_000
 
 
-def observation_index(space: gym.Space[Any], graph: Graph) -> Index:
+def _observation_index(space: gym.Space[Any], graph: Graph) -> Index:
     """Number the whole space if that is possible, and otherwise the observations that occur."""
     try:
         if has_at_most(space, _MAX_LISTED_PAIRS // graph.n_actions):
@@ -28,60 +28,52 @@ def observation_index(space: gym.Space[Any], graph: Graph) -> Index:
     return ListedIndex(space, graph.observations)
 
 
+class _Transitions(NamedTuple):
+    """One entry for each transition. A pair is `row * n_actions + action`."""
+
+    pair: Ints
+    next_state: Ints
+    reward: Array
+    ends: Array
+    reward_sd: Array
+    probability: Array
+
+    def take(self, which: Array) -> "_Transitions":
+        return _Transitions(*(column[which] for column in self))
+
+
 def tabulate(graph: Graph, env: gym.Env[Any, Any]) -> Model:
-    """Return the model, indexed by observation if that decides everything."""
-    index, n_actions = observation_index(env.observation_space, graph), graph.n_actions
+    """Return the model, indexed by observation if that decides everything.
+
+    It starts with a row for each item of `graph.visited`, and with nodes as next states.
+    """
+    index, n_actions = _observation_index(env.observation_space, graph), graph.n_actions
     try:
         codes = np.array([index.encode(observation) for observation in graph.observations])
     except ValueError as error:
         raise NoModelError(f"it can give an observation that is not valid: {error}") from None
     shown = codes[[node.observation for node in graph.nodes]]
     nodes, steps = np.array(graph.visited).T
-    pair, entries = _entries(graph)
-    probability, reached, reward, sd, terminated, truncated = (
-        np.fromiter(chain.from_iterable(graph.outcomes), float).reshape(-1, 6).T
-    )
-    reached, ends = reached.astype(np.int64), (terminated + truncated) > 0
-    starts = slice(graph.start.first, graph.start.stop)
+    starts = graph.outcomes[graph.start.first : graph.start.stop]
+    start_nodes = np.array([outcome.node for outcome in starts])
     masks = None
     if any(node.mask for node in graph.nodes):
         masks = np.array([node.mask or (True,) * n_actions for node in graph.nodes])[nodes]
 
-    # First as if each observation were a state.
-    rest = reward[entries], ends[entries], sd[entries]
-    merged = _merged(pair, shown[reached[entries]], *rest, probability[entries])
-    observed, size = shown[nodes], index.size
-    leader = np.zeros(size, np.int64)
-    leader[observed[::-1]] = np.arange(len(nodes))[::-1]
-    is_hidden = not _act_alike(merged, leader[observed], n_actions)
-    is_hidden = is_hidden or (masks is not None and (masks != masks[leader[observed]]).any())
-    if is_hidden:
-        # An ending leads to a state with no actions, one for each observation.
-        finals, final = np.unique(shown[reached[entries]], return_inverse=True)
+    found = _transitions(graph)
+    table = _by_observation(found, shown, nodes, masks, n_actions)
+    is_hidden, observed = table is None, None
+    if table is None:
         find = _finder(nodes, steps)
-        after = steps[pair // n_actions] + graph.is_timed
-        next_state = np.where(ends[entries], len(nodes) + final, find(reached[entries], after))
-        used = np.unique(next_state[ends[entries]])
-        next_state[ends[entries]] = len(nodes) + np.searchsorted(used, next_state[ends[entries]])
-        merged = _merged(pair, next_state, *rest, probability[entries])
-        observed = np.concatenate([observed, finals[used - len(nodes)]])
-        if len(observed) == size:
-            # The length of a policy then tells whether it is for states or for observations.
-            observed = np.append(observed, 0)
-        size, rows, first_states = len(observed), np.arange(len(nodes)), find(reached[starts], 0)
+        reached = find(found.next_state, steps[found.pair // n_actions] + graph.is_timed)
+        table, observed = _by_state(found, shown, nodes, reached, index.size)
+        size, rows, start_states = len(observed), np.arange(len(nodes)), find(start_nodes, 0)
     else:
-        source, action = np.divmod(merged[0], n_actions)
-        is_kept = leader[observed[source]] == source
-        merged = [
-            column[is_kept] for column in (observed[source] * n_actions + action, *merged[1:])
-        ]
-        order = np.argsort(merged[0], kind="stable")
-        merged = [column[order] for column in merged]
-        rows, first_states = observed, shown[reached[starts]]
+        size, rows, start_states = index.size, shown[nodes], shown[start_nodes]
 
-    pair, next_state, reward, ends, sd, chance = merged
+    pair, next_state, reward, ends, sd, chance = table
     chance = chance / np.bincount(pair, chance)[pair]
-    start = np.bincount(first_states, probability[starts], size)
+    start = np.bincount(start_states, [outcome.probability for outcome in starts], size)
     variance = np.bincount(pair, chance * sd**2, size * n_actions).reshape(size, n_actions)
     model = Model(
         size,
@@ -90,11 +82,11 @@ def tabulate(graph: Graph, env: gym.Env[Any, Any]) -> Model:
         start / start.sum(),
         observation_space=env.observation_space,
         action_space=env.action_space,
-        observed=observed if is_hidden else None,
+        observed=observed,
         reward_sd=np.sqrt(variance) if variance.any() else None,
         states=index,
     )
-    model.is_derived, model.has_hidden_state = True, bool(is_hidden)
+    model.is_derived, model.has_hidden_state = True, is_hidden
     model.neglected, model.time_limit = graph.neglected, graph.time_limit
     if masks is not None:
         model.masks = np.ones((size, n_actions), bool)
@@ -102,8 +94,39 @@ def tabulate(graph: Graph, env: gym.Env[Any, Any]) -> Model:
     return model
 
 
-def _entries(graph: Graph) -> tuple[Ints, Ints]:
-    """For each transition, its pair in terms of `graph.visited` and its outcome."""
+def _by_observation(
+    found: _Transitions, shown: Ints, nodes: Ints, masks: Array | None, n_actions: int
+) -> _Transitions | None:
+    """The transitions between observations, or None if rows that look alike act differently."""
+    observed = shown[nodes]
+    # The first row with each observation leads the others, and must act as they do.
+    _, first, group = np.unique(observed, return_index=True, return_inverse=True)
+    leader = first[group]
+    table = _merged(found._replace(next_state=shown[found.next_state]))
+    has_other_masks = masks is not None and (masks != masks[leader]).any()
+    if has_other_masks or not _act_alike(table, leader, n_actions):
+        return None
+    row, action = np.divmod(table.pair, n_actions)
+    table = table._replace(pair=observed[row] * n_actions + action).take(leader[row] == row)
+    return table.take(np.argsort(table.pair, kind="stable"))
+
+
+def _by_state(
+    found: _Transitions, shown: Ints, nodes: Ints, reached: Ints, n_observations: int
+) -> tuple[_Transitions, Ints]:
+    """The transitions to the rows `reached`, and the observation of each state."""
+    # An ending leads to a state with no actions, one for each observation.
+    finals, final = np.unique(shown[found.next_state[found.ends]], return_inverse=True)
+    reached[found.ends] = len(nodes) + final
+    observed = np.concatenate([shown[nodes], finals])
+    if len(observed) == n_observations:
+        # The length of a policy then tells whether it is for states or for observations.
+        observed = np.append(observed, 0)
+    return _merged(found._replace(next_state=reached)), observed
+
+
+def _transitions(graph: Graph) -> _Transitions:
+    """Every outcome of every legal action in each row of `graph.visited`."""
     found: list[int] = []
     for row, (node, step) in enumerate(graph.visited):
         for action in graph.legal_actions(node):
@@ -113,10 +136,14 @@ def _entries(graph: Graph) -> tuple[Ints, Ints]:
     pair, first, counts = np.array(found).reshape(-1, 3).T
     if counts.sum() > 4 * limits.MAX_TRANSITIONS:
         raise NoModelError(f"it has {counts.sum():,} transitions, counting each step separately")
-    return pair.repeat(counts), _ranges(first, counts)
+    outcomes = np.fromiter(chain.from_iterable(graph.outcomes), float).reshape(-1, 6)
+    probability, node, reward, sd, terminated, truncated = outcomes[_ranges(first, counts)].T
+    ends = terminated + truncated > 0
+    return _Transitions(pair.repeat(counts), node.astype(np.int64), reward, ends, sd, probability)
 
 
 def _ranges(first: Ints, counts: Ints) -> Ints:
+    """The ranges with these starts and lengths, one after another."""
     return np.asarray(np.arange(counts.sum()) + (first - counts.cumsum() + counts).repeat(counts))
 
 
@@ -133,18 +160,20 @@ def _finder(nodes: Ints, steps: Ints) -> Any:
     return find
 
 
-def _merged(*columns: Array) -> list[Array]:
-    """Sort by all columns but the last, which is added up where the others are equal."""
+def _merged(columns: _Transitions) -> _Transitions:
+    """Sort the transitions, and add up the probabilities of those that are otherwise equal."""
     order = np.lexsort(columns[-2::-1])
     *keys, chance = (column[order] for column in columns)
     is_new = np.ones(len(order), bool)
     is_new[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
-    return [*(key[is_new] for key in keys), np.add.reduceat(chance, np.flatnonzero(is_new))]
+    return _Transitions._make(
+        [*(key[is_new] for key in keys), np.add.reduceat(chance, np.flatnonzero(is_new))]
+    )
 
 
-def _act_alike(merged: list[Array], leader: Ints, n_actions: int) -> bool:
+def _act_alike(merged: _Transitions, leader: Ints, n_actions: int) -> bool:
     """Whether each row has the same outcomes as its leader."""
-    row, action = np.divmod(merged[0], n_actions)
+    row, action = np.divmod(merged.pair, n_actions)
     counts = np.bincount(row, minlength=len(leader))
     if (counts != counts[leader]).any():
         return False

@@ -2,6 +2,7 @@
 
 from tabgym.mdp.sheets.headings import Columns, Layout
 from tabgym.mdp.sheets.labels import read_labels
+from tabgym.mdp.sheets.rewards import read_rewards
 from tabgym.mdp.sheets.sheet import Sheet
 from tabgym.mdp.sheets.sources import is_csv, open_sheet
 from tabgym.mdp.sheets.values import read_flags, read_numbers
@@ -15,4 +16,5 @@ __all__ = [
     "read_flags",
     "read_labels",
     "read_numbers",
+    "read_rewards",
 ]

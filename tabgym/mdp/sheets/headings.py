@@ -1,7 +1,7 @@
 """Tell from its heading what each column holds."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tabgym.support import checks
@@ -13,6 +13,7 @@ USUAL_HEADINGS = {
     "state": "state s obs observation from fromstate currentstate",
     "action": "action a act decision",
     "reward": "reward r rew",
+    "cost": "cost",
     "next_state": "nextstate sp s' state' s2 ns snext nexts statenext newstate nextobs obsnext "
     "nextobservation sprime to tostate",
     "probability": "probability p prob pr chance",
@@ -23,6 +24,8 @@ USUAL_HEADINGS = {
     "step": "step t timestep stepid stepno stepnumber",
 }
 _ROLES = {heading: role for role, usual in USUAL_HEADINGS.items() for heading in usual.split()}
+# These may span several columns, whose cells then make a tuple.
+LABELS = ("state", "action", "next_state", "episode")
 
 
 class Layout(NamedTuple):
@@ -33,6 +36,11 @@ class Layout(NamedTuple):
     optional: tuple[str, ...]
     hint: str = ""  # Ends the message about a missing column.
 
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """Every role. A cost may stand in for the reward."""
+        return (*self.required, *self.optional, "cost")
+
 
 def usual_role(heading: Any) -> str | None:
     """The role that a heading names, in the singular or the plural."""
@@ -40,50 +48,88 @@ def usual_role(heading: Any) -> str | None:
     return _ROLES.get(plain) or (_ROLES.get(plain.removesuffix("s")) if len(plain) > 3 else None)
 
 
-def find_roles(headings: Sequence[Any], layout: Layout, columns: Columns) -> dict[str, int]:
-    """The position of the column for each role that has one. `columns` overrides the usual."""
-    roles, chosen = layout.required + layout.optional, _by_role(columns, headings, layout)
-    taken = {_plain(heading) for heading in chosen.values() if heading is not None}
+def find_roles(headings: Sequence[Any], layout: Layout, columns: Columns) -> dict[str, list[int]]:
+    """The positions of the columns for each role that has any. `columns` overrides the usual."""
+    chosen = _by_role(columns, headings, layout)
+    taken = {_plain(heading) for named in chosen.values() for heading in named}
     free = [None if _plain(heading) in taken else usual_role(heading) for heading in headings]
-    positions = {}
-    for role in roles:
-        if role not in chosen:
-            found = [i for i, usual in enumerate(free) if usual == role]
-        elif chosen[role] is None:
-            found = []
+    positions: dict[str, list[int]] = {}
+    for role in layout.roles:
+        if role in chosen:
+            found = [_only(_matches(name, headings), headings, role) for name in chosen[role]]
+        elif role in free and not (role == "cost" and "reward" in positions):
+            found = [_only([i for i, usual in enumerate(free) if usual == role], headings, role)]
         else:
-            found = [i for i, heading in enumerate(headings) if heading == chosen[role]] or [
-                i for i, heading in enumerate(headings) if _plain(heading) == _plain(chosen[role])
-            ]
-            if not found:
-                raise ValueError(f"there is no column {chosen[role]!r} among {_listed(headings)}")
-        if len(found) > 1:
-            raise ValueError(
-                f"the columns {_listed([headings[i] for i in found])} could each be the {role}: "
-                f"rename one, or choose with columns={{{role!r}: heading}}"
-            )
+            continue
+        if len(set(found)) < len(found):
+            raise ValueError(f"the {role} has a column twice in {_listed(chosen[role])}")
         if found:
-            positions[role] = found[0]
-        elif role in layout.required:
-            raise ValueError(
-                f"there is no column {role!r} among {_listed(headings)}: a {layout.kind} needs "
-                f"{', '.join(layout.required)}; rename one, or give columns={{{role!r}: heading}}"
-                f"{layout.hint}"
-            )
+            positions[role] = found
+    _require_roles(positions, headings, layout)
     return positions
 
 
-def _by_role(columns: Columns, headings: Sequence[Any], layout: Layout) -> dict[str, Any]:
+def _matches(name: Any, headings: Sequence[Any]) -> list[int]:
+    found = [i for i, heading in enumerate(headings) if heading == name] or [
+        i for i, heading in enumerate(headings) if _plain(heading) == _plain(name)
+    ]
+    if not found:
+        raise ValueError(f"there is no column {name!r} among {_listed(headings)}")
+    return found
+
+
+def _only(found: list[int], headings: Sequence[Any], role: str) -> int:
+    if len(found) > 1:
+        raise ValueError(
+            f"the columns {_listed([headings[i] for i in found])} could each be the {role}: "
+            f"rename one, or choose with columns={{{role!r}: heading}}"
+        )
+    return found[0]
+
+
+def _require_roles(
+    positions: Mapping[str, list[int]], headings: Sequence[Any], layout: Layout
+) -> None:
+    for role in layout.required:
+        if role not in positions and not (role == "reward" and "cost" in positions):
+            costs = ". If less is better, give columns={'cost': heading}" * (role == "reward")
+            raise ValueError(
+                f"there is no column {role!r} among {_listed(headings)}: a {layout.kind} needs "
+                f"{', '.join(layout.required)}; rename one, or give columns={{{role!r}: heading}}"
+                f"{costs}{layout.hint}"
+            )
+    before, after = ([headings[i] for i in positions[role]] for role in ("state", "next_state"))
+    if len(before) != len(after):
+        raise ValueError(
+            f"the state is in {_listed(before)}, but the next_state is in {_listed(after)}: "
+            "name as many columns for each, in the same order"
+        )
+
+
+def _by_role(columns: Columns, headings: Sequence[Any], layout: Layout) -> dict[str, list[Any]]:
+    """The user's `columns`, checked, as the headings of each role."""
     if columns is not None and not isinstance(columns, Mapping):
         raise TypeError(f"columns must be like {{'state': 'condition'}}, not {columns!r}")
-    chosen, present = {}, set(map(_plain, headings))
+    chosen: dict[str, list[Any]] = {}
+    present = set(map(_plain, headings))
     for role, heading in (columns or {}).items():
         # `DataFrame.rename` has it the other way round.
-        if _plain(role) in present and _plain(heading) not in present and usual_role(heading):
+        is_reversed = _plain(role) in present and _plain(heading) not in present
+        if is_reversed and isinstance(heading, str) and usual_role(heading):
             role, heading = heading, role
-        roles = layout.required + layout.optional
-        chosen[checks.choice("key of columns", usual_role(role) or role, roles)] = heading
+        role = checks.choice("key of columns", usual_role(role) or role, layout.roles)
+        named = chosen.setdefault(role, [])
+        named += [heading] if isinstance(heading, tuple) and heading in headings else each(heading)
+        if len(named) > 1 and role not in LABELS:
+            raise ValueError(f"the {role} is one column: choose one of {_listed(named)}")
     return chosen
+
+
+def each(named: Any) -> list[Any]:
+    """The headings in a value of `columns`, which is one heading, several or None."""
+    if isinstance(named, Iterable) and not isinstance(named, str):
+        return list(named)
+    return [] if named is None else [named]
 
 
 def _plain(heading: Any) -> str:

@@ -4,20 +4,22 @@ import csv
 import itertools
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tabgym.mdp.sheets.headings import Columns, Layout, find_roles, usual_role
-from tabgym.mdp.sheets.sheet import Sheet
+from tabgym.mdp.sheets.headings import LABELS, Columns, Layout, each, find_roles, usual_role
+from tabgym.mdp.sheets.sheet import Sheet, keys_of
 
 MAX_ROWS, MAX_BYTES = 50_000_000, 2_000_000_000
 # A title and notes may stand above the headings.
 MOST_TITLE_ROWS, LONGEST_HEADING_ROW = 20, 100_000
+MOST_UNNAMED_COLUMNS = 6
 SEPARATORS = ",;\t|"
-LABELS = ("state", "action", "next_state", "episode")
+# The headings, the positions of each role among them, and the column at each position.
+Found = tuple[Sequence[Any], dict[str, list[int]], Any]
 
 
 def is_csv(value: Any) -> bool:
@@ -27,20 +29,28 @@ def is_csv(value: Any) -> bool:
 
 def open_sheet(source: Any, layout: Layout, columns: Columns) -> Sheet:
     """Read the columns that a layout names, leaving out rows that are blank."""
+    import pandas as pd
+
     if isinstance(source, (str, os.PathLike)):
         name = os.fspath(source)
-        frame, separator = _from_file(name, layout, columns)
+        (headings, positions, cells), separator = _from_file(name, layout, columns)
     else:
         name, separator = f"the {layout.kind}", ""
-        frame = _from_memory(source, layout, columns)
-    if frame["reward"].isna().any():
+        headings, positions, cells = _from_memory(source, layout, columns)
+    named = {role: [headings[i] for i in found] for role, found in positions.items()}
+    keys = [key for role in named for key in keys_of(role, named[role])]
+    used = list(itertools.chain(*positions.values()))
+    frame = pd.DataFrame({key: cells[i] for key, i in zip(keys, used, strict=True)}, copy=False)
+    # This quick test spares most sheets a copy.
+    if frame["reward" if "reward" in named else "cost"].isna().any():
         frame = frame.dropna(how="all")
     if frame.empty:
         raise ValueError(f"{name} is empty")
-    return Sheet(frame, name, separator)
+    others = {headings[i]: cells[i] for i in cells if i not in used}
+    return Sheet(frame, name, named, others, separator)
 
 
-def _from_file(path: str, layout: Layout, columns: Columns) -> tuple[Any, str]:
+def _from_file(path: str, layout: Layout, columns: Columns) -> tuple[Found, str]:
     import pandas as pd
 
     if Path(path).stat().st_size > MAX_BYTES:
@@ -60,7 +70,7 @@ def _from_file(path: str, layout: Layout, columns: Columns) -> tuple[Any, str]:
                 names=range(len(headings)),
                 index_col=False,
                 # Labels stay as they were typed. Categories would turn 007 into 7.
-                dtype={i: object for role, i in positions.items() if role in LABELS},
+                dtype={i: object for role in LABELS for i in positions.get(role, ())},
                 keep_default_na=False,
                 na_values=[""],
                 skipinitialspace=True,
@@ -80,7 +90,7 @@ def _from_file(path: str, layout: Layout, columns: Columns) -> tuple[Any, str]:
         raise ValueError(f"{path}: {error}") from None
     _require_few(len(frame))
     frame.index += above + 2
-    return frame[list(positions.values())].set_axis(list(positions), axis=1), separator
+    return (headings, positions, frame), separator
 
 
 def _heading_row(path: str, columns: Columns) -> tuple[int, str, list[str]]:
@@ -89,24 +99,25 @@ def _heading_row(path: str, columns: Columns) -> tuple[int, str, list[str]]:
         lines = [file.readline(LONGEST_HEADING_ROW) for _ in range(MOST_TITLE_ROWS + 1)]
     if not "".join(lines).strip():
         raise ValueError("the file is empty")
-    named = {str(name).casefold() for item in dict(columns or {}).items() for name in item}
+    given = dict(columns or {})
+    named = {str(name).casefold() for role in given for name in (role, *each(given[role]))}
 
     def likeness(reading: tuple[int, str, list[str]]) -> tuple[int, bool]:
+        """Three known headings are proof enough, and one alone may be a word in a title."""
         cells = {cell.strip().casefold() for cell in reading[2]}
-        known = len(
-            {usual_role(cell) or cell for cell in cells if usual_role(cell) or cell in named}
-        )
-        return (min(known, 3) if known > 1 else 0), len(cells) > 3
+        known = {usual_role(cell) or cell for cell in cells if usual_role(cell) or cell in named}
+        return (min(len(known), 3) if len(known) > 1 else 0), len(cells) > 3
 
     readings = (
         (above, separator, cells)
         for separator in SEPARATORS
         for above, cells in enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     )
+    # Of readings that are equally good, the highest in the file wins.
     return max(sorted(readings, key=lambda reading: reading[0]), key=likeness)
 
 
-def _from_memory(source: Any, layout: Layout, columns: Columns) -> Any:
+def _from_memory(source: Any, layout: Layout, columns: Columns) -> Found:
     import pandas as pd
 
     if not isinstance(source, Iterable):
@@ -119,14 +130,17 @@ def _from_memory(source: Any, layout: Layout, columns: Columns) -> Any:
     if headings is None and not isinstance(source, Mapping):
         source, columns = _from_rows(source, layout, columns)
     headings = list(source if headings is None else headings)
-    cells = {
-        role: source[headings[position]]
-        for role, position in find_roles(headings, layout, columns).items()
-    }
-    if len(set(map(len, cells.values()))) > 1:
+    positions = find_roles(headings, layout, columns)
+    cells = {i: source[headings[i]] for found in positions.values() for i in found}
+    length, *other_lengths = set(map(len, cells.values()))
+    if other_lengths:
         raise ValueError(f"the columns of the {layout.kind} differ in length")
-    _require_few(len(cells["state"]))
-    return pd.DataFrame({role: _series(column) for role, column in cells.items()}, copy=False)
+    _require_few(length)
+    for i, column in enumerate(source[heading] for heading in headings):
+        is_flat = isinstance(column, list) or getattr(column, "ndim", 0) == 1
+        if is_flat and len(column) == length:
+            cells[i] = column
+    return headings, positions, {i: _series(column) for i, column in cells.items()}
 
 
 def _from_rows(source: Any, layout: Layout, columns: Columns) -> tuple[dict[Any, Any], Columns]:
@@ -138,12 +152,13 @@ def _from_rows(source: Any, layout: Layout, columns: Columns) -> tuple[dict[Any,
     if len(rows) == 0:
         raise ValueError(f"the {layout.kind} is empty")
     fields = getattr(rows[0], "_fields", ())
-    if fields and (columns or set(layout.required) <= set(map(usual_role, fields))):
+    named = {"reward" if role == "cost" else role for role in map(usual_role, fields)}
+    if fields and (columns or set(layout.required) <= named):
         rows = [row._asdict() for row in rows]
     if isinstance(rows[0], Mapping):
         headings = dict.fromkeys(itertools.chain.from_iterable(rows))
         return {heading: [row.get(heading) for row in rows] for heading in headings}, columns
-    roles = (layout.required + layout.optional)[:6]
+    roles = (layout.required + layout.optional)[:MOST_UNNAMED_COLUMNS]
     for number, row in enumerate(rows[:1] if is_array else rows):
         if not (hasattr(row, "__len__") and len(layout.required) <= len(row) <= len(roles)):
             raise ValueError(

@@ -45,6 +45,7 @@ def read_numbers(sheet: Sheet, role: str) -> Floats:
 
 
 def _tidied(text: str) -> str:
+    """Drop currency signs and the spaces or apostrophes between thousands, and lead with any -."""
     text = normalize("NFKC", text)
     text = re.sub(r"[$€£¥]|^\s+|\s+$|(?<=\d)[\s'\u2019](?=\d{3}(?!\d))", "", text).replace("−", "-")
     # Accountants bracket a loss, or put its minus last.
@@ -53,7 +54,7 @@ def _tidied(text: str) -> str:
 
 def _decimal_mark(sheet: Sheet, role: str, cells: list[Any]) -> str:
     """The column's decimal mark. A number such as 1,250 does not show it, so others must."""
-    usual, other = ",." if sheet.separator == ";" else ".,"
+    usual, other = sheet.marks
     grouped = re.compile(rf"[-+]?[1-9]\d{{0,2}}[{other}]\d{{3}}")
     texts = [cell if isinstance(cell, str) else "" for cell in cells]
     unclear = np.array([bool(grouped.fullmatch(text)) for text in texts])

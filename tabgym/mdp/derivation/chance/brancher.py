@@ -1,5 +1,6 @@
-"""Hands out generators that take every branch, and explores the runs that draw from them."""
+"""Hand out generators that take every branch, and explore the runs that draw from them."""
 
+import math
 import random
 import sys
 from collections.abc import Callable, Hashable
@@ -10,15 +11,15 @@ import numpy as np
 
 from tabgym.errors import NoModelError
 from tabgym.mdp.derivation.chance.float_calls import FloatCalls
-from tabgym.mdp.derivation.chance.global_sources import diverted
-from tabgym.mdp.derivation.chance.loops import LoopWatcher
-from tabgym.mdp.derivation.chance.search import Search
-from tabgym.mdp.derivation.chance.source import Source
-from tabgym.mdp.derivation.chance.stand_ins import (
+from tabgym.mdp.derivation.chance.generators import (
     BranchingGenerator,
     BranchingRandom,
     BranchingRandomState,
 )
+from tabgym.mdp.derivation.chance.global_sources import diverted
+from tabgym.mdp.derivation.chance.loops import LoopWatcher
+from tabgym.mdp.derivation.chance.paths import PathSearch
+from tabgym.mdp.derivation.chance.source import Source
 from tabgym.mdp.derivation.chance.tree import Tree
 
 _GLOBAL_NAMES = {-1: "np.random", -2: "the random module", -3: "a new generator with no seed"}
@@ -35,13 +36,14 @@ class Brancher:
 
     def __init__(self, max_paths: int = 200_000) -> None:
         self.max_paths = max_paths
-        self._search: Search | None = None
+        self._search: PathSearch | None = None
+        self._sources: dict[int, Source] = {}
         self._watcher = LoopWatcher()
         self._float_calls = FloatCalls()
 
     def generator(self, stream: int) -> np.random.Generator:
         """A stand-in for a Generator. Stream 0 is the environment's `np_random`."""
-        return BranchingGenerator(self._source(stream, "a generator other than np_random", 0))
+        return BranchingGenerator(self._source(stream))
 
     def legacy(self, stream: int) -> np.random.RandomState:
         """A stand-in for a RandomState."""
@@ -56,7 +58,12 @@ class Brancher:
         stand_ins = self.legacy(-1), self.python(-2), self.generator(-3)
         return diverted(*stand_ins, lambda: self._search is not None and not _is_importing())
 
-    def explore(self, run: Callable[[], Any], snapshot: Callable[[], Hashable]) -> Tree:
+    def explore(
+        self,
+        run: Callable[[], Any],
+        snapshot: Callable[[], Hashable],
+        most_leaves: float = math.inf,
+    ) -> Tree:
         """Call `run` once for each way that its draws can fall.
 
         Args:
@@ -64,30 +71,42 @@ class Brancher:
                 ended early by a BaseException, which it must let through.
             snapshot: Gives a picture of the environment's present state. It is called in the
                 middle of a run, at draws that are made in a loop.
+            most_leaves: Stop at this many results. They can all occur, but their probabilities
+                and the rest of such a tree mean nothing.
 
         Raises:
             NoModelError: If the draws cannot be followed exactly, or have too many ways.
         """
         for joins, count_tries in _ATTEMPTS:
-            self._search = search = Search(
+            self._search = search = PathSearch(
                 snapshot, self._watcher, self.max_paths, joins, count_tries
             )
             try:
                 with self._float_calls:
-                    tree = search.explore(run)
+                    tree = search.explore(run, most_leaves)
             except NoModelError:
                 if search.wants_float is None or not self._float_calls.add(search.wants_float):
                     raise
-                tree = self.explore(run, snapshot)
+                tree = self.explore(run, snapshot, most_leaves)
             finally:
                 self._search = None
             if tree is not None:
                 return tree
         raise NoModelError("a loop of random draws never ends")
 
-    def _source(self, stream: int, name: str, replayed: int | None = None) -> Source:
-        why_not = f"the environment draws from {_GLOBAL_NAMES.get(stream, name)}"
-        return Source(lambda: self._search, stream, None if stream == replayed else why_not)
+    def paths_left(self) -> int:
+        """How many more runs the exploration under way needs, at least."""
+        return len(self._search.pending) if self._search else 0
+
+    def first_line(self, stream: int) -> str | None:
+        """Where the environment first drew from a stream."""
+        return self._sources[stream].first_line
+
+    def _source(self, stream: int, unreplayable_kind: str | None = None) -> Source:
+        name = _GLOBAL_NAMES.get(stream, unreplayable_kind)
+        why_not = name and f"the environment draws from {name}"
+        self._sources[stream] = Source(lambda: self._search, stream, why_not)
+        return self._sources[stream]
 
 
 def _is_importing() -> bool:

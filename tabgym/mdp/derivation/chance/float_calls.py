@@ -10,13 +10,13 @@ import gc
 from types import CodeType, FunctionType
 from typing import Any
 
-from tabgym.mdp.derivation.chance.noisy import Noisy
+from tabgym.mdp.derivation.chance.real_numbers import RandomReal
 
 _NAME = "<float that keeps noise>"
 
 
 def _keep_noise(value: Any = 0.0, /) -> Any:
-    return value if type(value) is Noisy else float(value)
+    return value if type(value) is RandomReal else float(value)
 
 
 class FloatCalls:

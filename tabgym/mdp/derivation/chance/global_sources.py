@@ -13,15 +13,13 @@ import numpy as np
 
 from tabgym.errors import NoModelError
 from tabgym.mdp.derivation.chance.loops import Opaque
-from tabgym.mdp.derivation.chance.outside import (
+from tabgym.mdp.derivation.chance.system_inputs import (
     CALENDARS,
     Calendar,
     no_unseeded_random,
-    outside_inputs,
+    system_inputs,
 )
 
-# The modules' functions are replaced for all threads, so derivations take turns.
-_TURN = threading.RLock()
 _PYTHON: Any = random.random.__self__  # type: ignore[attr-defined]
 _NUMPY: Any = np.random.mtrand._rand
 _DATE_LIBRARIES = ("dateutil", "matplotlib", "numpy", "pandas", "tabgym")
@@ -84,6 +82,7 @@ def diverted(
         legacy: The stand-in for `np.random.*`.
         python: The stand-in for `random.*`.
         fresh: The stand-in for what `np.random.default_rng()` gives without a seed.
+        is_exploring: Tells whether the environment's own code is running.
     """
     default_rng = np.random.default_rng
     stand_ins = {
@@ -92,12 +91,12 @@ def diverted(
         id(np.random.sample): legacy.random,
         id(np.random.ranf): legacy.random,
     }
-    stand_ins |= outside_inputs()
+    stand_ins |= system_inputs()
     for module, real, stand_in in ((np.random, _NUMPY, legacy), (random, _PYTHON, python)):
         for name, function in vars(module).items():
             if type(function) in _METHODS and getattr(function, "__self__", None) is real:
                 stand_ins[id(function)] = getattr(stand_in, name)
-    with _TURN, ExitStack() as undo:
+    with ExitStack() as undo:
         sources = _Sources(is_exploring)
         undo.enter_context(no_unseeded_random(sources.applies))
         for names in _namespaces():
@@ -120,7 +119,7 @@ def diverted(
 
 
 def _divert_calendars(names: dict[str, Any], sources: _Sources, undo: ExitStack) -> None:
-    """The libraries that work with dates need the real classes, as pickle does."""
+    """Replace `datetime` in a module, unless it is a library that needs the real classes."""
     package = str(names.get("__name__")).partition(".")[0]
     if package in sys.stdlib_module_names or package in _DATE_LIBRARIES:
         return

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from tabgym.mdp.derivation.chance.bytecode import ForLoop, can_loop, outline_of, value_of
+from tabgym.mdp.derivation.chance.outlines import ForLoop, can_loop, outline_of, value_of
 
 # A count of tries with at least this many to go is first supposed never to reach its limit.
 _MANY_TRIES = 30

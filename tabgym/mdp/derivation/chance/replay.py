@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tabgym.compiler import Compilable, unchecked
-from tabgym.mdp.derivation.chance.noisy import Variable
+from tabgym.mdp.derivation.chance.real_numbers import Variable
 from tabgym.mdp.derivation.chance.tree import (
     BETA,
     BINOMIAL,

@@ -11,9 +11,10 @@ import numpy as np
 from tabgym.errors import NoModelError
 from tabgym.mdp.derivation.chance import tree
 from tabgym.mdp.derivation.chance.loops import Opaque
-from tabgym.mdp.derivation.chance.noisy import Noisy, Variable
-from tabgym.mdp.derivation.chance.search import NEGLIGIBLE, Search, users_line
+from tabgym.mdp.derivation.chance.paths import NEGLIGIBLE, PathSearch
+from tabgym.mdp.derivation.chance.real_numbers import RandomReal, Variable
 from tabgym.mdp.derivation.chance.tree import Draw
+from tabgym.mdp.derivation.users_line import users_line
 
 _CERTAIN = (1.0,)
 # Finding a draw is quicker than making one, and the same object is quick to compare.
@@ -25,22 +26,29 @@ class Source(Opaque):
 
     Args:
         current: Gives the search under way.
+        stream: Its number, which is negative for a global generator.
         why_not: Why a replay cannot make this stream's draws, if it cannot.
+
+    Attributes:
+        first_line: Where the environment first drew from it.
     """
 
     def __init__(
-        self, current: Callable[[], Search | None], stream: int, why_not: str | None
+        self, current: Callable[[], PathSearch | None], stream: int, why_not: str | None
     ) -> None:
         self.current, self.stream, self.why_not = current, stream, why_not
+        self.first_line: str | None = None
 
-    def search(self) -> Search:
+    def search(self) -> PathSearch:
         """The search under way, which notes that this stream was drawn from."""
         search = self.current()
         if search is None:
-            raise NoModelError(f"a random draw is made outside reset and step ({users_line()})")
-        search.tree.streams.add(self.stream)
-        if self.why_not is not None:
-            search.cannot_replay(self.why_not)
+            raise NoModelError(f"a random draw is made outside reset and step, at {users_line()}")
+        if self.stream not in search.tree.streams:
+            search.tree.streams.add(self.stream)
+            self.first_line = self.first_line or users_line()
+            if self.why_not is not None:
+                search.tree.why_not = search.tree.why_not or f"{self.why_not}, at {self.first_line}"
         return search
 
     def unknown(self, name: str) -> NoReturn:
@@ -83,7 +91,7 @@ class Source(Opaque):
         """The number of successes in n trials."""
         return self.count(tree.BINOMIAL, index(n), p)
 
-    def random(self) -> Noisy:
+    def random(self) -> RandomReal:
         """A uniform number from 0 up to 1."""
         return self._real(tree.RANDOM, (), None)
 
@@ -116,16 +124,16 @@ class Source(Opaque):
 
     def _real(
         self, kind: int, parameters: tuple[float, ...], moments: tuple[float, float] | None
-    ) -> Noisy:
+    ) -> RandomReal:
         search = self.search()
         variable = Variable(search, moments)
         search.branch(_draw(kind, parameters, search.registers), _CERTAIN)
         search.registers += 1
-        return Noisy(variable, variable)
+        return RandomReal(variable, variable)
 
 
 def _real_number(value: Any) -> Any:
-    return value if type(value) is Noisy else float(value)
+    return value if type(value) is RandomReal else float(value)
 
 
 def _scale(value: Any) -> float:

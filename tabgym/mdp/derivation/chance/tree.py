@@ -1,6 +1,6 @@
 """The draws of one `reset` or `step`, as a graph whose ends are its results."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 # Draws that pick a child. MASKED is the way that a shuffle draws an integer.
@@ -34,12 +34,6 @@ class Leaf:
         self.probability = probability
         self.result = result
         self.noise: Any = None
-
-    def __getitem__(self, place: int) -> Any:
-        return (self.probability, self.result)[place]
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.probability, self.result))
 
     def __repr__(self) -> str:
         return f"Leaf({self.probability!r}, {self.result!r})"

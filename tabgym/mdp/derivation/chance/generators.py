@@ -129,7 +129,7 @@ class _NumPyMethods(StandIn):
 
     def _distinct(self, count: int, wanted: int, chances: Any, shuffle: bool) -> list[int]:
         if wanted > (count if chances is None else np.count_nonzero(chances)):
-            raise ValueError("Cannot take a larger sample than population when replace is False")
+            raise ValueError(f"there are not {wanted} different items to choose from")
         found: list[int] = []
         if chances is not None:
             while len(found) < wanted:
@@ -263,7 +263,7 @@ class BranchingRandom(StandIn, random.Random):
         if counts is not None:
             pool = [x for x, count in zip(population, counts, strict=True) for _ in range(count)]
         if not 0 <= k <= len(pool):
-            raise ValueError("Sample larger than population or is negative")
+            raise ValueError(f"a sample of {k} cannot be taken from {len(pool)} items")
         self._source.search().require_few(math.perm(len(pool), min(k, 20)))
         left = list(pool)
         return [left.pop(self._source.below(len(left))) for _ in range(k)]

@@ -12,14 +12,16 @@ from tabgym.mdp.derivation.freezing import ANY, Freezer
 from tabgym.mdp.derivation.graph import Mask
 from tabgym.mdp.derivation.heap import Heap
 from tabgym.mdp.derivation.results import copy_of
-from tabgym.mdp.derivation.rig import Subject, joined, real_streams
+from tabgym.mdp.derivation.subject import Subject, joined, real_streams
+from tabgym.mdp.derivation.thawing import Thawer
 
 
-class Tether:
+class Handover:
     """Ties a derivation to one environment, which may not be the one that it was derived from."""
 
     def __init__(self, derivation: Derivation, subject: Subject) -> None:
         self._derivation, self._graph, self._subject = derivation, derivation.graph, subject
+        self._streams: list[Any] = []
         index = derivation.model.states
         shown = np.array([index.encode(observation) for observation in self._graph.observations])
         self.follower = Follower(self._graph, shown)
@@ -30,16 +32,17 @@ class Tether:
 
     def take_over(self, observation: Any, steps: int | None) -> Follower:
         """Put the follower where the environment is: so many steps into an episode, or in none."""
-        follower, freezer = self.follower, self._freezer
-        freezer.streams = real_streams(freezer.heap, self._subject.layers[-1])
+        follower = self.follower
+        self._streams = real_streams(self._heap, self._subject.layers[-1])
         stream = min(self._graph.streams, default=0)
-        if stream and len(freezer.streams) != self._derivation.n_streams:
+        if stream and len(self._streams) != self._derivation.n_streams:
             raise NotCompilableError("a seeded reset changes which generators the environment has")
-        follower.rng = freezer.streams[stream]
+        follower.rng = self._streams[stream]
         if not isinstance(follower.rng, np.random.Generator):
             follower.rng = follower.rng.np_random
         if steps is not None:
-            key = freezer.freeze(ANY), self._derivation.model.states.encode(observation)
+            state = Freezer(self._heap, self._derivation.roles, self._streams).freeze(ANY)
+            key = state, self._derivation.model.states.encode(observation)
             if key not in self._nodes:
                 raise NotCompilableError("the environment is in a state that its model lacks")
             follower.node, follower.steps = self._nodes[key], steps
@@ -50,11 +53,11 @@ class Tether:
         graph = self._graph
         node = graph.nodes[self.follower.node]
         self._derivation.roles.time.now = self.follower.steps
-        self._freezer.thaw_for_real(graph.states[node.state])
+        thawer = Thawer(self._heap, self._derivation.roles, self._streams)
+        thawer.thaw_for_real(graph.states[node.state])
         return copy_of(graph.observations[node.observation]), node.mask
 
     @cached_property
-    def _freezer(self) -> Freezer:
+    def _heap(self) -> Heap:
         with joined(self._subject.layers):
-            heap = Heap(self._subject.layers, self._derivation.changing)
-        return Freezer(heap, self._derivation.roles, [])
+            return Heap(self._subject.layers, self._derivation.changing)

@@ -2,6 +2,7 @@
 
 import dis
 import inspect
+import sys
 from functools import lru_cache
 from itertools import pairwise
 from types import CodeType, FrameType
@@ -11,6 +12,8 @@ _JUMPS = frozenset(dis.hasjrel + dis.hasjabs)
 _NO_WAY_ON = ("RETURN_VALUE", "RETURN_CONST", "RAISE_VARARGS", "RERAISE", "JUMP_FORWARD")
 _FILLERS = ("EXTENDED_ARG", "PRECALL", "PUSH_NULL", "NOP", "NOT_TAKEN", "TO_BOOL")
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+# A running `for` loop keeps its iterator on the stack, and from Python 3.15 an index as well.
+_FOR_HEIGHT = 2 if sys.version_info >= (3, 15) else 1
 
 
 class Step(NamedTuple):
@@ -67,10 +70,14 @@ class Outline:
                 if step.offset > offset:
                     break
                 height, before = depth.get(step.offset), self.steps[index - 1]
+                if height is not None and before.offset < step.offset:
+                    # A statement may begin with an instruction that has no step, as a call does.
+                    skipped = range(before.offset + 1, step.offset)
+                    height = min(depth.get(place, height) for place in (*skipped, step.offset))
                 if height is not None and index and before.offset == step.offset:
                     # This is the second half of a joined instruction.
                     height += 1 if before.name == "LOAD_FAST" else -1
-                if height == len(self.fors_at(step.offset)):
+                if height == _FOR_HEIGHT * len(self.fors_at(step.offset)):
                     start = index
             self._statements[offset] = start
         return self._statements[offset]
@@ -198,4 +205,6 @@ def _steps_of(found: dis.Instruction) -> list[Step]:
         return [Step(offset, f"{v}_FAST", n) for v, n in zip(verbs, names, strict=False)]
     if name == "BINARY_OP":
         value = found.argrepr.rstrip("=")
-    return [Step(offset, name.replace("SMALL_INT", "CONST"), value, found.opcode in _JUMPS)]
+    if name in ("LOAD_SMALL_INT", "LOAD_COMMON_CONSTANT"):
+        name = "LOAD_CONST"
+    return [Step(offset, name, value, found.opcode in _JUMPS)]

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from tabgym.mdp.derivation.chance.search import Search
+from tabgym.mdp.derivation.chance.paths import PathSearch
 from tabgym.mdp.derivation.chance.tree import COMPARE, Draw
 
 # A uniform draw is a whole number of steps of 1 / GRID.
@@ -23,11 +23,11 @@ Operator = Callable[[Any, Any], Any]
 
 
 class Variable:
-    """One real draw. A uniform one is known to lie from `low` up to `high`, in units of 1."""
+    """One real draw. A uniform one is known to lie from `low` up to `high`."""
 
     __slots__ = ("high", "is_uniform", "leaf", "low", "moments", "register", "search")
 
-    def __init__(self, search: Search, moments: tuple[float, float] | None) -> None:
+    def __init__(self, search: PathSearch, moments: tuple[float, float] | None) -> None:
         self.search, self.leaf, self.register = search, search.leaf, search.registers
         self.moments, self.is_uniform = moments, moments is None
         self.low, self.high = 0.0, 1.0
@@ -58,7 +58,7 @@ def _division(
     return Draw(COMPARE, inside, register) if inside else None, edges, chances, passed
 
 
-class Noisy:
+class RandomReal:
     """An affine function of real draws, kept as the arithmetic that made it.
 
     Attributes:
@@ -90,7 +90,7 @@ class Noisy:
 
     def refuse(self, use: str = "used as a plain number") -> NoReturn:
         """End the derivation, naming the line that needs the number itself."""
-        self.variable.search.refuse(f"a continuous random number is {use}; {_ADVICE}")
+        self.variable.search.refuse(f"a continuous random number is {use}", _ADVICE)
 
     def _require_fresh(self) -> None:
         if self.variable.leaf is not self.variable.search.leaf or self.variable.search.top is None:
@@ -101,20 +101,20 @@ class Noisy:
         if kind is np.ndarray:
             results = [self._combine(op, x, reflected) for x in other.flat]
             return np.array(results, object).reshape(other.shape)[()]
-        if kind is not Noisy and not issubclass(kind, _NUMBERS):
+        if kind is not RandomReal and not issubclass(kind, _NUMBERS):
             return NotImplemented
         self._require_fresh()
-        if kind is Noisy:
+        if kind is RandomReal:
             other._require_fresh()
-        if op is operator.mul and kind is Noisy:
+        if op is operator.mul and kind is RandomReal:
             self.refuse("multiplied by another")
-        if op is operator.truediv and (reflected or kind is Noisy):
+        if op is operator.truediv and (reflected or kind is RandomReal):
             self.refuse("divided by")
         if kind in (np.float32, np.float16, np.longdouble):
             self.variable.search.cannot_replay(f"noise is worked out in {kind.__name__}")
-        operand = other.formula if kind is Noisy else other
+        operand = other.formula if kind is RandomReal else other
         pair = (operand, self.formula) if reflected else (self.formula, operand)
-        return Noisy((op, *pair), self.variable)
+        return RandomReal((op, *pair), self.variable)
 
     def _uniform(self, use: str) -> tuple[Variable, tuple[Any, ...]]:
         """Its only draw, which must be uniform, and the arithmetic done to that."""
@@ -140,7 +140,7 @@ class Noisy:
             return not variable.count_reached([other])
         if other is self:
             return op(0, 0)
-        if kind is Noisy:
+        if kind is RandomReal:
             self.refuse("compared with another")
         if kind is not np.ndarray and not issubclass(kind, _NUMBERS):
             return NotImplemented
@@ -226,7 +226,7 @@ class Noisy:
         self.variable.search.wants_float = sys._getframe(1).f_code
         self.refuse()
 
-    def _same(self, *_: Any) -> "Noisy":
+    def _same(self, *_: Any) -> "RandomReal":
         return self
 
     def _plain(self, *_: Any) -> NoReturn:
@@ -270,7 +270,7 @@ def split_reward(reward: Any) -> tuple[float, float]:
     """The mean and standard deviation of any reward. Its noise is noted for the replay."""
     if type(reward) is np.ndarray and reward.dtype == object:
         reward = reward.item()
-    if type(reward) is not Noisy:
+    if type(reward) is not RandomReal:
         return float(reward), 0.0
     reward.variable.leaf.noise = reward.formula
     return float(reward.mean), reward.sd

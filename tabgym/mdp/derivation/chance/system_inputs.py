@@ -10,7 +10,8 @@ from typing import Any, NoReturn
 
 from tabgym.errors import NoModelError
 from tabgym.mdp.derivation.chance.loops import Opaque
-from tabgym.mdp.derivation.chance.search import users_line
+from tabgym.mdp.derivation.chance.real_numbers import RandomReal
+from tabgym.mdp.derivation.users_line import users_line
 
 
 class _TimeOfDay(Opaque):
@@ -22,7 +23,7 @@ class _TimeOfDay(Opaque):
         return self
 
     def _refuse(self, *_: Any) -> NoReturn:
-        raise NoModelError(f"what happens depends on the time of day ({users_line()})")
+        raise NoModelError(f"what happens depends on the time of day, at {users_line()}")
 
     def __format__(self, _: str) -> str:
         return "0"
@@ -35,6 +36,11 @@ class _TimeOfDay(Opaque):
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _same
     __truediv__ = __rtruediv__ = __floordiv__ = __mod__ = __round__ = __call__ = _same
     __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __bool__ = __int__ = __float__ = _refuse
+
+
+def is_symbolic(value: Any) -> bool:
+    """Whether a value stands for a real number that is not known: a draw or the time of day."""
+    return type(value) in (RandomReal, _TimeOfDay)
 
 
 class Calendar(Opaque):
@@ -64,12 +70,12 @@ CALENDARS = {id(datetime), id(datetime.datetime), id(datetime.date)}
 
 def _refuse_entropy(*_: Any) -> NoReturn:
     raise NoModelError(
-        f"the system's randomness cannot be followed ({users_line()}); "
+        f"the system's randomness cannot be followed, at {users_line()}; "
         "draw from self.np_random instead"
     )
 
 
-def outside_inputs() -> dict[int, Callable[..., Any]]:
+def system_inputs() -> dict[int, Callable[..., Any]]:
     """The stand-in for each such function, by its id."""
     clocks = time.time, time.time_ns, time.perf_counter, time.perf_counter_ns, time.monotonic
     return {id(os.urandom): _refuse_entropy} | dict.fromkeys(map(id, clocks), _TimeOfDay)

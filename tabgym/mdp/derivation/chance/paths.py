@@ -2,7 +2,6 @@
 
 import math
 import sys
-import sysconfig
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from types import CodeType, FrameType
@@ -13,14 +12,12 @@ import numpy as np
 from tabgym.errors import NoModelError
 from tabgym.mdp.derivation.chance.loops import LoopWatcher, Visit, position_of
 from tabgym.mdp.derivation.chance.tree import COMPARE, Draw, Leaf, Node, Tree
+from tabgym.mdp.derivation.users_line import users_line
 
 NEGLIGIBLE = 1e-17
 _MOST_NEGLECTED = 1e-12
 _MOST_DRAWS = 5000
-_LIBRARIES = (
-    *("tabgym.mdp.derivation", "numpy", "secrets", "uuid"),
-    *("gymnasium.spaces", "gymnasium.utils.seeding", "gymnasium.envs.toy_text.utils"),
-)
+_UNREPEATABLE = "the same state and the same draws led to different draws, so some state is hidden"
 
 
 class _Abandon(BaseException):
@@ -28,28 +25,26 @@ class _Abandon(BaseException):
 
 
 # A path to follow, the junction before it, the probability of its part since that junction, and the
-# probability by which an endless loop is cut off. A plain tuple is the quickest to make.
+# probability of reaching it, which cuts off an endless loop. A plain tuple is the quickest to make.
 _Way = tuple[tuple[tuple[Node, int], ...], int, float, float]
 _START: _Way = (), 0, 1.0, 1.0
 
 
-def users_line() -> str:
-    """The file and line of the innermost code that is not a library's."""
-    frame = sys._getframe(1)
-    while frame.f_back is not None and (
-        str(frame.f_globals.get("__name__")).startswith(_LIBRARIES)
-        or frame.f_code.co_filename == f"{sysconfig.get_path('stdlib')}/random.py"
-    ):
-        frame = frame.f_back
-    return f"{frame.f_code.co_filename}, line {frame.f_lineno}"
-
-
-class Search:
+class PathSearch:
     """One exploration. Draws where paths can meet are junctions, and the start is junction 0.
 
     Args:
+        snapshot: Gives a picture of the environment in the middle of a run.
+        watcher: Tells which loops a draw is made in.
+        max_paths: The most paths that there may be.
         joins: Whether to join paths that come to the same position in a loop.
         count_tries: Whether a count of tries with a far limit is part of that position.
+
+    Attributes:
+        links: (from, to, probability) for each way between two junctions.
+        tails: (junction, probability) for each way that is left out as negligible.
+        script: The (draw, child) pairs that the present run repeats before it takes new branches.
+        top: The frame that calls the runs, while there are any.
     """
 
     def __init__(
@@ -76,11 +71,13 @@ class Search:
         self.wants_float: CodeType | None = None  # The code that asked for a draw as a float.
         self.visits: list[Visit] = []
 
-    def explore(self, run: Callable[[], Any]) -> Tree | None:
-        """Follow every path. Give None if the way that loops were joined proves untrue."""
+    def explore(self, run: Callable[[], Any], most_leaves: float) -> Tree | None:
+        """Follow the paths. Give None if the way that loops were joined proves untrue."""
         self.top: FrameType | None = sys._getframe()
         try:
             while self.pending:
+                if len(self.tree.leaves) >= most_leaves:
+                    return self.tree
                 self._follow(self.pending.popleft(), run)
         finally:
             self.top, self.visits = None, []
@@ -221,12 +218,12 @@ class Search:
     def cannot_replay(self, reason: str) -> None:
         """Note that a replay would not make the same draws."""
         if self.tree.why_not is None:
-            self.tree.why_not = f"{reason} ({users_line()})"
+            self.tree.why_not = f"{reason}, at {users_line()}"
 
-    def refuse(self, reason: str) -> NoReturn:
+    def refuse(self, reason: str, advice: str = "") -> NoReturn:
         """End the search with a NoModelError, whatever the environment catches."""
         if not self.abandoned:
-            self.refusal = f"{reason} ({users_line()})"
+            self.refusal = f"{reason}, at {users_line()}" + (advice and f"; {advice}")
         if self.top is None:
             raise NoModelError(self.refusal or reason)
         self._abandon()
@@ -234,9 +231,6 @@ class Search:
     def _abandon(self) -> NoReturn:
         self.abandoned = True
         raise _Abandon
-
-
-_UNREPEATABLE = "the same state and the same draws led to different draws, so some state is hidden"
 
 
 def _all_lead_to(ends: set[int], links: list[tuple[int, int, float]], count: int) -> bool:

@@ -1,75 +1,32 @@
-"""Fit an environment with other generators for a while, and leave it exactly as it was."""
+"""Run an environment with other generators for a while, and leave it exactly as it was."""
 
 import copy
 import csv
 import io
 import math
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from tabgym.mdp.derivation.chance import Brancher
-from tabgym.mdp.derivation.chance.global_sources import undiverted
-from tabgym.mdp.derivation.heap import Heap, Slot, pickled
+from tabgym.mdp.derivation.chance import Brancher, undiverted
+from tabgym.mdp.derivation.contents import pickled
+from tabgym.mdp.derivation.heap import Heap, Slot
 from tabgym.mdp.derivation.isolation import Refusal, Sink, Untouchable
 from tabgym.mdp.derivation.kinds import GENERATORS, SHARED
 from tabgym.mdp.derivation.namespaces import Field, put
+from tabgym.mdp.derivation.subject import Subject, generator_in, real_streams
 
 
-class Subject(NamedTuple):
-    """What a model is derived of.
-
-    Attributes:
-        layers: The wrappers that may change the dynamics, outermost first, then the environment.
-        options: What `reset` is given.
-        obeys_masks: Whether an action that `info["action_mask"]` forbids is not legal.
-    """
-
-    layers: Sequence[Any]
-    options: dict[str, Any] | None
-    obeys_masks: bool
-
-    def reset(self) -> Any:
-        """Begin an episode."""
-        if self.options is None:
-            return self.layers[0].reset()
-        return self.layers[0].reset(options=copy.deepcopy(self.options))
-
-
-@contextmanager
-def joined(layers: Sequence[Any]) -> Iterator[None]:
-    """Have each layer call the next directly, with no window."""
-    edits = [(outer, "env", inner) for outer, inner in pairwise(layers)]
-    if vars(layers[-1]).get("render_mode") == "human":
-        edits.append((layers[-1], "render_mode", None))
-    originals = [(layer, name, vars(layer)[name]) for layer, name, _ in edits]
-    try:
-        for layer, name, value in edits:
-            vars(layer)[name] = value
-        yield
-    finally:
-        for layer, name, value in originals:
-            vars(layer)[name] = value
-
-
-def real_streams(heap: Heap, core: Any) -> list[Any]:
-    """The environment's generators by number. One that does not exist yet is its owner."""
-    found = [getattr(core, "_np_random", None) or core]
-    found += [_generator_in(slot) for slot in heap.generators]
-    found += [getattr(owner, "_np_random", None) or owner for owner in heap.seeded]
-    return list({id(x): x for x in found if id(x) not in SHARED}.values())
-
-
-class Rig:
+class BorrowedEnv:
     """Runs the user's own objects, not copies, so that closures and globals still refer to them.
 
     Attributes:
         changing: The fields that `reset` or `step` has been seen to change.
-        heap: All the rest.
+        heap: All that it reaches, but for what the changing fields hold.
+        streams: The generators that it has been given, by number.
     """
 
     def __init__(self, subject: Subject) -> None:
@@ -96,14 +53,14 @@ class Rig:
 
     @contextmanager
     def branching(self, brancher: Brancher) -> Iterator[None]:
-        """Fit generators that take every branch."""
+        """Give it generators that take every branch, and undo all that it does meanwhile."""
         makers = brancher.generator, brancher.legacy, brancher.python
         with brancher.global_sources(), self._fitted(*makers):
             yield
 
     @contextmanager
     def seeded(self) -> Iterator[None]:
-        """Fit real generators, each seeded with its number."""
+        """Give it real generators, each seeded with its number, and undo all that it does."""
         random.seed(10_001)
         np.random.seed(10_002)  # noqa: NPY002
         with self._fitted(np.random.default_rng, np.random.RandomState, random.Random):
@@ -122,7 +79,7 @@ class Rig:
         self.streams = list(fitted.values())
         try:
             for slot in whole.generators:
-                value, real = undiverted(slot.space[slot.name]), _generator_in(slot)
+                value, real = undiverted(slot.space[slot.name]), generator_in(slot)
                 new = SHARED.get(id(real)) or fitted[id(real)]
                 slot.space[slot.name] = new if value is real else getattr(new, value.__name__)
             for owner in whole.seeded:
@@ -139,6 +96,7 @@ class Rig:
                 raise
 
     def _set_foreign_objects_aside(self) -> list[tuple[Slot, Any, bytes | None]]:
+        """Replace what cannot be undone. Return each copy made, with its slot and its contents."""
         copies = []
         for slot in self._whole.foreign:
             thing = slot.space[slot.name]
@@ -153,8 +111,3 @@ class Rig:
                 copies.append((slot, substitute, pickled(substitute)))
             put(slot.space, slot.name, substitute)
         return copies
-
-
-def _generator_in(slot: Slot) -> Any:
-    value = undiverted(slot.space[slot.name])
-    return value if isinstance(value, GENERATORS) else value.__self__

@@ -18,8 +18,8 @@ _PACKAGE = __name__.rpartition(".")[0]
 _GO_BETWEENS = {f"{_PACKAGE}.{name}" for name in ("namespaces", "roles", "stand_ins")}
 
 
-class Reports:
-    """Knows the places in an environment's code where any value would do."""
+class PassiveCode:
+    """Knows the places in an environment's code that decide nothing, so any value would do."""
 
     def __init__(self) -> None:
         self._codes: list[CodeType] = []
