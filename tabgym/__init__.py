@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from tabgym.experiments import Results as Results
     from tabgym.experiments import compare as compare
     from tabgym.grading.conformance import check_agent as check_agent
-    from tabgym.grading.grader import grade as grade
+    from tabgym.grading.grading import grade as grade
     from tabgym.loading import load as load
     from tabgym.mdp import MDP as MDP
     from tabgym.parts.policies import epsilon_greedy as epsilon_greedy
@@ -47,7 +47,7 @@ _HOMES = {
     "estimate_mdp": "training.sampling",
     "evaluate": "training.loop",
     "evaluate_policy": "planning",
-    "grade": "grading.grader",
+    "grade": "grading.grading",
     "load": "loading",
     "play": "viewer",
     "recommend": "advice",

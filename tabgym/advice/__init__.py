@@ -1,4 +1,4 @@
-"""From a log of past decisions to a policy, with an honest account of its value."""
+"""From a log of past decisions to a policy, with an estimate of its value and an interval."""
 
 from tabgym.advice.advice import Advice
 from tabgym.advice.recommending import recommend

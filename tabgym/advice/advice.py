@@ -9,6 +9,7 @@ import numpy as np
 from tabgym.advice.choosing import ENOUGH_ROWS
 from tabgym.mdp.saving import describe_labels, rebuild_labels
 from tabgym.parts.decisions import Decisions
+from tabgym.support import display
 from tabgym.support.arrays import Floats, Ints
 from tabgym.support.files import FilePath, read_archive, refusing_damage, write_archive
 from tabgym.support.tables import frame_of, plain_number
@@ -16,7 +17,7 @@ from tabgym.support.tables import frame_of, plain_number
 if TYPE_CHECKING:
     import pandas as pd
 
-FIGURES = ("value", "interval", "logged_value", "gamma")
+FIGURES = ("value", "interval", "logged_value", "gamma", "assumptions")
 TABLES = ("policy", "v", "counts")
 LABELS = ("state_labels", "action_labels")
 
@@ -31,9 +32,12 @@ class Advice(Decisions):
         logged_value: The same estimate for the policy that made the log.
         gamma: The discount.
         policy: An action index for each state, or -1 where the log has no rows.
-        v: Each state's value in the estimated model, or NaN. Unlike `value`, it includes luck.
+        v: Each state's value in the estimated model, or NaN. These tend to be too high,
+            since the actions that were lucky in the log get chosen. `value` corrects for that.
         counts: The number of rows of each state and action, (S, A).
-        state_labels, action_labels: What the log calls each state and action, by index.
+        state_labels: What the log calls each state, by index.
+        action_labels: What the log calls each action, by index.
+        assumptions: A line for each thing that was assumed in reading the log.
     """
 
     value: float
@@ -45,29 +49,44 @@ class Advice(Decisions):
     counts: Ints
     state_labels: Sequence[Any]
     action_labels: Sequence[Any]
+    assumptions: str = ""
 
     def act(self, obs: Any) -> Any:
-        """Return the advised action. A state in which nothing was logged raises ValueError."""
+        """Return the advised action, as the log labels it.
+
+        Args:
+            obs: A state, as the log labels it. One in which nothing was logged raises ValueError.
+        """
         state = self.find_state(obs)
         if state is None or self.policy[state] < 0:
+            example = self.state_labels[int(np.argmax(self.policy >= 0))]
             raise ValueError(
                 f"the log has no action in state {obs!r}, so nothing is known there: keep to your "
-                f"current practice. Its states are labelled like {self.state_labels[0]!r}"
+                f"current practice. Its states are labelled like {example!r}"
             )
         return super().act(obs)
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return each state's advice, the `count` of rows behind it, and its `basis` in words."""
-        usual = np.where(self.policy < 0, -1, self.counts.argmax(axis=1))
-        count = self._count()
-        usual = np.where(count == self.counts.max(axis=1), self.policy, usual)
-        cases = [self.policy < 0, count < ENOUGH_ROWS, usual == self.policy]
+        """Return a pandas table with the advised `action` and the `value` of each `state`.
+
+        `count` is the number of rows behind that action, and `visits` the number for the state.
+        `usual_action` is the one that was logged most. `basis` says how the advice stands to it:
+        "as usual", "change", "little data" or "no data".
+        """
+        return self._rows(slice(None))
+
+    def _rows(self, states: slice) -> "pd.DataFrame":
+        policy, counts = self.policy[states], self.counts[states]
+        count = self._rows_behind()[states]
+        usual = np.where(policy < 0, -1, counts.argmax(axis=1))
+        usual = np.where(count == counts.max(axis=1), policy, usual)
+        cases = [policy < 0, count < ENOUGH_ROWS, usual == policy]
         return frame_of(
-            state=list(self.state_labels),
-            action=self._named(self.policy),
-            value=self.v,
+            state=list(self.state_labels[states]),
+            action=self._named(policy),
+            value=self.v[states],
             count=count,
-            visits=self.counts.sum(axis=1),
+            visits=counts.sum(axis=1),
             usual_action=self._named(usual),
             basis=np.select(cases, ["no data", "little data", "as usual"], "change").tolist(),
         )
@@ -75,11 +94,11 @@ class Advice(Decisions):
     @property
     def notes(self) -> list[str]:
         """What a reader should know before relying on the advice."""
-        is_known, notes = self.policy >= 0, []
+        is_known, notes = self.policy >= 0, self.assumptions.splitlines()
         total = f"of {len(is_known):,} states"
         if self.interval[0] <= self.logged_value:
             notes.append("the interval does not rule out that the logged policy is as good")
-        if thin := (is_known & (self._count() < ENOUGH_ROWS)).sum():
+        if thin := (is_known & (self._rows_behind() < ENOUGH_ROWS)).sum():
             notes.append(f"in {thin:,} {total} the advice rests on fewer than {ENOUGH_ROWS} rows")
         if unknown := (~is_known).sum():
             notes.append(f"in {unknown:,} {total} no action was logged, so there is no advice")
@@ -96,14 +115,22 @@ class Advice(Decisions):
         return "\n".join([*lines, *(f"Note: {note}." for note in self.notes)])
 
     def save(self, path: FilePath) -> None:
-        """Write the advice to one file, for `tabgym.load`."""
+        """Write the advice to one file, for `tabgym.load`.
+
+        Args:
+            path: The file to write, which is replaced if it exists.
+        """
         content = {name: getattr(self, name) for name in FIGURES}
         content |= {name: describe_labels(getattr(self, name)) for name in LABELS}
         write_archive(path, "advice", content, {name: getattr(self, name) for name in TABLES})
 
     @classmethod
     def load(cls, path: FilePath) -> "Advice":
-        """Return the advice that `save` wrote."""
+        """Return the advice that `save` wrote.
+
+        Args:
+            path: The file to read.
+        """
         content, arrays = read_archive(path, "advice")
         with refusing_damage(path):
             content |= {name: rebuild_labels(content[name]) for name in LABELS}
@@ -113,8 +140,9 @@ class Advice(Decisions):
         low, high = map(plain_number, self.interval)
         return f"<Advice: value={plain_number(self.value)} ({low} to {high})>"
 
-    def _count(self) -> Ints:
-        return self.counts[np.arange(len(self.policy)), self.policy]
+    def _html_table(self) -> str:
+        return display.table(self._rows(slice(display.SHOWN_ROWS)), len(self.policy), "state")
 
-    def _named(self, actions: Ints) -> list[Any]:
-        return [None if action < 0 else self.action_labels[action] for action in actions.tolist()]
+    def _rows_behind(self) -> Ints:
+        """The number of rows in which each state's advised action was taken."""
+        return self.counts[np.arange(len(self.policy)), self.policy]

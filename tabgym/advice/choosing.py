@@ -1,4 +1,4 @@
-"""Choose a policy that pays for each departure from the usual action with evidence."""
+"""Choose a policy that departs from the usual action only where enough rows support it."""
 
 import numpy as np
 
@@ -27,7 +27,8 @@ def cautious_payoff(evidence: Evidence, logged: Valuation) -> Floats:
     deviation = np.sqrt((squares + ENOUGH_ROWS * pooled) / (counts + ENOUGH_ROWS - 1))
     rows, most_rows = counts.clip(1), most.clip(1)
     added_error = deviation * (rows**-0.5 - most_rows**-0.5)
-    # They can also miss a rare disaster, so each pair gets a row of its action's worst surprise.
+    # A few rows can also miss a rare disaster, so each pair is charged as if one of its rows had
+    # fallen as far below the mean as any row of that action did.
     added_risk = logged.spread.drop.max(axis=0) * (1 / rows - 1 / most_rows)
     # Leaving the log must never be attractive, so it counts as the worst state in it.
     payoff = evidence.payoff(logged.v[evidence.visits > 0].min())

@@ -31,6 +31,14 @@ class Evidence:
     """A log's estimated model. Tables have a row for each state and a column for each action.
 
     Rewards are divided by `unit`, so that nothing computed here depends on their scale.
+
+    Attributes:
+        counts, visits: The number of rows of each pair, and of each state.
+        starts: The number of episodes that began in each state.
+        reward: Each pair's mean reward.
+        moves: Each pair's chance of going on to each state that has rows, as (S * A, S).
+        ending: Each pair's chance of ending the episode.
+        leaving: Each pair's chance of "leaving the log", which is going on to a state with no rows.
     """
 
     def __init__(self, log: Log, gamma: float) -> None:
@@ -47,7 +55,7 @@ class Evidence:
         self.visits: Ints = self.counts.sum(axis=1)
         self.reward: Floats = self._totals(self._rewards) / self.counts.clip(1)
         self.reward_range = float(self._rewards.min()), float(self._rewards.max())
-        self.starts: Ints = np.bincount(log.state[log.is_first], minlength=n_states)
+        self.starts: Ints = np.bincount(log.starts, minlength=n_states)
         self._estimate_moves()
 
     @property

@@ -22,8 +22,13 @@ def recommend(log: Any, gamma: float = 0.99, columns: Mapping[str, Any] | None =
 
     Args:
         log: A CSV path, a DataFrame or rows, each with a state, action, reward and next state.
+            A cost may stand in for the reward.
         gamma: The discount, at most 0.999999.
-        columns: Headings that are not the usual ones, as in `{"state": "condition"}`.
+        columns: Headings that are not the usual ones, as in `{"state": "condition"}`. A list
+            of headings makes a tuple of a state, a next state or an action.
+
+    Returns:
+        The policy, with its estimated value, a 95% interval and the logged policy's value.
     """
     if (gamma := checks.number("gamma", gamma, 0, 1)) > MOST_GAMMA:
         raise ValueError(
@@ -49,6 +54,7 @@ def recommend(log: Any, gamma: float = 0.99, columns: Mapping[str, Any] | None =
         counts=evidence.counts,
         state_labels=steps.state_labels,
         action_labels=steps.action_labels,
+        assumptions=steps.assumptions,
     )
 
 

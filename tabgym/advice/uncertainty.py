@@ -14,6 +14,7 @@ from tabgym.support.arrays import Floats, Ints
 NORMAL_QUANTILE = 1.96
 # Each pair is given this much of a row with the worst outcome logged, and of one with the best.
 IMAGINED_ROWS = 0.2
+# Luck is measured with this many draws of noise, or with one past this many states.
 REDRAWS, MANY_STATES = 5, 1000
 
 
@@ -30,6 +31,7 @@ def estimate(
     leaves = evidence.gamma * (uses * evidence.leaving).sum()
 
     def margin(extreme: float, bound: float) -> float:
+        """One side of the interval, from that side's extreme outcome and most extreme value."""
         one_row = uses * np.abs(extreme - spread.mean) / rows
         # Imagined rows have gamma-distributed weights, with these first three cumulants.
         mean, second, third = (IMAGINED_ROWS * (one_row**k).sum() for k in (1, 2, 3))
@@ -53,10 +55,13 @@ def _luck(
 ) -> float:
     """How much choosing overrates a policy: add noise, choose again, and total the noise chosen."""
     rng, gains = np.random.default_rng(0), []
+    # Draws are dealt by each pair's figures, so that what the pairs are called makes no difference.
+    figures = np.reshape([errors, payoff, evidence.counts], (3, -1)).round(9)
+    turn = np.lexsort(figures).argsort().reshape(errors.shape)
     # The noise of many states averages out within one draw.
     for _ in range(REDRAWS if len(policy) <= MANY_STATES else 1):
         # No resample of a pair's rows could beat the best of them.
-        noise = (errors * rng.standard_normal(errors.shape)).clip(-headroom, headroom)
+        noise = (errors * rng.standard_normal(errors.size)[turn]).clip(-headroom, headroom)
         # Opposite draws cancel exactly wherever the choice is not in doubt.
         for signed in (noise, -noise):
             chosen, equations = improve(evidence, payoff + signed, policy)

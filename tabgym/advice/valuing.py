@@ -10,6 +10,8 @@ class Valuation:
     """A policy's estimated values, and the spread of the rows behind them.
 
     Attributes:
+        table: The policy, as the share of each action in each state.
+        equations: Its Bellman equations.
         beyond: The value given to states without rows. By default it is that of an average row.
         v: The value of each state.
         value: The mean of `v` over the logged starts.

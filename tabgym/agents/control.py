@@ -1,16 +1,20 @@
 """The base of agents that learn action values, and the vocabulary that their rules use."""
 
-from typing import ClassVar, Unpack
+from typing import Any, ClassVar, Unpack
 
 import numpy as np
 
 from tabgym.agents.base import ALL, Space
+from tabgym.agents.overrides import is_current
 from tabgym.agents.protocol import Dial, Learned
 from tabgym.agents.value_learner import ValueLearner, ValueOptions
-from tabgym.parts.explorers import make_explorer
+from tabgym.parts.explorers import Explorer, make_explorer
 from tabgym.parts.policies import epsilon_greedy
 from tabgym.schedules import Schedule
 from tabgym.support.arrays import Bools, Floats, Ints
+
+# The methods through which a subclass can change what the agent does.
+_BEHAVIOUR = {"pick_action", "best_action", "random_action"}
 
 
 class ControlOptions(ValueOptions, total=False):
@@ -28,7 +32,9 @@ def _exploration(keyword: str, doc: str) -> property:
         return agent.explorer.schedule.setting() if agent.explorer.keyword == keyword else None
 
     def select(agent: "Control", setting: float | Schedule) -> None:
-        agent.explorer = make_explorer(agent.n_actions, **{keyword: setting})
+        explorer = make_explorer(agent.n_actions, **{keyword: setting})
+        agent.require_usable(explorer)
+        agent.explorer = explorer
 
     return property(get, select, doc=doc)
 
@@ -36,21 +42,34 @@ def _exploration(keyword: str, doc: str) -> property:
 class Control(ValueLearner):
     """An agent that learns `q` and acts on it. A rule of your own subclasses it and writes `learn`.
 
-    It also takes `alpha`, `gamma`, `initial_value`, `seed` and `max_states`.
+    At most one of `epsilon`, `temperature` and `ucb` may be given, as a number or a schedule.
 
     Args:
-        epsilon: Explore ε-greedily. This is the default, with ε = 0.1.
-        temperature: Explore by softmax instead.
-        ucb: Explore by upper confidence bounds instead, with this c.
+        observation_space: The environment's observation space.
+        action_space: The environment's action space.
+        epsilon: The ε of ε-greedy exploration. This is the default way, with ε = 0.1.
+        temperature: The temperature of softmax exploration.
+        ucb: The c of exploration by upper confidence bounds.
+        **options: `alpha` is the step size, as a number or a schedule, and most agents default to 1
+            / visits^0.6. `gamma` is the discount, by default 0.99. `initial_value` is what the
+            values start at: a number, an array, or "random" for numbers within ±0.01. `seed` and
+            `max_states` are as for `Agent`.
     """
 
     saved_settings: ClassVar[tuple[str, ...]] = ("epsilon", "temperature", "ucb")
     saved_state: ClassVar[tuple[str, ...]] = ("_q", "explorer", "held_back")
     per_state: ClassVar[tuple[str, ...]] = ("q", "held_back")
 
+    # Whether `pick_chances` was written for the way that this class picks its actions.
+    _knows_chances: ClassVar[bool] = True
+
     epsilon = _exploration("epsilon", "The exploration rate. Setting it makes the agent ε-greedy.")
     temperature = _exploration("temperature", "Setting it makes the agent explore by softmax.")
     ucb = _exploration("ucb", "Setting it makes the agent explore by upper confidence bounds.")
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls._knows_chances = is_current(cls, "pick_chances", _BEHAVIOUR)
 
     def __init__(
         self,
@@ -75,7 +94,7 @@ class Control(ValueLearner):
 
     @q.setter
     def q(self, table: Floats) -> None:
-        if table is self._q:  # After `self.q -= x`.
+        if table is self._q:  # `self.q -= x` assigns the same table back.
             return
         self._q = self.own_copy("q", table)
         if self._q.shape == self.legal.shape:
@@ -84,11 +103,14 @@ class Control(ValueLearner):
             self.held_back[:] = False
             self.start_from_q()
 
+    def require_usable(self, explorer: Explorer) -> None:
+        """Refuse a way of exploring that this agent cannot follow."""
+
     def start_from_q(self) -> None:
         """Bring any other tables into line with a `q` that has just been assigned."""
 
     def action_value_tables(self) -> list[Floats]:
-        """`q`, and any other tables of action values that it acts on or learns from."""
+        """Return `q`, and any other tables of action values that it acts on or learns from."""
         return [self._q]
 
     @property
@@ -98,6 +120,23 @@ class Control(ValueLearner):
 
     def pick_action(self, state: int) -> int:
         return self.explorer.draw(self, self._q, state)
+
+    def pick_chances(self, state: int) -> Floats:
+        """Return the probability that `pick_action` gives to each action.
+
+        A subclass that changes how actions are picked must define this too, if its rule uses
+        `expected_value` or importance sampling. The next call may overwrite the array.
+        """
+        return self.explorer.distribution(self, self._q, state)
+
+    def _behavior_chances(self, state: int) -> Floats:
+        if not self._knows_chances:
+            raise NotImplementedError(
+                "this rule needs the chance of each action, but the agent's class has changed how "
+                "actions are picked: define pick_chances(state) to return those chances, or use a "
+                "rule that samples the next action, as Sarsa does with next_value"
+            )
+        return self.pick_chances(state)
 
     def pick_greedy_action(self, state: int) -> int:
         return self.best_action(self._q, state, self.greedy_rng)
@@ -120,10 +159,10 @@ class Control(ValueLearner):
         dial = Dial(explorer.symbol, explorer.parameter(self, state), explorer.highest, fix_at)
         return super().tuning_dials(state) | {"exploration": dial}
 
-    # The vocabulary of rules.
+    # The vocabulary of rules, in which states and actions are indices.
 
     def step_size(self, state: int, action: int) -> float:
-        """α for this pair."""
+        """Return α for this pair."""
         return self.alpha_at(self.visits[state, action])
 
     def move_toward(self, state: int, action: int, target: float) -> None:
@@ -131,19 +170,23 @@ class Control(ValueLearner):
         self.move_in(self._q, state, action, target)
 
     def move_in(self, values: Floats, state: int, action: int, target: float) -> None:
-        """`move_toward` for an agent with more than one table."""
+        """Do what `move_toward` does, in another table of action values."""
         old, alpha = float(values[state, action]), self.step_size(state, action)
         values[state, action] = old + alpha * (target - old)
         if self._notes.is_on:
             self._notes.add(state, action, old, alpha, target, values[state, action])
 
     def max_value(self, state: int) -> float:
-        """max Q(S, ·) over the legal actions."""
+        """Return max Q(S, ·) over the legal actions."""
         return self.masking.largest(self._q, state)
 
     def expected_value(self, state: int) -> float:
-        """Σ π(a | S) Q(S, a) under the policy that the agent behaves by."""
-        chances, total = self.explorer.distribution(self, self._q, state), 0.0
+        """Return Σ π(a | S) Q(S, a) under the policy that the agent behaves by.
+
+        Raises:
+            NotImplementedError: A subclass overrides `pick_action`, but not `pick_chances`.
+        """
+        chances, total = self._behavior_chances(state), 0.0
         for action in range(self.n_actions):
             total += chances[action] * self._q[state, action]
         return total
@@ -154,16 +197,16 @@ class Control(ValueLearner):
         return float(self._q[next_state, self.next_action])
 
     def greedy_chance(self, state: int, action: int) -> float:
-        """The probability that the greedy policy takes this action."""
+        """Return the probability that the greedy policy takes this action."""
         top = self.max_value(state)
         if self._q[state, action] != top or not self.masking.allows(state, action):
             return 0.0
         return 1.0 / self.masking.count_ties(self._q, state, top)
 
     def best_action(self, values: Floats, state: int, rng: np.random.Generator) -> int:
-        """A legal action of the highest value, drawn uniformly from those that tie."""
+        """Return a legal action of the highest value, drawn uniformly from those that tie."""
         return self.masking.best_action(values, state, rng)
 
     def random_action(self, state: int, rng: np.random.Generator) -> int:
-        """A legal action, drawn uniformly."""
+        """Return a legal action, drawn uniformly."""
         return self.masking.random_action(state, rng)

@@ -4,11 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from tabgym.agents.dyna.dyna_q_plus import usual_kappa
 from tabgym.compiler import declared
 from tabgym.parts import learned_model, traces
 from tabgym.support.arrays import Array
+from tabgym.support.user_code import is_ours
 
 _EXPLORERS = {"EpsilonGreedy": "epsilon", "Softmax": "temperature", "UpperConfidence": "ucb"}
+_PARTS = ("Traces", "Trajectory", "Samples", "Memory", "LearnedModel", "PriorityQueue")
 
 
 def migrated(cls: type, attributes: dict[str, Any], arrays: dict[str, Array]) -> dict[str, Any]:
@@ -17,7 +20,10 @@ def migrated(cls: type, attributes: dict[str, Any], arrays: dict[str, Array]) ->
 
 
 class _Migration:
-    """Takes the attributes that tabgym gave an agent. Those that are left are its own."""
+    """Takes the attributes that tabgym gave an agent. Those that are left are its own.
+
+    A method that is named after a class runs for each agent of that class, bases first.
+    """
 
     def __init__(self, cls: type, attributes: dict[str, Any], arrays: dict[str, Array]) -> None:
         self._cls, self._old, self._arrays = cls, dict(attributes), arrays
@@ -28,7 +34,7 @@ class _Migration:
         old, states, actions = self._old, self._old.pop("states"), self._old.pop("actions")
         self._settings["max_states"] = states.get("limit")
         for base in self._cls.__mro__[::-1]:
-            if base.__module__.startswith("tabgym.") and hasattr(self, f"_{base.__name__}"):
+            if is_ours(base) and hasattr(self, f"_{base.__name__}"):
                 getattr(self, f"_{base.__name__}")()
         # The rest have kept their names. A plain setting is restored as an attribute.
         for name in declared(self._cls, "saved_state"):
@@ -63,6 +69,9 @@ class _Migration:
         self._state["led_to"] = self._added(np.zeros(self._array(old["visits"]).shape, np.int32))
         self._state["episode_began"] = old["steps"]
 
+    def _Discounted(self) -> None:
+        self._settings["gamma"] = self._old.pop("gamma")
+
     def _ValueLearner(self) -> None:
         self._settings["alpha"] = self._old.pop("alpha_schedule")
         self._settings["initial_value"] = self._old.pop("initial_value")
@@ -74,14 +83,11 @@ class _Migration:
             self._settings[keyword] = self._old.pop("explorer")["attributes"]["schedule"]
             self._state["explorer"] = {"state": {}}
 
-    def _SarsaLambda(self) -> None:
+    def _Traced(self) -> None:
         self._state["z"] = self._take("traces")
         self._settings["trace"] = traces.KINDS[self._state["z"]["state"]["kind"]]
 
-    _TDLambda = _SarsaLambda
-
     def _WatkinsQLambda(self) -> None:
-        self._SarsaLambda()
         # The values from before the last update are gone, so those from after it decide.
         state = self._old["last_state"]
         row, legal = self._array(self._old["q"])[state], self._state["masking"]["state"]["legal"]
@@ -123,13 +129,14 @@ class _Migration:
                 trusted[pair] *= learned_model.shows_a_change(count[trusted[pair]], tries[pair])
         model["unbroken"] = self._added(unbroken)
 
+    def _DynaQPlus(self) -> None:
+        usual = usual_kappa(self._settings["gamma"])
+        self._state["default_kappa"] = usual if self._old["kappa"] == usual else -1.0
+
     def _LinearTD(self) -> None:
         old = self._old
         rows = {"collection": "tuple", "items": [old.pop(k) for k in ("x", "feature", "first")]}
         shape = {"collection": "tuple", "items": [old["n_states"], len(self._array(old["w"]))]}
         self._settings["features"] = {"sparse": {"collection": "tuple", "items": [rows, shape]}}
-        self._settings["behavior"] = None
+        self._state["behavior"] = None
         old |= {"v": self._added(np.zeros(old["n_states"])), "recent": None, "x": {"state": {}}}
-
-
-_PARTS = ("Traces", "Trajectory", "Samples", "Memory", "LearnedModel", "PriorityQueue")

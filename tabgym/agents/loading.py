@@ -13,6 +13,7 @@ from tabgym.compiler import Compilable, declared
 from tabgym.spaces import GrowingIndex, index_of, rebuild
 from tabgym.support.arrays import Array
 from tabgym.support.files import FilePath, read_archive, refusing_damage
+from tabgym.support.user_code import is_ours
 
 
 def load(path: FilePath, agent_class: type[Agent] | None = None) -> Agent:
@@ -37,7 +38,7 @@ def load(path: FilePath, agent_class: type[Agent] | None = None) -> Agent:
     classes = {
         part.__name__: part
         for part in _subclasses(Compilable)
-        if part.__module__ in own_modules or part.__module__.startswith("tabgym.")
+        if part.__module__ in own_modules or is_ours(part)
     }
     with refusing_damage(path):
         agent: Agent = _Reader(arrays, classes | {saved_name: cls}).value(content["agent"], "agent")

@@ -22,17 +22,19 @@ class PredictionOptions(ValueOptions, total=False):
 class Prediction(ValueLearner):
     """An agent that follows a fixed policy and learns `v`. A rule of your own writes `learn`.
 
-    It also takes `alpha`, `gamma`, `initial_value`, `seed` and `max_states`.
-
     Args:
-        policy: An action index for each state, or an (S, A) table of probabilities. By default
-            all actions are equally likely. Under a mask, the legal actions keep their proportions.
+        observation_space: The environment's observation space.
+        action_space: The environment's action space.
+        policy: The policy π: an action index for each state, or an (S, A) table of probabilities.
+            By default all actions are equally likely. Under a mask, the legal actions keep their
+            proportions.
+        **options: `alpha`, `gamma`, `initial_value`, `seed` and `max_states`, as for `Control`.
     """
 
     saved_state: ClassVar[tuple[str, ...]] = ("_v", "target_policy")
     per_state: ClassVar[tuple[str, ...]] = ("v", "target_policy")
     evaluates_policy = True
-    # False where `v` is worked out from other things, which `initial_value` then sets.
+    # This is false where `v` is worked out from another table, which `initial_value` then sets.
     learns_v: ClassVar[bool] = True
 
     def __init__(
@@ -54,11 +56,11 @@ class Prediction(ValueLearner):
 
     @v.setter
     def v(self, table: Floats) -> None:
-        if table is not self._v:  # As it is after `self.v -= x`.
+        if table is not self._v:  # `self.v -= x` assigns the same table back.
             self._v = self.own_copy("v", table)
 
     def policy_table(self, name: str, policy: ArrayLike | None) -> Floats:
-        """The argument called `name` as a checked table of probabilities."""
+        """Return the argument called `name` as a checked table of probabilities."""
         everything = np.ones_like(self.legal)
         if policy is None:
             return normalised(everything)
@@ -73,14 +75,6 @@ class Prediction(ValueLearner):
         if table.ndim == 1:
             table = np.where(table == -1, 0, table)  # A solver's mark for "no action here".
         return probability_table(table, everything, name)
-
-    def covering(self, behavior: ArrayLike) -> Floats:
-        """`behavior` as a table, which must take every action that the policy does."""
-        table = self.policy_table("behavior", behavior)
-        if (uncovered := (self.target_policy > 0) & (table == 0)).any():
-            state, action = np.argwhere(uncovered)[0]
-            raise ValueError(f"behavior never takes action {action} in state {state}; policy does")
-        return table
 
     def pick_action(self, state: int) -> int:
         return self.masking.sampled_action(self.target_policy, state, self.rng)
@@ -100,7 +94,7 @@ class Prediction(ValueLearner):
     # The vocabulary of rules.
 
     def step_size(self, state: int) -> float:
-        """α for this state."""
+        """Return α for this state."""
         return self.alpha_at(self.state_visits(state))
 
     def move_toward(self, state: int, target: float) -> None:

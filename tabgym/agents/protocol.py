@@ -49,7 +49,10 @@ AWAITING_RETURN = "The step is stored until its return is known."
 
 
 class Dial(NamedTuple):
-    """A setting that can be changed while an agent learns, and its present value."""
+    """A setting that can be changed while an agent learns, and its present value.
+
+    `set` raises ValueError, and changes nothing, if the agent cannot take the value.
+    """
 
     symbol: str
     value: float
@@ -91,7 +94,7 @@ class Learner(Protocol):
         """Its values and policy at this moment."""
 
     def tuning_dials(self, state: int) -> dict[str, Dial]:
-        """Its "alpha" and "exploration", where it has them, as they stand in this state."""
+        """Its "alpha", "gamma" and "exploration", where it has them, as they are in this state."""
 
     def noting_updates(self) -> AbstractContextManager[list[Update]]:
         """Give a list that collects the updates made meanwhile."""

@@ -30,7 +30,7 @@ class QPrediction(Prediction):
 
     @q.setter
     def q(self, table: Floats) -> None:
-        if table is not self._q:  # As it is after `self.q -= x`.
+        if table is not self._q:  # `self.q -= x` assigns the same table back.
             self._q = self.own_copy("q", table)
 
     @property

@@ -12,6 +12,7 @@ from tabgym.spaces import GrowingIndex, Index, describe
 from tabgym.spaces.growing import KEY_BYTES
 from tabgym.support.arrays import Array
 from tabgym.support.files import FilePath, write_archive
+from tabgym.support.user_code import is_ours
 
 
 def save(agent: Configured, path: FilePath) -> None:
@@ -29,7 +30,7 @@ def registry_name(cls: type) -> str:
 
 def tabgym_base(cls: type) -> Any:
     """The first of tabgym's classes that `cls` is or extends."""
-    return next(base for base in cls.__mro__ if base.__module__.startswith("tabgym."))
+    return next(base for base in cls.__mro__ if is_ours(base))
 
 
 def constructed(cls: type, spaces: Any, settings: dict[str, Any]) -> Any:

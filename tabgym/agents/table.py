@@ -27,6 +27,7 @@ def agent_frame(agent: Any, problem: Problem | None) -> "pd.DataFrame":
         actions = [agent.actions.decode(action) for action in policy[rows].tolist()]
     else:
         labels = Labels(model)
+        # Of the states that look alike, the first stands for all.
         _, kept = np.unique(np.where(model.live, model.observed, -1), return_index=True)
         kept = kept[model.live[kept]]
         rows = np.array([agent.row_of(model.states.decode(int(i))) for i in model.observed[kept]])

@@ -5,13 +5,13 @@ from typing import Any, ClassVar, Unpack
 
 import numpy as np
 
-from tabgym.agents.base import Agent, AgentOptions, Space
+from tabgym.agents.base import AgentOptions, Space
+from tabgym.agents.discounted import Discounted
 from tabgym.agents.protocol import Dial, Learned
 from tabgym.agents.settings import set_in_constructor
 from tabgym.parts.initial_values import InitialValue, checked_initial, filled, random_table
 from tabgym.parts.traces import Traces
 from tabgym.schedules import Schedule, as_schedule, by_visits
-from tabgym.support import checks
 from tabgym.support.arrays import Floats
 
 
@@ -23,19 +23,11 @@ class ValueOptions(AgentOptions, total=False):
     initial_value: InitialValue
 
 
-class ValueLearner(Agent):
-    """An agent that moves values toward targets. It also takes the keywords of `Agent`.
+class ValueLearner(Discounted):
+    """An agent that moves values toward targets. `Control` describes the keywords."""
 
-    Args:
-        alpha: The step size: a number or a schedule. Most agents default to 1 / visits**0.6.
-        gamma: The discount.
-        initial_value: What the values start at: a number, an array, or "random" for numbers
-            within ±0.01. A high one makes a control agent explore.
-    """
-
-    saved_settings: ClassVar[tuple[str, ...]] = ("alpha", "gamma", "initial_value")
+    saved_settings: ClassVar[tuple[str, ...]] = ("alpha", "initial_value")
     default_alpha: ClassVar[float | Schedule] = by_visits()
-    gamma: float
 
     def __init__(
         self,
@@ -48,10 +40,8 @@ class ValueLearner(Agent):
         **options: Unpack[AgentOptions],
     ) -> None:
         self.alpha = self.default_alpha if alpha is None else alpha
-        if "gamma" not in self.dropped_settings:
-            self.gamma = checks.number("gamma", gamma, 0, 1)
         self._initial_value = checked_initial(initial_value)
-        super().__init__(observation_space, action_space, **options)
+        super().__init__(observation_space, action_space, gamma=gamma, **options)
         if self.max_states is not None and not isinstance(self._initial_value, float):
             raise ValueError("with max_states, initial_value must be one number for all states")
 
@@ -70,28 +60,28 @@ class ValueLearner(Agent):
         return self._initial_value
 
     def alpha_at(self, visits: int) -> float:
-        """The step size now, for a value on its `visits`-th visit."""
+        """Return the step size now, for a value on its `visits`-th visit."""
         return self.alpha_schedule.at(self.steps - 1 if self.steps else 0, self.episodes, visits)
 
     def state_visits(self, state: int) -> int:
-        """How often it has acted in this state."""
+        """Return how often it has acted in this state."""
         total = 0
         for action in range(self.n_actions):
             total += self.visits[state, action]
         return total
 
     def new_values(self, *shape: int) -> Floats:
-        """A table of initial values with a row for each state."""
+        """Return a table of initial values with a row for each state."""
         return self.initial_table(self.n_states, *shape)
 
     def initial_table(self, *shape: int) -> Floats:
-        """A table of initial values of any shape. Random ones are drawn once, for all tables."""
+        """Return initial values in any shape. Random ones are drawn once, for all tables."""
         if isinstance(self._initial_value, str):
             self._initial_value = checked_initial(random_table(shape, self._seed))
         return filled(self.initial_value, shape)
 
     def own_copy(self, name: str, table: Any) -> Any:
-        """What to keep when `table` is assigned to `name`, such as a solution's for a warm start.
+        """Return what to keep when `table` is assigned to `name`, as for a warm start.
 
         Learning leaves the original alone, and starts from `initial_value` where it is not finite.
         A table that a subclass's constructor makes is its own already.
@@ -110,4 +100,5 @@ class ValueLearner(Agent):
 
     def tuning_dials(self, state: int) -> dict[str, Dial]:
         alpha = self.alpha_at(int(self.visits[state].max()) + 1)
-        return {"alpha": Dial("α", alpha, 1, partial(setattr, self, "alpha"))}
+        dial = Dial("α", alpha, 1, partial(setattr, self, "alpha"))
+        return {"alpha": dial} | super().tuning_dials(state)

@@ -10,10 +10,10 @@ from tabgym.errors import NoModelError, NotCompilableError, UnboundedError
 from tabgym.support.tables import plain_number
 
 if TYPE_CHECKING:
-    from tabgym.grading.grader import Grade
+    from tabgym.grading.report import Grade
     from tabgym.training.history import History
 
-# As a share of the optimum.
+# A gap is large if it is more than this share of the optimum.
 LARGE_GAP = 0.05
 
 
@@ -32,9 +32,10 @@ class Grading:
     ) -> "Grading":
         """Grade an agent, if a model can be had quickly. `how` holds keywords of `train`."""
         from tabgym.grading.asking import UnknownPolicy
-        from tabgym.grading.grader import Grader, gamma_of
+        from tabgym.grading.grader import Grader
+        from tabgym.grading.grading import gamma_of
         from tabgym.grading.quick_model import quick_model
-        from tabgym.mdp.derivation.limits import OutOfTime
+        from tabgym.mdp.derivation.limits import NotDerived, OutOfTime
 
         gamma = gamma_of(agent, env, criterion)
         try:
@@ -45,10 +46,11 @@ class Grading:
             return cls(grade, has_model=True, gamma=gamma)
         except (UnboundedError, UnknownPolicy) as error:
             return cls(why_not=str(error), has_model=True)
+        except NotDerived as error:
+            has_model = None if isinstance(error, OutOfTime) else False
+            return cls(why_not=error.reason, has_model=has_model)
         except NoModelError as error:
-            # The last sentence is advice for those who wanted the model itself.
-            cause = str(error).partition(". tabgym.estimate_mdp")[0]
-            return cls(why_not=cause, has_model=None if isinstance(error, OutOfTime) else False)
+            return cls(why_not=str(error), has_model=False)
 
     def why_python(
         self, history: "History", agent: Any, env: gym.Env[Any, Any], how: dict[str, Any]
@@ -81,8 +83,9 @@ class Grading:
             return [("No exact grade", str(self.why_not))]
         kind = "estimated" if grade.is_estimate else "exact"
         endless = "" if math.isfinite(grade.score) else ": some episodes never end"
-        score = f"{plain_number(grade.score)} ({kind}; best possible {plain_number(grade.best_score)}){endless}"
-        value = f"{plain_number(grade.value)} (optimum {plain_number(grade.optimum)}, gap {plain_number(grade.gap, 3)})"
+        best, optimum = plain_number(grade.best_score), plain_number(grade.optimum)
+        score = f"{plain_number(grade.score)} ({kind}; best possible {best}){endless}"
+        value = f"{plain_number(grade.value)} (optimum {optimum}, gap {plain_number(grade.gap, 3)})"
         # A task that goes on for ever has no undiscounted return.
         rows = [] if math.isnan(grade.best_score) else [("Greedy return", score)]
         name = "Average reward" if self.gamma is None else f"Value at gamma={self.gamma:g}"
@@ -98,7 +101,8 @@ class Grading:
             return []
         if not grade.gap > LARGE_GAP * abs(grade.optimum) or isinstance(agent, ExploreAndPlan):
             return []
-        return [("Suggestion", "The gap is large. --agent explore-and-plan needs no tuning.")]
+        advice = "--agent explore-and-plan needs no tuning, so it takes no --alpha or --epsilon."
+        return [("Suggestion", f"The gap is large. In place of this agent, {advice}")]
 
 
 def mean_return(history: "History") -> str:
@@ -107,6 +111,7 @@ def mean_return(history: "History") -> str:
     if len(returns) == 1:
         return f"{plain_number(returns[0])} (1 episode)"
     return (
-        f"{plain_number(returns.mean())} (95% interval [{plain_number(low)}, {plain_number(high)}], "
+        f"{plain_number(returns.mean())} "
+        f"(95% interval [{plain_number(low)}, {plain_number(high)}], "
         f"sd {plain_number(returns.std(), 3)}, {len(returns):,} episodes)"
     )

@@ -19,7 +19,7 @@ from tabgym.mdp.simulator import acting_pairs
 from tabgym.parts.policies import normalised
 from tabgym.planning import evaluate_policy, solve
 from tabgym.planning.methods.backward_induction import final_values
-from tabgym.planning.solution import start_value
+from tabgym.planning.policy_value import start_value
 from tabgym.support.arrays import Floats
 
 
@@ -42,6 +42,7 @@ def anchors_of(experiment: Experiment, seeds: Sequence[int]) -> Anchors:
 
 
 def _measured(experiment: Experiment, env: gym.Env[Any, Any]) -> tuple[bool, float, float]:
+    """Whether scores are rewards a step, then the random policy's and the optimal one's."""
     adapter = adapter_for(env, experiment.reset_options, experiment.use_mask)
     mdp = experiment.model or MDP.from_model(adapter.model())
     if experiment.reset_options and not mdp.is_derived:
@@ -65,6 +66,7 @@ def _best_within(mdp: MDP, limit: int) -> float:
 
 
 def _apart(random: float, optimal: float) -> tuple[float, float]:
+    """Refuse two scores that cannot be the ends of a scale."""
     if not math.isfinite(optimal - random) or math.isclose(random, optimal, rel_tol=1e-6):
         raise ValueError(f"the random policy earns {random:g} and the optimal one {optimal:g}")
     return random, optimal

@@ -1,1 +1,3 @@
 """Exact grades, and checks of an agent for the classic mistakes."""
+
+__all__: list[str] = []

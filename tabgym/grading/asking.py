@@ -15,7 +15,8 @@ from tabgym.parts.policies import normalised
 from tabgym.support.arrays import Bools, Floats, Ints
 from tabgym.support.user_code import accepts
 
-# Each state is asked about at least so often, and a small model so often in all.
+# Each state is asked about at least LEAST_ASKS times. In a small model it is asked about more
+# often, so that the questions come to ASKS_IN_ALL.
 LEAST_ASKS, ASKS_IN_ALL = 24, 1000
 _STREAMS = (np.random.BitGenerator, np.random.Generator, np.random.RandomState, random.Random)
 
@@ -70,6 +71,7 @@ def asked_policy(agent: Any, questions: Questions, rows: Ints) -> Floats:
 
 
 def _declared(agent: Any, questions: Questions) -> Floats:
+    """The table of the chances that the agent's `action_probabilities` gives."""
     mdp = questions.mdp
     table = np.zeros(mdp.legal.shape)
     for state, obs, how in questions.for_method(agent.action_probabilities):
@@ -129,10 +131,7 @@ def _undoing_draws(streams: list[Any]) -> Iterator[list[Any]]:
         for stream, state in zip(streams, before, strict=True):
             if pickle.dumps(_state_of(stream)) != pickle.dumps(state):
                 drawn.append(stream)
-                if hasattr(stream, "getstate") or hasattr(stream, "get_state"):
-                    (getattr(stream, "setstate", None) or stream.set_state)(state)
-                else:
-                    getattr(stream, "bit_generator", stream).state = state
+                _restore(stream, state)
 
 
 def _state_of(stream: Any) -> Any:
@@ -141,3 +140,12 @@ def _state_of(stream: Any) -> Any:
     if hasattr(stream, "get_state"):
         return stream.get_state(legacy=False)
     return getattr(stream, "bit_generator", stream).state
+
+
+def _restore(stream: Any, state: Any) -> None:
+    if hasattr(stream, "setstate"):
+        stream.setstate(state)
+    elif hasattr(stream, "set_state"):
+        stream.set_state(state)
+    else:
+        getattr(stream, "bit_generator", stream).state = state

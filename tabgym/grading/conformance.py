@@ -1,7 +1,7 @@
 """Find the classic mistakes in a control agent by watching how it behaves in tiny worlds."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from tabgym.agents.base import as_learner
 from tabgym.agents.registry import AgentFactory, agent_builder, find_agent, takes
 from tabgym.mdp import MDP
+from tabgym.support import display
 from tabgym.support.user_code import accepts, name_of
 from tabgym.training.loop import train
 
@@ -18,28 +19,86 @@ Env = gym.Env[Any, Any]
 
 
 class AgentMistake(AssertionError):
-    """`check_agent` found mistakes. `mistakes` maps each name to the world that shows it."""
+    """The error that `check_agent` raises when it finds mistakes.
 
-    def __init__(self, agent: str, mistakes: dict[str, str]) -> None:
-        super().__init__(f"{agent}: " + " ".join(f"[{k}] {v}" for k, v in mistakes.items()))
-        self.mistakes = mistakes
+    Attributes:
+        agent: The name of the agent's class.
+        mistakes: For the name of each mistake, an account of the world that shows it and the fix.
+        checked: The names of all the mistakes that were looked for.
+    """
+
+    def __init__(self, agent: str, mistakes: dict[str, str], checked: list[str]) -> None:
+        super().__init__(agent, mistakes, checked)  # Pickle builds the error again from these.
+        self.agent, self.mistakes, self.checked = agent, mistakes, checked
+
+    def __str__(self) -> str:
+        return f"{self.agent}: " + " ".join(f"[{k}] {v}" for k, v in self.mistakes.items())
 
 
-def check_agent(agent_class: str | AgentFactory, **options: Any) -> list[str]:
-    """Raise AgentMistake if a control agent makes a classic mistake; else return what was checked.
+class Passed(list[str]):
+    """The names of the mistakes that `check_agent` looked for and did not find."""
 
-    The agent is built as `agent_class(observation_space, action_space, **options)`, with `seed`,
-    `gamma`, `alpha` and `epsilon` too where it takes them. It needs `act(obs, greedy=True)`.
+    def __init__(self, agent: str, mistakes: Iterable[str]) -> None:
+        super().__init__(mistakes)
+        self.headline = f"{agent} passed all {len(self)} checks"
+
+    def __repr__(self) -> str:
+        return f"<{self.headline}: no {', no '.join(self)}>"
+
+    def _repr_html_(self) -> str:
+        return display.card(self.headline, display.lines(*(f"✓ No {name}" for name in self)))
+
+
+def check_agent(agent_class: str | AgentFactory, **options: Any) -> Passed:
+    """Run a control agent in tiny worlds, to find any of the classic mistakes.
+
+    They are a time-out taken for an ending, bootstrapping through an ending, failure to learn,
+    learning during evaluation, biased ties, irreproducible seeds and, if `act` takes a mask,
+    ignored masks. An agent that explores too little is shown the steps that it missed.
+
+    Args:
+        agent_class: A class, or the name of one. It is called with the observation space and the
+            action space, and with `seed`, `gamma`, `alpha` and `epsilon` where it takes them. Its
+            `act` must take `greedy=True`.
+        **options: More keywords for the class, or other values for those.
+
+    Returns:
+        A list of the mistakes that were looked for, which displays as a report that it passed.
+
+    Raises:
+        AgentMistake: The agent makes at least one of them.
     """
     subject = _Subject(find_agent(agent_class), options)
     # By average reward an ending only restarts the world, so those two worlds prove nothing.
-    skipped = (_time_out, _through_ending) if subject.is_average else ()
+    skipped = [_time_out, _through_ending, _learning] if subject.is_average else []
+    skipped += [] if subject.takes_masks else [_masks]
     found = {name: check(subject) for name, check in CHECKS.items() if check not in skipped}
-    if found[SEEDS] and found[EVALUATION] == _DISTURBED:  # Twins that differ anyway prove nothing.
+    # If two agents with one seed differ anyway, evaluating one of them is not to blame.
+    if found[SEEDS] and found[EVALUATION] == _DISTURBED:
         found[EVALUATION] = None
     if mistakes := {name: report for name, report in found.items() if report}:
-        raise AgentMistake(subject.name, mistakes)
-    return list(found)
+        raise AgentMistake(subject.name, mistakes, list(found))
+    return Passed(subject.name, found)
+
+
+class _Choice(NamedTuple):
+    """A world of one state. Action 1 pays 1.5 and ends, and action 0 pays 1 and does as given."""
+
+    next_state: int
+    ends: bool
+    time_limit: int | None = None
+
+    @property
+    def better(self) -> int:
+        return 1 if self.ends else 0
+
+    def env(self) -> Env:
+        rows = [[[(1, self.next_state, 1.0, self.ends)], [(1, 1, 1.5, True)]], []]
+        return MDP.from_dict(rows).to_env(max_episode_steps=self.time_limit)
+
+
+_TIMED_STAY, _PLAIN_STAY = _Choice(0, False, time_limit=1), _Choice(0, False)
+_END_IN_PLACE, _PLAIN_END = _Choice(0, True), _Choice(1, True)
 
 
 class _Subject:
@@ -47,6 +106,7 @@ class _Subject:
 
     def __init__(self, factory: AgentFactory, options: Mapping[str, Any]) -> None:
         self.name, self.is_seeded = name_of(factory), takes(factory, "seed")
+        self._learned: dict[_Choice, bool] = {}
         defaults = {name: value for name, value in SETTINGS.items() if takes(factory, name)}
         if {"temperature", "ucb"} & options.keys():
             defaults.pop("epsilon", None)
@@ -57,6 +117,7 @@ class _Subject:
         sample = self.build(_one_choice([0, 0]), 0)
         learner = as_learner(sample, _one_choice([0, 0]))
         self.is_average = learner is sample and learner.gamma is None
+        self.takes_masks = accepts(sample.act, "mask")
         if learner.evaluates_policy:
             raise TypeError(f"{self.name} predicts; check_agent is for control agents")
         if not accepts(sample.act, "greedy"):
@@ -64,13 +125,28 @@ class _Subject:
         if learner.gamma is not None and learner.gamma < 0.7:
             raise ValueError("the checks need gamma >= 0.7, for the future to matter")
 
-    def trained(self, env: Env, seed: int, steps: int = TRAINING_STEPS) -> Any:
-        agent = self.build(env, seed)
-        train(agent, env, steps=steps, seed=seed, engine="python", progress=False)
-        return agent
+    def learns(self, choice: _Choice) -> bool:
+        """Whether, for at least two seeds of three, it comes to take the better action."""
+        if choice not in self._learned:
+            self._learned[choice] = sum(self._learns_once(choice, seed) for seed in range(3)) >= 2
+        return self._learned[choice]
 
-    def mostly_picks(self, env: Env, action: int) -> bool:
-        return sum(self.trained(env, seed).act(0, greedy=True) == action for seed in range(3)) >= 2
+    def _learns_once(self, choice: _Choice, seed: int) -> bool:
+        agent = self.build(env := choice.env(), seed)
+        run = train(agent, env, steps=TRAINING_STEPS, seed=seed, engine="python", progress=False)
+        tried_both = 1 < run.mean_reward < 1.5
+        if tried_both and agent.act(0, greedy=True) == choice.better:
+            return True
+        # It may have explored too little to tell, so a new one is shown both actions in turn.
+        agent = self.build(env := choice.env(), seed)
+        env.reset(seed=seed)
+        for action in (0, 1) * (TRAINING_STEPS // 2):
+            agent.act(0)  # A rule may count on being asked before each step.
+            next_obs, reward, terminated, truncated, _ = env.step(action)
+            agent.update(0, action, reward, next_obs, terminated, truncated)
+            if terminated or truncated:
+                env.reset()
+        return bool(agent.act(0, greedy=True) == choice.better)
 
 
 def _one_choice(rewards: list[float]) -> Env:
@@ -79,6 +155,8 @@ def _one_choice(rewards: list[float]) -> Env:
 
 
 def _coin_flips() -> Env:
+    """A random world of three states, in which any change of behaviour shows in the returns."""
+
     def row(state: int, action: int) -> list[tuple[float, int, float, bool]]:
         return [(0.5, (state + action) % 3, action - 0.5, False), (0.5, 0, state, state == 2)]
 
@@ -86,25 +164,39 @@ def _coin_flips() -> Env:
 
 
 def _time_out(subject: _Subject) -> str | None:
-    rows = [[[(1, 0, 1.0, False)], [(1, 1, 1.5, True)]], []]
-    if subject.mostly_picks(MDP.from_dict(rows).to_env(max_episode_steps=1), 0):
+    if subject.learns(_TIMED_STAY) or not subject.learns(_PLAIN_STAY):
         return None
     return (
         "In a one-state world with a time limit of 1, action 0 pays 1 and stays, and action 1 pays "
-        "1.5 and ends. Staying is worth 1 / (1 − γ), but the agent prefers to end. When an episode "
-        "is only truncated, bootstrap from next_obs."
+        "1.5 and ends. Staying is worth 1 / (1 - gamma), but the agent prefers to end. When an "
+        "episode is only truncated, bootstrap from next_obs."
     )
 
 
 def _through_ending(subject: _Subject) -> str | None:
-    rows = [[[(1, 0, 1.0, True)], [(1, 1, 1.5, True)]], []]
-    if subject.mostly_picks(MDP.from_dict(rows).to_env(), 1):
+    if subject.learns(_END_IN_PLACE) or not subject.learns(_PLAIN_END):
         return None
     return (
         "In a one-state world, action 0 pays 1 and ends on the same observation, as sticking does "
         "in blackjack, and action 1 pays 1.5 and ends. The agent prefers action 0. When an episode "
         "is terminated, the target is the reward alone."
     )
+
+
+def _learning(subject: _Subject) -> str | None:
+    """An agent that also fails a world without its trap has not fallen into the trap."""
+    for trap, plain, what in (
+        (_END_IN_PLACE, _PLAIN_END, "ends"),
+        (_TIMED_STAY, _PLAIN_STAY, "stays"),
+    ):
+        if not subject.learns(trap) and not subject.learns(plain):
+            return (
+                f"In a one-state world with no time limit, action 0 pays 1 and {what}, and action "
+                f"1 pays 1.5 and ends. After {TRAINING_STEPS // 2:,} tries of each, the agent "
+                f"still prefers action {1 - plain.better}. Make its target the reward plus the "
+                "discounted value of next_obs. If it is only slow, pass check_agent a larger alpha."
+            )
+    return None
 
 
 def _behaviour(agents: list[Any], between: Callable[[], None] = lambda: None) -> list[list[Any]]:
@@ -118,6 +210,7 @@ def _behaviour(agents: list[Any], between: Callable[[], None] = lambda: None) ->
 
 
 def _tables(agent: Any) -> list[bytes]:
+    """A snapshot of the arrays that an agent holds."""
     attributes = getattr(agent, "__dict__", {})
     return [value.tobytes() for value in attributes.values() if isinstance(value, np.ndarray)]
 
@@ -181,11 +274,33 @@ def _seeds(subject: _Subject) -> str | None:
     return "Seeds 1 and 2 gave the same run: the seed is ignored." if first == other else None
 
 
+def _masks(subject: _Subject) -> str | None:
+    # The actions that are never tried keep their initial values, and so look the best.
+    env = MDP.from_dict([[[], [(1, 1, -1.0, True)], [(1, 1, -2.0, True)], []], []]).to_env()
+    agent = subject.build(env, 0)
+    for step in range(400):
+        greedy, mask = step % 2 == 1, env.reset(seed=step)[1]["action_mask"]
+        action = agent.act(0, mask=mask.copy(), greedy=greedy)
+        if not mask[action]:
+            return (
+                f"In a one-state world whose mask is {mask.tolist()}, act(obs, mask, {greedy=}) "
+                f"chose action {action}. Choose only among the actions that the mask allows, which "
+                "in a subclass are those of self.legal[state]."
+            )
+        if not greedy:
+            next_obs, reward, *_ = env.step(action)
+            agent.update(0, action, reward, next_obs, True, False)
+    return None
+
+
+# Each check returns an account of the mistake, or None if the agent does not make it.
 SEEDS, EVALUATION = "irreproducible seeds", "learning during evaluation"
 CHECKS: dict[str, Callable[[_Subject], str | None]] = {
     "time-out taken for an ending": _time_out,
     "bootstrapping through an ending": _through_ending,
+    "failure to learn": _learning,
     EVALUATION: _evaluation,
     "biased ties": _ties,
     SEEDS: _seeds,
+    "ignored masks": _masks,
 }

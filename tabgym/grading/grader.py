@@ -1,7 +1,6 @@
 """Compare an agent with the optimum by calculation."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,13 +8,12 @@ import gymnasium as gym
 import numpy as np
 
 from tabgym.agents import Agent
-from tabgym.agents.base import as_learner
-from tabgym.envs.factory import Problem, opened
 from tabgym.errors import ConvergenceError, UnboundedError
 from tabgym.grading.asking import Questions, asked_policy
+from tabgym.grading.report import Grade
 from tabgym.mdp import MDP
 from tabgym.mdp.adapters import adapter_for, advisory_masks, episode_limit
-from tabgym.mdp.caveats import Caveats, caveats_of
+from tabgym.mdp.caveats import caveats_of
 from tabgym.mdp.simulator import acting_pairs
 from tabgym.parts.decisions import Decisions
 from tabgym.parts.follower import table_of
@@ -27,86 +25,33 @@ from tabgym.planning.bellman import one_hot
 from tabgym.planning.criteria.finite import MAX_HORIZON
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.methods.backward_induction import final_values
-from tabgym.planning.problem import is_average
-from tabgym.planning.solution import start_value
+from tabgym.planning.policy_value import start_value
 from tabgym.spaces import GrowingIndex, ListedIndex, describe
 from tabgym.support import checks
 from tabgym.support.arrays import Bools, Floats, Ints
-from tabgym.training.runner import horizon_of, require_agent
+from tabgym.training.runner import horizon_of
 
 # Values that differ by less than this share of the rewards behind them are equal.
 ROUNDING = 1e-12
 
 
-@dataclass(frozen=True, repr=False)
-class Grade(Caveats):
-    """How good the greedy policy is, from the start distribution, with the model's `Caveats`.
+class Grader:
+    """Measures agents against one model, which it solves only once.
 
-    Attributes:
-        value: Its exact value at the agent's γ, with no time limit; or its gain, by average reward.
-        optimum: The same for an optimal policy.
-        gap: `optimum - value`.
-        score: Its expected undiscounted return within the time limit, which is what `evaluate`
-            estimates. With no limit, a policy that never ends can score ±inf, or NaN if its
-            total has no limit or is lost to rounding.
-        best_score: The most that any policy scores; NaN if that is unbounded.
-    """
-
-    value: float
-    optimum: float
-    gap: float
-    score: float
-    best_score: float
-
-    def __repr__(self) -> str:
-        names = ("value", "optimum", "gap", "score", "best_score")
-        figures = ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
-        return f"Grade({'; '.join([figures, *self.notes])})"
-
-
-def grade(
-    agent: Any,
-    env: Problem,
-    *,
-    gamma: float | None = None,
-    criterion: str | None = None,
-    use_mask: bool = True,
-) -> Grade:
-    """Grade the policy that `act(greedy=True)` follows, ties included, on an exact model.
+    A `table` here is a policy, as the chance of each action in each state of the model.
 
     Args:
-        agent: A tabgym agent, a solution or advice. Any other is asked for its greedy action in
-            each state. If that is random, it needs a method `action_probabilities(obs)`.
-        env: An MDP, or an environment that `MDP.from_env` accepts, or its id.
-        gamma: By default the agent's.
-        criterion: "average" grades by the long-run reward a step, as it does an agent with no γ.
-        use_mask: Whether the agent is shown the environment's action masks.
+        mdp: The model.
+        gamma: The discount.
+        masks: The action masks that an agent is shown, (S, A), if it is shown any.
+        limit: The time limit of an episode, which only the scores heed.
     """
-    use_mask = checks.flag("use_mask", use_mask)
-    with opened(env) as env:
-        require_agent(agent, env)
-        gamma = gamma_of(agent, env, criterion, gamma)
-        return Grader.of(env, gamma, use_mask).grade(agent)
-
-
-def gamma_of(
-    agent: Any, env: gym.Env[Any, Any], criterion: str | None = None, gamma: float | None = None
-) -> float | None:
-    """The discount to grade an agent at, by default its own, or None for the average reward."""
-    if is_average(criterion, gamma):
-        return None
-    gamma = as_learner(agent, env).gamma if gamma is None else gamma
-    return None if gamma is None else checks.number("gamma", gamma, 0, 1)
-
-
-class Grader:
-    """Measures agents against one model, which it solves only once."""
 
     def __init__(
         self, mdp: MDP, gamma: float, masks: Bools | None = None, limit: int | None = None
     ) -> None:
         self.mdp, self.gamma = mdp, checks.number("gamma", gamma, 0, 1)
-        self._within: dict[int, Grader] = {}
+        self._by_horizon: dict[int, Grader] = {}
         self._last: tuple[Floats, Floats] | None = None
         self.masks, self.limit = masks, limit if limit and limit <= MAX_HORIZON else None
 
@@ -131,6 +76,7 @@ class Grader:
 
     @cached_property
     def optimal(self) -> Solution:
+        """The solution of the model."""
         return solve(self.mdp, self.gamma)
 
     @cached_property
@@ -145,6 +91,7 @@ class Grader:
 
     @cached_property
     def best_score(self) -> float:
+        """The most undiscounted return that any policy expects, or NaN if there is no most."""
         if self.limit:
             return start_value(self.mdp, final_values(self.mdp, self.limit)[0])
         try:
@@ -156,11 +103,12 @@ class Grader:
         """This grader, or one that stops at the horizon of a policy that depends on the time."""
         if not (horizon := horizon_of(agent)):
             return self
-        if horizon not in self._within:
-            self._within[horizon] = HorizonGrader(self, horizon)
-        return self._within[horizon]
+        if horizon not in self._by_horizon:
+            self._by_horizon[horizon] = HorizonGrader(self, horizon)
+        return self._by_horizon[horizon]
 
     def grade(self, agent: Any) -> Grade:
+        """Work out every figure of the agent's grade."""
         if (suited := self.suited_to(agent)) is not self:
             return suited.grade(agent)
         table = self.policy_of(agent)
@@ -186,11 +134,13 @@ class Grader:
         return best if score > best and math.isclose(score, best) else score
 
     def gap(self, agent: Any) -> float:
+        """Work out only the gap of the agent's grade, which is quicker."""
         suited = self.suited_to(agent)
         return suited.shortfall(suited.values_of(suited.policy_of(agent)))
 
     def values_of(self, table: Floats) -> Floats:
-        """A policy changes far less often than it is asked about, so the last one is kept."""
+        """The value of each state under a policy."""
+        # A policy changes far less often than it is asked about, so the last one is kept.
         if self._last is None or not np.array_equal(table, self._last[0]):
             self._last = table, Chain(self.mdp, table).values(self.gamma)
         return self._last[1]
@@ -226,6 +176,7 @@ class Grader:
         return table_of(agent, self.mdp) if isinstance(agent, Decisions) else self._table(agent, 0)
 
     def _table(self, agent: Any, time: int) -> Floats:
+        """Read the policy of one of our agents, or ask for that of any other."""
         mdp = self.mdp
         if isinstance(agent, Agent) and type(agent).act is Agent.act:
             # States may share a row, as unseen ones do in a growing table, but not a mask.
@@ -240,6 +191,7 @@ class Grader:
             how = {"time": time} if horizon_of(agent) else {}
             table = asked_policy(agent, Questions(mdp, self.masks, how), self.rows_of(agent))
         if not mdp.legal[mdp.live].all():
+            # The chance of an action that is not legal goes to the one that is taken in its place.
             acted = np.bincount(acting_pairs(mdp), table.ravel(), table.size)
             table = np.asarray(acted, float).reshape(table.shape)
         if (stuck := mdp.live & ~table.any(axis=1)).any() and (stuck & mdp.reachable).any():

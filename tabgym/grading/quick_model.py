@@ -1,4 +1,4 @@
-"""A model for where one is only a bonus, and so not worth waiting for."""
+"""Get a model for a caller that can do without one, and so will not wait long."""
 
 from typing import Any
 

@@ -1,7 +1,8 @@
 """The one measure by which all the agents of a study are graded."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +14,11 @@ from tabgym.mdp import MDP
 from tabgym.mdp.simulator import acting_pairs
 from tabgym.planning import solve
 from tabgym.planning.methods.backward_induction import backward_induction, final_values
-from tabgym.planning.solution import start_value
-from tabgym.support.arrays import Floats
+from tabgym.planning.policy_value import start_value
+from tabgym.support.arrays import Floats, Ints
 
 MAX_LOSSES = 100_000_000
+FIRST_SWEEPS = 1000
 
 
 class Yardstick(NamedTuple):
@@ -27,7 +29,10 @@ class Yardstick(NamedTuple):
 
     @classmethod
     def for_agents(cls, agents: Sequence[Any], mdp: MDP) -> "Yardstick":
-        """With no time limit to go by, the most far-sighted agent sets the measure."""
+        """Choose the measure for a world with no time limit: that of the most far-sighted agent.
+
+        If no agent has a γ, it is the total reward, or the average where that is unbounded.
+        """
         gammas = [getattr(agent, "gamma", None) for agent in agents]
         if any(isinstance(agent, Agent) and agent.gamma is None for agent in agents):
             return cls(None)
@@ -77,19 +82,40 @@ class Judge:
             optimal = self.grader.optimal
             noise = 2 * optimal.error_bound if np.isfinite(optimal.error_bound) else 0.0
             return self._losses_of(optimal.v, optimal.q, noise)[None]
-        tables: list[Floats] = []
+        self.require_room_for_losses()
+        return np.array([self._losses_of(v, q, 0.0) for v, q in self._until_settled(self.horizon)])
+
+    def require_room_for_losses(self) -> None:
+        """Refuse a horizon whose `losses` would be too large, without storing any of them."""
+        most = MAX_LOSSES // self.mdp.legal.size
+        if not self.horizon or self.horizon <= most:
+            return
+        if self._never_settles() or sum(1 for _ in self._until_settled(most + 1)) > most:
+            raise ValueError(
+                f"regret within {self.horizon:,} steps is past the limit of {MAX_LOSSES:,} "
+                'values: shorten the time limit, or pass criterion="discounted"'
+            )
+
+    def _until_settled(self, horizon: int) -> Iterator[tuple[Floats, Floats]]:
+        """V* and Q* with 1, 2, ... steps to go, until one more step changes nothing."""
         before = np.zeros(self.mdp.n_states)
-        for v, q in backward_induction(self.mdp, self.horizon, self.grader.gamma):
-            tables.append(self._losses_of(v, q, 0.0))
+        for v, q in backward_induction(self.mdp, horizon, self.grader.gamma):
+            yield v, q
             if np.array_equal(v, before):
-                break
-            if len(tables) * q.size > MAX_LOSSES:
-                raise ValueError(
-                    f"regret within {self.horizon:,} steps is past the limit of {MAX_LOSSES:,} "
-                    'values: shorten the time limit, or pass criterion="discounted"'
-                )
+                return
             before = v
-        return np.array(tables)
+
+    def _never_settles(self) -> bool:
+        """Whether the first sweeps already show that the total reward grows or falls for ever.
+
+        Where no episode ends, a sweep that moves every value the same way is followed by another.
+        """
+        if self.grader.gamma != 1 or self.mdp.outcomes.terminated.any():
+            return False
+        changes = (
+            v - before for (before, _), (v, _) in pairwise(self._until_settled(FIRST_SWEEPS))
+        )
+        return any((change > ROUNDING).all() or (change < -ROUNDING).all() for change in changes)
 
     @cached_property
     def _optimum(self) -> float:
@@ -105,5 +131,5 @@ class Judge:
         return np.where(is_tied, 0.0, losses)[: self.mdp.states.size]
 
     @cached_property
-    def _acting(self) -> Any:
+    def _acting(self) -> Ints:
         return acting_pairs(self.mdp)

@@ -1,6 +1,5 @@
 """Counts of what has followed each pair: the maximum-likelihood model of a world."""
 
-from collections.abc import Callable
 from typing import ClassVar
 
 import numpy as np
@@ -72,13 +71,6 @@ class Counts(Buffer):
             total += self.count[row] * (at_end if following == END else values[following])
             row = self.sibling[row]
         return float(total / self.tries[state, action])
-
-    def for_each_outcome(self, state: int, action: int, visit: Callable[[int, int], None]) -> None:
-        """Call `visit` with each next state, or END, that has followed a pair, and how often."""
-        row = self.newest[state, action]
-        while row:
-            visit(self.next_state[row], self.count[row])
-            row = self.sibling[row]
 
     def transitions(self, wanted: Bools) -> tuple[Ints, Ints, Ints]:
         """The flat pair index, next state and count of these pairs' transitions, oldest first."""

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tabgym.spaces.listed import hashable
-from tabgym.support import checks
+from tabgym.spaces.listed import hashable, spelled_by
+from tabgym.support import checks, display
 from tabgym.support.arrays import Array, Ints
 from tabgym.support.files import FilePath
 from tabgym.support.tables import format_table, write_csv
@@ -28,14 +28,18 @@ def require_timeless(choices: Array, obs: Any) -> None:
 
 
 class Tabulated(ABC):
-    """Gives `to_csv` and a readable print-out to a class that has `to_frame`."""
+    """Gives `to_csv` and a display, printed or in a notebook, to a class that has `to_frame`."""
 
     @abstractmethod
     def to_frame(self) -> "pd.DataFrame":
         """Return a table with a row for each state, by label."""
 
     def to_csv(self, path: FilePath) -> None:
-        """Write `to_frame`. Text that a spreadsheet would run as a formula gets a leading quote."""
+        """Write `to_frame`. Text that a spreadsheet would run as a formula gets a leading quote.
+
+        Args:
+            path: The file to write.
+        """
         write_csv(self.to_frame(), path)
 
     def headline(self) -> str:
@@ -45,13 +49,22 @@ class Tabulated(ABC):
     def __str__(self) -> str:
         return f"{self.headline()}\n\n{format_table(self.to_frame(), MOST_PRINTED_ROWS)}"
 
+    def _repr_html_(self) -> str:
+        headline = display.lines(*self.headline().splitlines())
+        return display.card(type(self).__name__, headline, self._html_table())
+
+    def _html_table(self) -> str:
+        """A class that may have very many states builds only the rows that are shown."""
+        return display.table(self.to_frame())
+
 
 class Decisions(Tabulated):
     """Gives `act` as well, to a class that has these attributes.
 
     Attributes:
         policy: An action index for each state, or -1 where there is none.
-        state_labels, action_labels: What the user calls each state and action, by index.
+        state_labels: What the user calls each state, by index.
+        action_labels: What the user calls each action, by index.
     """
 
     policy: Ints
@@ -59,7 +72,11 @@ class Decisions(Tabulated):
     action_labels: Sequence[Any]
 
     def act(self, obs: Any) -> Any:
-        """Return the label of the action to take in the state with this label."""
+        """Return the label of the action to take in a state.
+
+        Args:
+            obs: The label of the state.
+        """
         state = self.find_state(obs)
         if state is None:
             raise self.unknown(obs)
@@ -103,6 +120,12 @@ class Decisions(Tabulated):
             f"{label!r} is not one of the {count:,} known states: {some}{', ...' * (count > 5)}"
         )
 
+    def _named(self, actions: Ints) -> list[Any]:
+        return [None if action < 0 else self.action_labels[action] for action in actions.tolist()]
+
     @cached_property
     def _state_numbers(self) -> dict[Any, int]:
-        return {hashable(label): state for state, label in enumerate(self.state_labels)}
+        numbers = {hashable(label): state for state, label in enumerate(self.state_labels)}
+        # A file holds a tuple, an array or a dict as text, and either form finds the state.
+        texts = (label for label in numbers if isinstance(label, str))
+        return {hashable(spelled_by(text)): numbers[text] for text in texts} | numbers

@@ -10,6 +10,7 @@ from tabgym.spaces import Index, RecentIndex
 from tabgym.support.arrays import Floats, Ints
 
 MAX_ENTRIES = 20_000_000
+NO_TABLE = "a continuous space has no table of states: ask for agent.value(obs)"
 
 
 @unchecked
@@ -107,7 +108,7 @@ class RecentRows(FeatureRows):
         return row
 
     def matrix(self) -> Any:
-        raise ValueError("a continuous space has no table of states: ask for agent.value(obs)")
+        raise ValueError(NO_TABLE)
 
 
 def feature_rows(features: Any, states: Index) -> FeatureRows:
@@ -122,7 +123,9 @@ def feature_rows(features: Any, states: Index) -> FeatureRows:
         features = sparse.eye_array(states.size)
     elif isinstance(features, TileCoding):
         if states.size * features.tilings > MAX_ENTRIES:
-            raise ValueError(f"states times tilings may be at most {MAX_ENTRIES:,}: use fewer")
+            raise ValueError(
+                f"states times tilings may be at most {MAX_ENTRIES:,}: use fewer of either"
+            )
         active = np.concatenate([features.active(states.decode(s)) for s in range(states.size)])
         rows = np.ones(len(active)), active, np.arange(states.size + 1) * features.tilings
         features = sparse.csr_array(rows, (states.size, features.size))

@@ -14,6 +14,7 @@ from tabgym.mdp.simulator import acting_pairs
 from tabgym.parts.decisions import Decisions
 from tabgym.parts.policies import normalised
 from tabgym.spaces import index_of, same_space
+from tabgym.spaces.listed import spelled_by
 from tabgym.support.arrays import Array, Floats, Ints
 from tabgym.support.rng import Purpose, stream
 
@@ -61,7 +62,7 @@ class Matching:
         if self._labels and (found := self._labels.find_action(label)) is not None:
             return found
         try:
-            return self.actions.encode(label)
+            return self.actions.encode(spelled_by(label))
         except ValueError:
             is_unlabelled = not (self._labels and self._labels.has_actions)
             if own and is_unlabelled and same_space(own.action_space, self.actions.space):

@@ -21,7 +21,7 @@ class Masks(Compilable):
     def __init__(self, n_states: int, n_actions: int) -> None:
         self.legal: Bools = np.ones((n_states, n_actions), bool)
         self.n_actions = n_actions
-        # A shortcut, which is on only inside `skipping_checks`.
+        # This says that `legal` need not be read. It is on only inside `skipping_checks`.
         self.all_legal = False
 
     @contextmanager
@@ -100,7 +100,7 @@ class Masks(Compilable):
         """The total probability that a table gives to the legal actions."""
         row, total = row_of(policy, state), 0.0
         for action, is_legal in enumerate(row_of(self.legal, state)):
-            # With * it compiles without a branch.
+            # Multiplying by the flag compiles without a branch.
             total += row[action] * (self.all_legal or is_legal)
         if total == 0:
             raise ValueError("the policy takes only actions that the environment's mask forbids")

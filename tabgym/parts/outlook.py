@@ -58,7 +58,7 @@ class TimedValues(Compilable):
     def __init__(self, n_states: int, n_actions: int, times: int) -> None:
         if n_states * n_actions * times > MAX_VALUES:
             raise ValueError(
-                f"{n_states:,} states × {n_actions:,} actions × {times:,} time steps is past the "
+                f"{n_states:,} states x {n_actions:,} actions x {times:,} time steps is past the "
                 f"limit of {MAX_VALUES:,} values: shorten the horizon, or leave it out"
             )
         self.q: Floats = np.zeros((n_states, n_actions, times))

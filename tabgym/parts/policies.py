@@ -42,7 +42,14 @@ def normalised(weights: Floats | Bools) -> Floats:
 
 
 def epsilon_greedy(q: Floats, epsilon: float = 0.0, legal: Bools | None = None) -> Floats:
-    """The ε-greedy policy on `q`, with ties shared equally. By default -inf means not legal."""
+    """Return the ε-greedy policy as an (S, A) table of probabilities. Ties share equally.
+
+    Args:
+        q: An (S, A) table of action values.
+        epsilon: The probability of taking a legal action at random.
+        legal: An (S, A) table of the actions that may be taken. By default they are those whose
+            value is not -inf.
+    """
     epsilon = checks.number("epsilon", epsilon, 0, 1)
     legal = q > -np.inf if legal is None else legal
     best = legal & (q == np.where(legal, q, -np.inf).max(axis=1, keepdims=True))

@@ -4,7 +4,6 @@ import numpy as np
 
 from tabgym.compiler import Compilable, unchecked
 from tabgym.parts.notes import Notes
-from tabgym.support import checks
 from tabgym.support.arrays import Floats
 
 KINDS = ("accumulating", "replacing", "true-online")
@@ -21,6 +20,8 @@ class Traces(Compilable):
     that is the book's algorithm, and for a changing one it is what the forward view asks for.
 
     Attributes:
+        kind: What a visit does to a trace, as an index of KINDS.
+        keys, values: The flat index in the table and the size of each live trace.
         old_value: The value that the last target bootstrapped from, which true online traces need.
     """
 
@@ -28,9 +29,8 @@ class Traces(Compilable):
     saved_state = (*per_state, "length", "old_value")
     fixed = ("kind",)
 
-    def __init__(self, table: Floats, kind: str, notes: Notes) -> None:
-        self.set_kind(kind)
-        self.notes = notes
+    def __init__(self, table: Floats, notes: Notes) -> None:
+        self.kind, self.notes = ACCUMULATING, notes
         self.has_actions, self.width = table.ndim == 2, table[0].size
         self.length = 0
         self.keys = np.zeros(table.size, np.int64)
@@ -38,12 +38,8 @@ class Traces(Compilable):
         # One more than each key's position, so that 0 can mean "no trace".
         self.places = np.zeros(table.size, np.int64)
         self.old_value = 0.0
-        # About the latest visit.
+        # What `add_to` needs to know of the latest visit.
         self.key, self.alpha, self.is_first = 0, 0.0, True
-
-    def set_kind(self, kind: str) -> None:
-        """Choose what a visit does to a trace, by one of the names in KINDS."""
-        self.kind = KINDS.index(checks.choice("trace", kind, KINDS))
 
     def visit(self, state: int, action: int = 0, *, alpha: float) -> None:
         """Raise the trace of a state or pair."""

@@ -68,11 +68,10 @@ class Samples(Compilable):
         """Start on the returns of another episode."""
         self.episode += 1
 
-    def is_first_visit(self, state: int, action: int = 0) -> bool:
-        """Whether the pair has not been given a return from this episode yet."""
-        return bool(self.last_episode[state, action] != self.episode)
-
-    def add(self, state: int, action: int = 0) -> None:
-        """Count one return."""
+    def admit(self, state: int, action: int, first_visit: bool) -> bool:
+        """Count a return and say so, unless only first visits count and this is a later one."""
+        if first_visit and self.last_episode[state, action] == self.episode:
+            return False
         self.last_episode[state, action] = self.episode
         self.counts[state, action] += 1
+        return True

@@ -12,10 +12,10 @@ from tabgym.planning.bellman import (
     bellman_expectation,
     bellman_optimality,
     bellman_residual,
-    greedy_policy,
     q_from_v,
 )
 from tabgym.planning.evaluating import evaluate_policy
+from tabgym.planning.greedy import greedy_policy
 from tabgym.planning.methods import (
     AsynchronousValueIteration,
     LinearProgramming,
@@ -27,7 +27,8 @@ from tabgym.planning.methods import (
     ValueIteration,
     backward_induction,
 )
-from tabgym.planning.solution import PolicyGain, PolicyValue, Solution
+from tabgym.planning.policy_value import PolicyGain, PolicyValue
+from tabgym.planning.solution import Solution
 from tabgym.planning.solver import Solver
 from tabgym.planning.solving import METHODS, solve
 from tabgym.planning.sweeper import Sweeper

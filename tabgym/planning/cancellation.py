@@ -9,13 +9,15 @@ from tabgym.compiler import run_kernel, unchecked
 from tabgym.errors import ConvergenceError
 from tabgym.mdp import MDP
 from tabgym.planning.chains import Equations
-from tabgym.planning.chains.residual import add_product
+from tabgym.planning.rounding import add_product
 from tabgym.support.arrays import Bools, Floats, Ints
 
-# Cancelling up to this many times a value, or a typical reward, leaves enough digits.
+# Gains and losses of up to this many times their total leave it enough digits.
 HARMLESS = 1e4
-# The error of a solution beside that for the sizes of its rewards, and the most error accepted.
-ROUNDING, ACCEPTED = 1e-15, 1e-7
+# The error of a solution, as a share of what it would be if all its rewards had one sign.
+ROUNDING = 1e-15
+# The most error accepted, as a share of the value or of a typical reward.
+ACCEPTED = 1e-7
 MOST_ROUNDS = 10
 
 
@@ -29,11 +31,13 @@ def without_cancellation(
     """
     pair, chance, _, reward, _ = mdp.outcomes
     x = v[states]
-    if equations.exits.min() * HARMLESS >= 1 or not reward.min() < 0 < reward.max():
+    episodes_are_short = equations.exits.min() * HARMLESS >= 1
+    if episodes_are_short or not mdp.has_mixed_signs:
         return x
     weights = table.ravel()[pair] * chance
 
     def total(amounts: Floats | Bools) -> Floats:
+        """The values if each outcome paid its entry of `amounts`."""
         per_step = np.bincount(pair // mdp.n_actions, weights * amounts, mdp.n_states)
         return equations.solve(np.asarray(per_step[states], float))
 

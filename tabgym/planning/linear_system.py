@@ -1,29 +1,33 @@
 """The values of a policy, by solving v = r + γ P v (Sutton & Barto, §4.1)."""
 
+from functools import cached_property
+
 import numpy as np
 
 from tabgym.mdp import MDP
 from tabgym.mdp.graph import distances, mix
 from tabgym.planning.cancellation import without_cancellation
-from tabgym.planning.chains import Equations, stationary_distribution
-from tabgym.support.arrays import Bools, Floats
+from tabgym.planning.chains import Equations, long_run_shares
+from tabgym.planning.chains.classes import closed_classes
+from tabgym.support.arrays import Bools, Floats, Ints
 
 
 class Chain:
-    """The Markov reward process of an (S, A) policy table. A row of zeros stops, with value 0."""
+    """The Markov reward process of an (S, A) policy table. A row of zeros stops, with value 0.
+
+    Attributes:
+        p, r, ending: From each state, the chances of going on, the reward and the chance of ending.
+    """
 
     def __init__(self, mdp: MDP, table: Floats) -> None:
         self.mdp, self.table = mdp, table
         self.p = mix(table, mdp.continuing)
         self.r: Floats = (table * mdp.reward).sum(axis=1)
         self.ending: Floats = (table * mdp.ending).sum(axis=1) + ~table.any(axis=1)
-        self.exits: Bools = self.ending > 0
-        # The states on loops that are never left, once `values(1)` has found them.
-        self.trapped: Bools = np.zeros(len(table), bool)
 
     def can_end(self) -> Bools:
         """The states with some chance of ending. If all have one, every episode ends."""
-        return self._reaching(self.exits)
+        return self._reaching(self.ending > 0)
 
     def values(self, gamma: float) -> Floats:
         """The exact values. At γ = 1 they are ±inf or NaN where rewards never cease."""
@@ -49,37 +53,47 @@ class Chain:
 
     def longest_wait(self) -> float:
         """The most steps expected before an ending, or before rewards cease for good."""
-        _, passing = self._long_run()
+        _, passing = self._long_run(1.0)
         waits = self.equations(1.0, passing).solve(np.ones(passing.sum()))
         return float(waits.max(initial=1))
 
-    def _long_run(self, gamma: float = 1.0) -> tuple[Floats, Bools]:
+    def state_gaining_for_ever(self) -> int | None:
+        """A state on an endless loop that gains at γ = 1, and is itself paid; or else None."""
+        v, passing = self._long_run(1.0)
+        if passing.all():
+            return None
+        states, _ = self._closed_classes
+        gaining = states[(v[states] == np.inf) & (self.r[states] > 0)]
+        return int(gaining[0]) if len(gaining) else None
+
+    @cached_property
+    def _closed_classes(self) -> tuple[Ints, Ints]:
+        return closed_classes(self.p, self.ending > 0)
+
+    def _long_run(self, gamma: float) -> tuple[Floats, Bools]:
         """The values that endless loops decide, and the states left to solve for."""
         v = np.zeros(len(self.r))
-        ends = self.can_end() if gamma == 1 else np.ones(len(v), bool)
-        if ends.all():
-            return v, ends
-        from scipy.sparse.csgraph import connected_components
-
-        count, component = connected_components(self.p, connection="strong")
-        source, target = (component[states] for states in self.p.nonzero())
-        is_open = np.zeros(count, bool)
-        is_open[source[source != target]] = is_open[component[ends]] = True
-        trapped = self.trapped = ~is_open[component]
+        if gamma < 1 or self.can_end().all():
+            return v, np.ones(len(v), bool)
+        # A state in no closed class gets the label `count`, which neither gains nor loses.
+        states, classes = self._closed_classes
+        count = classes.max() + 1
+        label = np.full(len(v), count)
+        label[states] = classes
         gains, loses = (
-            np.bincount(component[trapped & sign], minlength=count) > 0
+            np.bincount(classes[sign[states]], minlength=count + 1) > 0
             for sign in (self.r > 0, self.r < 0)
         )
         for mixed in np.flatnonzero(gains & loses):
-            drift = self._drift(component == mixed)
+            drift = self._drift(label == mixed)
             gains[mixed], loses[mixed] = drift >= 0, drift <= 0
-        up, down = self._reaching(gains[component]), self._reaching(loses[component])
+        up, down = self._reaching(gains[label]), self._reaching(loses[label])
         v[up], v[down], v[up & down] = np.inf, -np.inf, np.nan
-        return v, ~(trapped | up | down)
+        return v, (label == count) & ~up & ~down
 
     def _drift(self, members: Bools) -> float:
         """The long-run reward per step of a closed class; 0 if negligible."""
-        visits, r = stationary_distribution(self.p[members][:, members]), self.r[members]
+        visits, r = long_run_shares(self.p[members][:, members]), self.r[members]
         total = float(visits @ r)
         return total if abs(total) > 1e-13 * (visits @ np.abs(r)) else 0.0
 

@@ -8,103 +8,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tabgym.mdp import MDP
-from tabgym.mdp.caveats import Caveats, caveats_of
-from tabgym.mdp.labels import Labels, Observation
+from tabgym.mdp.labels import Observation
 from tabgym.mdp.saving import describe_model, rebuild_model
-from tabgym.parts.decisions import MOST_PRINTED_ROWS, Decisions, Tabulated
-from tabgym.planning.bellman import best_values, q_from_v
-from tabgym.support import checks
+from tabgym.parts.decisions import Decisions
+from tabgym.planning.bellman import bellman_optimality
+from tabgym.planning.policy_value import PolicyValue
+from tabgym.support import checks, display
 from tabgym.support.arrays import Floats, Ints
 from tabgym.support.files import FilePath, read_archive, refusing_damage, write_archive
-from tabgym.support.tables import format_table, frame_of, plain_number
+from tabgym.support.tables import frame_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_ROWS = 10_000_000
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class PolicyValue(Caveats, Tabulated):
-    """The values of a policy, with the `Caveats` of their model.
-
-    Attributes:
-        v: The value of each state. At γ = 1, a state that never stops gaining or losing is ±inf,
-            and one whose total has no limit is NaN.
-        q: The value of each action; -inf where it is not legal.
-        start_value: The mean of `v` over the start distribution.
-        gain: For the average reward, the long-run reward a step from the start distribution. `v` is
-            then the bias. For other criteria it is None.
-        gains: Likewise from each state.
-        mdp: The model.
-        gamma: The discount, or None for the average reward.
-    """
-
-    v: Floats
-    q: Floats
-    start_value: float
-    gain: float | None = field(default=None, kw_only=True)
-    gains: Floats | None = field(default=None, kw_only=True)
-    mdp: MDP = field(kw_only=True)
-    gamma: float | None = field(kw_only=True)
-
-    def to_frame(self) -> "pd.DataFrame":
-        """Return a row for each state, by label, with its value."""
-        return self.rows(self._listed_states())
-
-    def rows(self, states: Ints) -> "pd.DataFrame":
-        """Return the rows of these states, at the first time step if there is a horizon."""
-        figures = {"value": self.v[states]}
-        if self.gains is not None:
-            figures["gain"] = self.gains[states]
-        if self.mdp.has_hidden_state:
-            return frame_of(state=states, observation=self._labels.of_states(states), **figures)
-        return frame_of(state=self._labels.of_states(states), **figures)
-
-    def headline(self) -> str:
-        """Return the value from the start, and any caveats."""
-        name, figure = "start value", plain_number(self.start_value)
-        notes = [f"Note: {note}." for note in self.notes]
-        if self.gain is not None:
-            name, figure = "gain", f"{plain_number(self.gain, 7)} a step"
-            notes.insert(0, "The values are the bias. Every ending restarts the episode.")
-        name = f"Estimated {name}" if self.is_estimate else name.capitalize()
-        return "\n".join([f"{name} {figure}{self._provenance()}", *notes])
-
-    def __str__(self) -> str:
-        states = np.flatnonzero(self.mdp.live)
-        table = format_table(self.rows(states[:MOST_PRINTED_ROWS]))
-        left_out = len(states) - MOST_PRINTED_ROWS
-        return f"{self.headline()}\n\n{table}" + f"\n... and {left_out:,} more states" * (
-            left_out > 0
-        )
-
-    def __repr__(self) -> str:
-        name = "start_value" if self.gain is None else "gain"
-        parts = [f"{name}={plain_number(getattr(self, name))}", *self.notes]
-        return f"<{type(self).__name__}: {'; '.join(parts)}>"
-
-    def _provenance(self) -> str:
-        return ""
-
-    def _listed_states(self) -> Ints:
-        """A derived model knows nothing of the states that its environment never acts in."""
-        return np.flatnonzero(self.mdp.live | (not self.mdp.is_derived))
-
-    @cached_property
-    def _labels(self) -> Labels:
-        return Labels(self.mdp)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class PolicyGain(PolicyValue):
-    """The average reward of a policy.
-
-    Attributes:
-        error_bound: A proven bound on the error of any gain, rounding included.
-    """
-
-    error_bound: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -136,6 +53,9 @@ class Solution(PolicyValue, Decisions):
                 comes straight from the model's environment.
             time: With a horizon, the number of steps taken so far.
             by: "label" or "observation", to say which `obs` is.
+
+        Returns:
+            An action that the environment takes, or its label if `obs` was a label.
         """
         if by is None:
             is_label = not isinstance(obs, Observation) and self.find_state(obs) is not None
@@ -155,19 +75,27 @@ class Solution(PolicyValue, Decisions):
             return self.rows(states)
         if self.horizon * len(states) > MOST_ROWS:
             raise ValueError(
-                f"a table of {self.horizon:,} steps × {len(states):,} states is past the limit of "
+                f"a table of {self.horizon:,} steps x {len(states):,} states is past the limit of "
                 f"{MOST_ROWS:,} rows: save the solution instead, or read its policy"
-            )
-        values = np.zeros((self.horizon + 1, self.mdp.n_states))
-        for time in reversed(range(self.horizon)):
-            values[time] = best_values(
-                self.mdp, q_from_v(self.mdp, values[time + 1], self.gamma or 0)
             )
         frame = self.rows(np.tile(states, self.horizon))
         frame["action"] = frame_of(action=self._named(self.policy[:, states].ravel()))["action"]
-        frame["value"] = values[:-1, states].ravel()
+        frame["value"] = self._values_by_time[:-1, states].ravel()
         frame.insert(0, "time", np.repeat(np.arange(self.horizon), len(states)))
         return frame
+
+    def values_at(self, time: int) -> Floats:
+        """Return each state's value after `time` steps, which differs from `v` with a horizon."""
+        if self.horizon is None or time == 0:
+            return self.v
+        return np.asarray(self._values_by_time[checks.integer("time", time, 0, self.horizon)])
+
+    @cached_property
+    def _values_by_time(self) -> Floats:
+        values = np.zeros((len(self.policy) + 1, self.mdp.n_states))
+        for time in reversed(range(len(self.policy))):
+            values[time] = bellman_optimality(self.mdp, values[time + 1], self.gamma or 0)
+        return values
 
     def rows(self, states: Ints) -> "pd.DataFrame":
         """Return the rows of these states, at the first time step if there is a horizon."""
@@ -176,7 +104,11 @@ class Solution(PolicyValue, Decisions):
         return frame
 
     def save(self, path: FilePath) -> None:
-        """Write the solution and its model to one file, for `tabgym.load`."""
+        """Write the solution and its model to one file, for `tabgym.load`.
+
+        Args:
+            path: The file to write.
+        """
         model, arrays = describe_model(self.mdp)
         own = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "mdp"}
         tables = {name: np.asarray(value) for name, value in own.items() if value is not None}
@@ -185,7 +117,11 @@ class Solution(PolicyValue, Decisions):
 
     @classmethod
     def load(cls, path: FilePath) -> "Solution":
-        """Return the solution that `save` wrote."""
+        """Return the solution that `save` wrote.
+
+        Args:
+            path: The file to read.
+        """
         content, arrays = read_archive(path, "solution")
         with refusing_damage(path):
             own: dict[str, Any] = {"gamma": None}
@@ -234,21 +170,10 @@ class Solution(PolicyValue, Decisions):
         order = np.argsort(self.mdp.observed)
         return order, self.mdp.observed[order]
 
-    def _named(self, actions: Ints) -> list[Any]:
-        return [None if action < 0 else self.action_labels[action] for action in actions.tolist()]
+    def _html_table(self) -> str:
+        when = [f"The table is for the first of {self.horizon:,} steps."] if self.horizon else []
+        return display.lines(*when) + super()._html_table()
 
     def _provenance(self) -> str:
         bound = f", error at most {self.error_bound:.1e}" if self.error_bound < np.inf else ""
-        return f" ({self.method}, {self.iterations} iterations{bound})"
-
-
-def origin(mdp: MDP, gamma: float | None) -> dict[str, Any]:
-    """The keywords that tell a result which problem it answers."""
-    return {"mdp": mdp, "gamma": gamma, **caveats_of(mdp)}
-
-
-def start_value(mdp: MDP, v: Floats) -> float:
-    """The mean of `v` over the start distribution."""
-    starts = mdp.start > 0
-    with np.errstate(invalid="ignore"):
-        return float((mdp.start[starts] * v[starts]).sum())
+        return f" ({self.method}, {display.count(self.iterations, 'iteration')}{bound})"

@@ -3,8 +3,9 @@
 from typing import Unpack
 
 from tabgym.planning.criteria import Criterion, criterion_for
+from tabgym.planning.policy_value import value_fields
 from tabgym.planning.problem import Problem
-from tabgym.planning.solution import Solution, origin, start_value
+from tabgym.planning.solution import Solution
 from tabgym.planning.sweeper import Stopping, Sweeper
 from tabgym.support.arrays import Floats
 
@@ -14,6 +15,11 @@ class Solver(Sweeper):
 
     A subclass supplies `sweep`. Where to start, when to stop and how large the error may be are
     left to `criterion`.
+
+    Args:
+        mdp: An MDP, an environment or an id.
+        gamma: The discount.
+        stopping: `tol`, `theta` and `max_iterations`, as `Sweeper` takes them.
     """
 
     def __init__(self, mdp: Problem, gamma: float = 0.99, **stopping: Unpack[Stopping]) -> None:
@@ -23,7 +29,7 @@ class Solver(Sweeper):
         self.v = self.initial_values()
 
     def make_criterion(self) -> Criterion:
-        """What is to be maximised."""
+        """Return the criterion, which says what is to be maximised."""
         return criterion_for(self.gamma)(self.mdp, self.gamma, self.tol)
 
     def initial_values(self) -> Floats:
@@ -35,7 +41,7 @@ class Solver(Sweeper):
         return self.change == 0
 
     def is_within_tol(self) -> bool:
-        """Ask the criterion."""
+        """Whether the criterion's stopping rule is met."""
         return self.criterion.is_met(self.estimate, stalled=self.is_stalled())
 
     def solve(self) -> Solution:
@@ -44,12 +50,9 @@ class Solver(Sweeper):
         conclude = self.criterion.answer if self.theta is None else self.criterion.answer_as_is
         v, q, policy, bound = conclude(self.estimate)
         return Solution(
-            v,
-            q,
-            start_value(self.mdp, v),
-            policy,
-            bound,
-            self.iterations,
-            self.name,
-            **origin(self.mdp, self.gamma),
+            **value_fields(self.mdp, self.gamma, v, q),
+            policy=policy,
+            error_bound=bound,
+            iterations=self.iterations,
+            method=self.name,
         )

@@ -71,6 +71,9 @@ def solve(
         progress: Force a progress bar on or off. By default a long solve shows one on a terminal.
         options: A named method's own options, such as `sweeps`.
 
+    Returns:
+        The values, a policy that earns them, and a proven bound on their error.
+
     Raises:
         ConvergenceError: If `tol` was not reached.
         UnboundedError: If γ = 1 and some total reward is not finite.
@@ -80,14 +83,7 @@ def solve(
     stopping = Stopping(tol=tol, theta=theta, max_iterations=max_iterations)
     if theta is not None and (method == "auto" or horizon is not None):
         raise ValueError("theta needs a named method, such as value-iteration, and no horizon")
-    if average:
-        checks.choice("method for the average reward", method, ("auto", *AVERAGE_METHODS))
-    elif method == RelativeValueIteration.name:
-        raise ValueError(f'{method} needs criterion="average"')
-    elif horizon is None:
-        checks.choice("method", method, ("auto", *METHODS))
-    else:
-        checks.choice("method for a horizon", method, ("auto", "backward-induction"))
+    _check_method(method, average, horizon)
     _check_options(AVERAGE_METHODS if average else METHODS, method, options)
     mdp = as_mdp(mdp)
     with showing_progress(progress):
@@ -101,6 +97,17 @@ def solve(
         return fastest_solver(mdp, gamma, stopping).solve()
 
 
+def _check_method(method: str, average: bool, horizon: int | None) -> None:
+    if average:
+        checks.choice("method for the average reward", method, ("auto", *AVERAGE_METHODS))
+    elif method == RelativeValueIteration.name:
+        raise ValueError(f'{method} needs criterion="average"')
+    elif horizon is None:
+        checks.choice("method", method, ("auto", *METHODS))
+    else:
+        checks.choice("method for a horizon", method, ("auto", "backward-induction"))
+
+
 def _check_options(methods: Mapping[str, type], method: str, options: dict[str, Any]) -> None:
     for option in options:
         own = _options_of(methods[method]) if method in methods else []
@@ -108,7 +115,7 @@ def _check_options(methods: Mapping[str, type], method: str, options: dict[str, 
             takers = [name for name, solver in methods.items() if option in _options_of(solver)]
             fix = f"; {option} belongs to method={' or '.join(map(repr, takers))}" if takers else ""
             raise TypeError(
-                f"solve has no option {option!r} with method={method!r}, "
+                f"there is no option {option!r} with method={method!r}, "
                 f"which takes {', '.join(own) or 'none of its own'}{fix}"
             )
 

@@ -9,6 +9,7 @@ from tabgym.errors import ConvergenceError
 from tabgym.planning.estimate import Estimate
 from tabgym.planning.problem import Problem, as_mdp
 from tabgym.planning.progress import report_error
+from tabgym.planning.rounding import overflow
 from tabgym.planning.tolerance import allowed_error
 from tabgym.support import checks
 from tabgym.support.arrays import Floats
@@ -26,7 +27,7 @@ class Sweeper:
     """An iterative method. `step` makes one sweep; iterating yields `v` after each until the end.
 
     Args:
-        mdp: A model, or an environment that has one.
+        mdp: An MDP, an environment or an id.
         gamma: The discount.
         tol: How far from the answer the values may be. By default it follows their size.
         theta: If given, stop by the book's rule instead: after a sweep in which Δ < θ.
@@ -36,6 +37,8 @@ class Sweeper:
         name: What `method=` and the commands call it.
         rule: Its update, in one line for the window.
         change: Δ, the largest change of a value in the last sweep.
+        iterations: The sweeps made so far.
+        converged: Whether the stopping rule has been met.
     """
 
     name: ClassVar[str]
@@ -74,7 +77,7 @@ class Sweeper:
 
     @property
     def best(self) -> Floats:
-        """max q(s, ·)."""
+        """The value of the best action in each state, max q(s, ·)."""
         return self.estimate.best
 
     def settings(self) -> dict[str, Any]:
@@ -91,20 +94,21 @@ class Sweeper:
         raise NotImplementedError
 
     def meets_book_rule(self, theta: float) -> bool:
-        """The book's stopping rule, Δ < θ."""
+        """Whether the last sweep met the book's stopping rule, Δ < `theta`."""
         return self.change < theta
 
+    @np.errstate(over="ignore", invalid="ignore")
     def step(self) -> None:
         """Make one sweep, and update `change`, `iterations` and `converged`."""
         if self.iterations == self.max_iterations:
             raise self._out_of_sweeps(self.change)
         before = self.v
-        with np.errstate(over="ignore", invalid="ignore"):
-            after = self.sweep()
-            self.change = float(np.abs(after - before).max())
+        after = self.sweep()
+        self.change = float(np.abs(after - before).max())
         if not np.isfinite(self.change):
-            raise ConvergenceError("the values overflowed: scale down the rewards")
-        if after is not self.v or after is before:  # Keep a look-ahead that the sweep has made.
+            raise overflow()
+        # A sweep that has set `v` itself may have looked ahead from it, and that work is kept.
+        if after is not self.v or after is before:
             self.v = after
         self.iterations += 1
         size = np.abs(after).max()

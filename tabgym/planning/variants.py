@@ -10,7 +10,7 @@ from tabgym.planning.solving import solve
 if TYPE_CHECKING:
     import pandas as pd
 
-FIGURES = ("env", "start_value", "gain", "error_bound", "solution")
+OWN_COLUMNS = ("env", "start_value", "gain", "error_bound", "solution")
 
 
 def solve_each(
@@ -41,8 +41,12 @@ def solve_each(
         figure = "start_value" if solution.gain is None else "gain"
         rows.append(
             {"env": variant.label}
-            | {"env_" * (name in FIGURES) + name: value for name, value in variant.settings.items()}
+            | {_column(name): value for name, value in variant.settings.items()}
             | {name: getattr(solution, name) for name in (figure, "error_bound")}
             | {"solution": solution}
         )
     return pd.DataFrame(rows)
+
+
+def _column(option: str) -> str:
+    return f"env_{option}" if option in OWN_COLUMNS else option

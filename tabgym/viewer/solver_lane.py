@@ -10,7 +10,7 @@ from tabgym.envs.grid.description import Grid
 from tabgym.errors import ConvergenceError, UnboundedError
 from tabgym.planning import PolicyIteration, Sweeper
 from tabgym.planning.bellman import one_hot
-from tabgym.planning.solution import start_value
+from tabgym.planning.policy_value import start_value
 from tabgym.viewer.lane import Curve, Lane, Tables
 from tabgym.viewer.updates import number
 

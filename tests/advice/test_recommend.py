@@ -50,6 +50,18 @@ def test_a_lead_within_the_noise_is_not_followed():
         assert tabgym.recommend(usual + rare).act(0) == expected
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_names_and_units_do_not_change_the_estimate(seed):
+    rng = np.random.default_rng(seed)
+    states, actions = rng.integers(6, size=201), rng.integers(3, size=200)
+    log = pd.DataFrame({"state": states[:-1], "action": actions, "next_state": states[1:]})
+    rewards = rng.normal(size=200)
+    advice = tabgym.recommend(log.assign(reward=rewards), gamma=0.95)
+    renamed = tabgym.recommend((9 - log).assign(reward=100 * rewards), gamma=0.95)
+    assert renamed.value / 100 == pytest.approx(advice.value)
+    assert np.divide(renamed.interval, 100) == pytest.approx(advice.interval)
+
+
 def test_it_says_where_it_knows_nothing():
     advice = tabgym.recommend(10 * [(0, 0, -1, 0, False), (0, 1, 100, 1, False)], gamma=0.9)
     assert advice.act(0) == 1

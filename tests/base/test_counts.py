@@ -5,7 +5,7 @@ from tabgym.parts.counts import END, Counts
 
 
 def test_counts_worked_by_hand():
-    counts, seen = Counts(3, 2), {}
+    counts = Counts(3, 2)
     for reward, following, terminated in [
         (1, 2, False),
         (3, 0, False),
@@ -13,8 +13,8 @@ def test_counts_worked_by_hand():
         (7, 2, True),
     ]:
         counts.record(1, 0, 1e9 + reward, following, terminated)
-    counts.for_each_outcome(1, 0, seen.__setitem__)
-    assert seen == {2: 2, 0: 1, END: 1}
+    transitions = np.column_stack(counts.transitions(np.ones((3, 2), bool)))
+    assert transitions.tolist() == [[2, 2, 2], [2, 0, 1], [2, END, 1]]
     assert (counts.tries[1, 0], counts.mean_reward[1, 0]) == (4, 1e9 + 4)
     assert counts.reward_squares[1, 0] == pytest.approx(9 + 1 + 1 + 9)
     assert counts.expected(1, 0, np.array([4.0, 100, 10]), at_end=-8) == (20 + 4 - 8) / 4

@@ -87,3 +87,10 @@ def test_the_values_of_actions_that_the_policy_never_takes(cls, options):
     agent = trained(cls, mdp.to_env(30), 2_000_000, gamma=0.8, policy=policy, **options)
     exact = tabgym.evaluate_policy(mdp, policy, 0.8).q
     assert agent.q[mdp.legal] == pytest.approx(exact[mdp.legal], abs=0.08)
+
+
+@pytest.mark.parametrize("cls", [a.MonteCarloPrediction, a.LinearTD])
+def test_a_step_that_neither_policy_takes_says_nothing_of_the_values(cls):
+    agent = tiny(cls, 1, 3, policy=[0], behavior=[[0.5, 0.5, 0]])
+    agent.update(0, 2, 9, 0, True, False)
+    assert agent.v.tolist() == [0]

@@ -11,7 +11,6 @@ from helpers import (
     build,
     every_agent,
     random_mdp,
-    taken,
     tiny,
     trained,
     values,
@@ -19,6 +18,7 @@ from helpers import (
 
 import tabgym
 from tabgym.agents import (
+    AGENTS,
     TD0,
     Agent,
     Control,
@@ -26,6 +26,7 @@ from tabgym.agents import (
     OffPolicyMonteCarloControl,
     PrioritizedSweeping,
     QLearning,
+    SarsaLambda,
     TreeBackup,
 )
 from tabgym.agents.registry import takes
@@ -52,7 +53,6 @@ def test_assigning_a_setting_is_the_same_as_building_with_it_or_raises(cls):
     env = random_mdp(1, masks=False).to_env(20)
     for name in keywords_of(cls, leading=2):
         kept = {"kappa": 0.01} if "kappa" in keywords_of(cls, leading=2) else {}
-        kept |= taken(cls, epsilon=0.1) if name == "exploring_starts" else {}
         assigned = build(cls, env, **kept)
         try:
             setattr(assigned, name, OTHER_VALUES[name])
@@ -65,12 +65,70 @@ def test_assigning_a_setting_is_the_same_as_building_with_it_or_raises(cls):
         assert np.array_equal(values(assigned), values(built)), name
 
 
+def refusal(action, *arguments, **options):
+    try:
+        action(*arguments, **options)
+    except (AttributeError, TypeError, ValueError) as error:
+        return error
+    return None
+
+
+@every_agent
+def test_an_assignment_is_refused_wherever_the_constructor_would_refuse_it(cls):
+    spaces = gym.spaces.Discrete(2), gym.spaces.Discrete(2)
+    agent = cls(*spaces)
+    for name in keywords_of(cls, leading=2):
+        for value in (-1, 0, 1, 1.5, 10**13, np.nan, "many"):
+            if expected := refusal(cls, *spaces, **{name: value}):
+                before = getattr(agent, name)
+                error = refusal(setattr, agent, name, value)
+                assert isinstance(error, AttributeError) or str(error) == str(expected), name
+                assert name == "features" or np.array_equal(getattr(agent, name), before)
+
+
+@pytest.mark.parametrize("name", ["n-step-sarsa", "n-step-td", "tree-backup", "n-step-q-sigma"])
+def test_a_smaller_n_holds_in_the_open_episode(name):
+    agent = tiny(AGENTS[name], 5, 1, n=9, alpha=1, gamma=1)
+    for state in range(4):
+        agent.n = 1 if state == 3 else 9
+        agent.update(state, 0, 1, state + 1, False, False)
+    assert agent.v.tolist() == [4, 3, 2, 1, 0]
+
+
+@pytest.mark.parametrize("name", ["ucbvi", "ucrl2"])
+def test_a_new_bonus_is_planned_with_at_once(name):
+    agent = tiny(AGENTS[name], 1, 2, bonus=1)
+    tabgym.teach(agent, [(0, 0, 0.5, 0, False)] * 200 + [(0, 1, 0.4, 0, False)] * 3)
+    agent.bonus = 0
+    assert agent.hoped.q[0, 0, 0] - agent.hoped.q[0, 1, 0] == pytest.approx(0.1)
+
+
+def test_a_continuous_space_cannot_be_given_ucb_later_either():
+    agent = build(AGENTS["linear-sarsa"], gym.make("MountainCar-v0"))
+    with pytest.raises(ValueError, match="no counts of visits"):
+        agent.ucb = 1
+    assert agent.epsilon == 0.1
+
+
+class Fading(SarsaLambda):
+    def finish(self, last_state, terminated):
+        super().finish(last_state, terminated)
+        self.lam *= 0.5
+
+
+def test_a_rule_may_change_its_own_setting_in_compiled_code():
+    agent = trained(Fading, "FrozenLake-v1", 50, engine="compiled", lam=1)
+    assert agent.lam == pytest.approx(0.5**agent.episodes)
+    with pytest.raises(ValueError, match="lam"):
+        tiny(Fading, lam=2)
+
+
 @every_agent
 def test_every_keyword_is_saved(cls):
     # These two are tables, and are saved as state.
     keywords = set(keywords_of(cls, leading=2)) - {"policy", "behavior"}
     keywords -= {"model"} if "simulations" in keywords else set()  # So is a given model.
-    assert set(declared(cls, "saved_settings")) - {"behavior", *cls.dropped_settings} == keywords
+    assert set(declared(cls, "saved_settings")) - set(cls.dropped_settings) == keywords
 
 
 class Soft(QLearning):

@@ -9,7 +9,7 @@ import tabgym
 from tabgym import MDP
 from tabgym.compiler import Program, Stopped, TimeInPython
 from tabgym.errors import ConvergenceError
-from tabgym.planning.chains import solve_chain, stationary_distribution
+from tabgym.planning.chains import long_run_shares, solve_chain
 
 
 def drifting_walk(size, step_reward=0.0):
@@ -68,13 +68,13 @@ def test_equations_agree_with_a_dense_solver(size, transposed):
 @pytest.mark.parametrize("size", [50, 3000])
 def test_the_stationary_distribution_of_a_queue_is_geometric(size):
     p = sparse.diags_array([np.full(size - 1, 0.25), np.full(size - 1, 0.5)], offsets=[-1, 1])
-    shares = stationary_distribution(p.tocsr())[::-1][:900]
+    shares = long_run_shares(p.tocsr())[::-1][:900]
     np.testing.assert_allclose(shares, 0.5 ** np.arange(1, len(shares) + 1), rtol=1e-12)
 
 
 def test_the_stationary_distribution_of_a_large_random_chain_is_unchanged_by_a_step():
     p = random_chain(5000)
-    shares = stationary_distribution(p)
+    shares = long_run_shares(p)
     np.testing.assert_allclose(shares @ p, shares, rtol=1e-12)
     assert shares.sum() == pytest.approx(1)
 
@@ -125,7 +125,7 @@ def test_a_cost_too_large_for_a_float_is_minus_infinity():
 def test_a_large_random_chain_with_one_rare_exit_needs_no_elimination(transposed, monkeypatch):
     monkeypatch.setattr("tabgym.planning.chains.pattern.MAX_ENTRIES", 0)
     p, exits = random_chain(2000), 1e-30 * (np.arange(2000) == 7)
-    shares = stationary_distribution(p)
+    shares = long_run_shares(p)
     x = solve_chain(p, exits, np.ones(2000), transposed=transposed)
     np.testing.assert_allclose(
         x, 1e30 / shares[7] * (2000 * shares if transposed else 1), rtol=1e-11

@@ -10,6 +10,7 @@ from scipy import sparse
 
 import tabgym
 from tabgym import MDP, planning
+from tabgym.compiler import Program, Stopped, TimeInPython
 from tabgym.support import threads
 
 every_method = pytest.mark.parametrize("method", ["auto", *planning.METHODS])
@@ -141,6 +142,17 @@ def test_a_thin_model_is_solved_along_its_band(resets, shuffled):
     solution, plain = solver.solve(), tabgym.solve(mdp, 0.9997, method="policy-iteration")
     assert solver.v == approx(plain.v, rel=1e-9)
     assert (solution.policy == plain.policy).all()
+
+
+def test_the_banded_kernels_compile_and_pass_the_checks(monkeypatch):
+    monkeypatch.setattr(Program, "always_checked", True)
+    monkeypatch.setattr(TimeInPython, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(Stopped, "__init__", lambda _, place, undo: pytest.fail(place))
+    monkeypatch.setattr("tabgym.compiler.program.NotCompilableError", pytest.fail)
+    mdp = walk(2500, [-3, -1, 0, 2], resets=True)
+    solver = planning.tuned.fastest_solver(mdp, 0.9997, {})
+    solver.run()
+    assert planning.bellman_residual(mdp, solver.v, 0.9997) < 1e-9
 
 
 def test_sweeps_converge_after_giving_up_overshooting(monkeypatch):

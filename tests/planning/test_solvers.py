@@ -218,3 +218,35 @@ def test_a_long_chain_does_not_take_a_round_for_each_state(length, gamma):
     solution = tabgym.solve(mdp, gamma)
     assert solution.start_value == approx(100 * gamma ** (length - 1))
     assert solution.iterations < length / 5
+
+
+def test_backward_induction_reads_every_form_of_a_policy():
+    mdp = MDP.from_dict([[[(1, 0, 1, False)], [(1, 0, 10, False)]]])
+    for policy, totals in (
+        ([1], [10, 20]),
+        ([[0.5, 0.5]], [5.5, 11]),
+        ([[0], [1]], [10, 11]),
+        ([[[0, 1]], [[1, 0]]], [1, 11]),
+    ):
+        assert [v[0] for v, _ in planning.backward_induction(mdp, 2, policy=policy)] == totals
+        assert tabgym.evaluate_policy(mdp, policy, horizon=2).start_value == totals[-1]
+    with pytest.raises(ValueError, match="not a probability distribution"):
+        planning.backward_induction(mdp, 2, policy=np.ones((1, 2)))
+
+
+def test_the_operators_take_an_id():
+    grid, zeros = "tabgym/Gridworld4x4-v0", np.zeros(16)
+    assert planning.q_from_v(grid, zeros, 1)[1].tolist() == [-1] * 4
+    assert planning.advantage(grid, zeros, 1)[1].tolist() == [-1] * 4
+    assert planning.bellman_optimality(grid, zeros, 1)[1] == -1
+    assert planning.bellman_expectation(grid, zeros, [0] * 16, 1)[1] == -1
+    assert planning.bellman_residual(grid, zeros, 1) == 1
+    assert planning.greedy_policy(grid, zeros, 1)[1] == 0
+    assert next(planning.backward_induction(grid, 1))[0][1] == -1
+
+
+@pytest.mark.parametrize("options", [{"horizon": 0}, {"horizon": 4}, {"theta": 0.1}, {"tol": -1}])
+def test_a_plan_is_not_evaluated_with_nonsense(options):
+    mdp = random_mdp(0)
+    with pytest.raises(ValueError, match=next(iter(options))):
+        tabgym.evaluate_policy(mdp, tabgym.solve(mdp, horizon=3), **options)

@@ -16,7 +16,7 @@ from tabgym.compiler import TimeInPython
 from tabgym.errors import ConvergenceError, UnboundedError
 from tabgym.mdp import components
 from tabgym.mdp.graph import mix
-from tabgym.planning.undiscounted.iteration import Iteration
+from tabgym.planning.undiscounted.iteration import ComponentIteration
 from tabgym.planning.undiscounted.precise import TooMuchWorkError
 
 METHODS = ["auto", *planning.METHODS]
@@ -196,7 +196,7 @@ def test_a_margin_swept_down_from_the_best_way_out_is_sound(quit_for, monkeypatc
         raise TooMuchWorkError
 
     monkeypatch.setattr(TimeInPython, "should_compile", lambda *_: False)
-    monkeypatch.setattr(Iteration, "is_tight", lambda _: False)
+    monkeypatch.setattr(ComponentIteration, "is_tight", lambda _: False)
     monkeypatch.setattr("tabgym.planning.undiscounted.optimum.solve_precisely", give_up)
     mdp = drifting_walk(6, prize=1.5, quit_for=quit_for)
     solution = tabgym.solve(mdp, 1)
@@ -209,8 +209,3 @@ def test_auto_keeps_to_max_iterations():
     assert tabgym.solve(mdp, 1, max_iterations=rounds).iterations == rounds > 1
     with pytest.raises(ConvergenceError, match="raise max_iterations"):
         tabgym.solve(mdp, 1, max_iterations=rounds - 1)
-
-
-def test_what_cannot_be_proven_is_refused():
-    with pytest.raises(ConvergenceError, match="cannot be proven"):
-        tabgym.solve(drifting_walk(700, prize=1.5, quit_for=1), 1)

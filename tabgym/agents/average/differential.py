@@ -47,7 +47,7 @@ class Differential(Control):
         self.average_reward = 0.0
         self.ending_state, self.ending_action, self.ending_reward = -1, -1, 0.0
 
-    @property
+    @property  # type: ignore[misc]
     def gamma(self) -> Any:  # type: ignore[override]
         """None, so that it is graded by its average reward."""
         return None

@@ -5,21 +5,30 @@ from typing import Unpack
 from tabgym.agents.average.differential import AWAITING_RESTART, Differential, DifferentialOptions
 from tabgym.agents.base import Space
 from tabgym.agents.protocol import Formula
+from tabgym.agents.settings import checked
 from tabgym.support import checks
 
 
 class DifferentialQLearning(Differential):
-    """δ = R − R̄ + max Q(S′, ·) − Q(S, A); then Q(S, A) ← Q(S, A) + α δ and R̄ ← R̄ + η α δ.
+    """Differential Q-learning, which seeks the best average reward (Wan, Naik & Sutton, 2021).
 
-    R̄ tends to the best policy's average reward, however the agent explores.
+    δ = R − R̄ + max Q(S′, ·) − Q(S, A), and then Q(S, A) ← Q(S, A) + α δ and R̄ ← R̄ + η α δ. R̄
+    tends to the best policy's average reward, however the agent explores. An ending leads to the
+    first state of the next episode.
 
     Args:
-        eta: The step size of R̄ as a multiple of α. The paper allows any positive number.
+        eta: η, the step size of R̄ as a multiple of α. The paper allows any positive number.
+        **options: The keywords of `Control`, except for `gamma`.
+
+    Attributes:
+        average_reward: R̄, its estimate of the long-run reward a step.
     """
 
     saved_settings = ("eta",)
     off_policy = True
     update_formula = Formula("R − R̄ + max Q(S′, ·)", waiting=AWAITING_RESTART)
+
+    eta = checked(checks.positive)
 
     def __init__(
         self,
@@ -29,7 +38,7 @@ class DifferentialQLearning(Differential):
         eta: float = 0.1,
         **options: Unpack[DifferentialOptions],
     ) -> None:
-        self.eta = checks.positive("eta", eta)
+        self.eta = eta
         super().__init__(observation_space, action_space, **options)
 
     def learn(

@@ -5,19 +5,33 @@ from typing import Unpack
 from tabgym.agents.average.differential import AWAITING_RESTART, Differential, DifferentialOptions
 from tabgym.agents.base import Space
 from tabgym.agents.protocol import Formula
+from tabgym.agents.settings import checked
 from tabgym.support import checks
 
 
+def _rate_or_none(name: str, rate: float | None) -> float | None:
+    return None if rate is None else checks.number(name, rate, 0, 1)
+
+
 class DifferentialSarsa(Differential):
-    """δ = R − R̄ + Q(S′, A′) − Q(S, A); then Q(S, A) ← Q(S, A) + α δ and R̄ ← R̄ + β δ.
+    """Differential Sarsa, which seeks the best average reward (Sutton & Barto, §10.3).
+
+    δ = R − R̄ + Q(S′, A′) − Q(S, A), and then Q(S, A) ← Q(S, A) + α δ and R̄ ← R̄ + β δ. An ending
+    leads to the first state of the next episode.
 
     Args:
-        beta: The step size of R̄. The book's is a constant. The default is α / 10, so that R̄
+        beta: β, the step size of R̄. The book's is a constant. The default is α / 10, so that R̄
             settles as the values do.
+        **options: The keywords of `Control`, except for `gamma`.
+
+    Attributes:
+        average_reward: R̄, its estimate of the long-run reward a step.
     """
 
     saved_settings = ("beta",)
     update_formula = Formula("R − R̄ + Q(S′, A′)", waiting=AWAITING_RESTART)
+
+    beta = checked(_rate_or_none)
 
     def __init__(
         self,
@@ -27,7 +41,7 @@ class DifferentialSarsa(Differential):
         beta: float | None = None,
         **options: Unpack[DifferentialOptions],
     ) -> None:
-        self.beta = None if beta is None else checks.number("beta", beta, 0, 1)
+        self.beta = beta
         super().__init__(observation_space, action_space, **options)
 
     def learn(

@@ -4,7 +4,17 @@ from tabgym.agents.dyna.model_based import ModelBased
 
 
 class DynaQ(ModelBased):
-    """Q-learning on each real step, then on pairs drawn from a learned model."""
+    """Dyna-Q, which learns a model and plans with it (Sutton & Barto, §8.2).
+
+    It makes Q-learning's update for each real step. It then draws pairs that it has tried, and
+    moves each toward the R + γ max Q(S′, ·) that its model expects.
+
+    Args:
+        planning_steps: The number of planning updates after each real step.
+        model: "counts" predicts outcomes as often as they occurred, which is right in a random
+            world. "latest" is the book's model, which predicts the last outcome.
+        **options: The keywords of `Control`.
+    """
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool

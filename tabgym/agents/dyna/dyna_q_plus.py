@@ -7,24 +7,31 @@ import numpy as np
 
 from tabgym.agents.base import Space
 from tabgym.agents.dyna.model_based import ModelBased, ModelOptions
+from tabgym.agents.settings import checked
 from tabgym.support import checks
 from tabgym.support.arrays import Floats
 
 
 class DynaQPlus(ModelBased):
-    """Dyna-Q whose planning adds κ √τ to the reward of a pair last tried τ real steps ago.
+    """Dyna-Q+, which goes back to what it has not tried for a while (Sutton & Barto, §8.3).
 
-    It behaves by `q_plus`, the book's table. Bonuses are not rewards, so the greedy policy comes
-    from `q`, which gets the same updates without them.
+    It is `DynaQ`, except that planning adds κ √τ to the reward of a pair that was last tried τ real
+    steps ago. It behaves by `q_plus`, the book's table. Bonuses are not rewards, so the greedy
+    policy comes from `q`, which gets the same updates without them.
 
     Args:
         kappa: κ. Bonuses add up over 1 / (1 − γ) steps and must not outweigh the rewards, so the
-            default is 0.02 (1 − γ), which suits rewards of about 1; at γ = 1 it is 0.001.
-            `planning_steps` defaults to 50, to keep up with the growing bonuses.
+            default is 0.02 (1 − γ), which suits rewards of about 1. At γ = 1 it is 0.001. The
+            default follows a change of γ.
+        **options: The keywords of `DynaQ`. Here `planning_steps` defaults to 50, to keep up with
+            the growing bonuses.
     """
 
     saved_settings = ("kappa",)
-    saved_state = per_state = ("q_plus", "last_tried")
+    per_state = ("q_plus", "last_tried")
+    saved_state = (*per_state, "default_kappa")
+
+    kappa = checked(checks.number, 0)
 
     def __init__(
         self,
@@ -36,10 +43,15 @@ class DynaQPlus(ModelBased):
     ) -> None:
         options.setdefault("planning_steps", 50)
         super().__init__(observation_space, action_space, **options)
-        default = 0.02 * (1 - self.gamma) or 1e-3
-        self.kappa = checks.number("kappa", default if kappa is None else kappa, 0)
+        self.kappa = usual_kappa(self.gamma) if kappa is None else kappa
+        # κ follows γ for as long as it equals this, which one that was given never does.
+        self.default_kappa = self.kappa if kappa is None else -1.0
         self.q_plus = self.new_values(self.n_actions)
         self.last_tried = np.zeros(self.q.shape, np.int64)
+
+    def adapt_to_gamma(self) -> None:
+        if self.kappa == self.default_kappa:
+            self.kappa = self.default_kappa = usual_kappa(self.gamma)
 
     def action_value_tables(self) -> list[Floats]:
         return [self.q, self.q_plus]
@@ -49,6 +61,9 @@ class DynaQPlus(ModelBased):
 
     def pick_action(self, state: int) -> int:
         return self.explorer.draw(self, self.q_plus, state)
+
+    def pick_chances(self, state: int) -> Floats:
+        return self.explorer.distribution(self, self.q_plus, state)
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
@@ -81,3 +96,8 @@ class DynaQPlus(ModelBased):
         """`move_toward` for `q_plus`."""
         old = self.q_plus[state, action]
         self.q_plus[state, action] = old + self.step_size(state, action) * (target - old)
+
+
+def usual_kappa(gamma: float) -> float:
+    """The default κ for this discount."""
+    return 0.02 * (1 - gamma) or 1e-3

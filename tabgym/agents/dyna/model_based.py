@@ -7,6 +7,7 @@ import numpy as np
 from tabgym.agents.base import Space
 from tabgym.agents.control import Control, ControlOptions
 from tabgym.agents.protocol import Formula
+from tabgym.agents.settings import checked
 from tabgym.parts.learned_model import KINDS, LearnedModel
 from tabgym.support import checks
 from tabgym.support.rng import Purpose
@@ -24,9 +25,7 @@ class ModelOptions(ControlOptions, total=False):
 class ModelBased(Control):
     """Learns a model, and plans with a random stream that acting does not share.
 
-    Args:
-        planning_steps: The number of planning updates after each real step.
-        model: "counts", which is right in a random world, or the book's "latest".
+    `DynaQ` describes the keywords.
     """
 
     saved_settings: ClassVar[tuple[str, ...]] = ("planning_steps", "model")
@@ -35,6 +34,8 @@ class ModelBased(Control):
     planning_rng: np.random.Generator
     off_policy = True
     update_formula = Formula("R + γ max Q(S′, ·)", real_updates=1)
+
+    planning_steps = checked(checks.integer, 0, MAX_PLANNING_STEPS)
 
     def __init__(
         self,
@@ -45,9 +46,7 @@ class ModelBased(Control):
         model: str = "counts",
         **options: Unpack[ControlOptions],
     ) -> None:
-        self.planning_steps = checks.integer(
-            "planning_steps", planning_steps, 0, MAX_PLANNING_STEPS
-        )
+        self.planning_steps = planning_steps
         super().__init__(observation_space, action_space, **options)
         self.learned_model = LearnedModel(self.n_states, self.n_actions, model)
 

@@ -5,18 +5,24 @@ from typing import Unpack
 from tabgym.agents.base import Space
 from tabgym.agents.dyna.model_based import ModelBased, ModelOptions
 from tabgym.agents.protocol import Formula
+from tabgym.agents.settings import checked
 from tabgym.parts.queue import PairQueue
 from tabgym.support import checks
 
 
 class PrioritizedSweeping(ModelBased):
-    """Plans on the pairs whose values would change most, working back through predecessors.
+    """Prioritized sweeping, which plans where values would change most (Sutton & Barto, §8.4).
 
-    A real step only queues its pair. The model's targets have no noise, so α defaults to 1.
-    `updates` counts the planning updates made.
+    A real step only queues its pair. Planning takes the pair that is furthest from the R + γ max
+    Q(S′, ·) that the model expects, moves it there, and queues its predecessors.
 
     Args:
-        theta: The smallest change worth queueing.
+        theta: θ, the smallest change that is worth queueing.
+        **options: The keywords of `DynaQ`. The model's targets have no noise, so here `alpha`
+            defaults to 1.
+
+    Attributes:
+        updates: The number of planning updates that it has made.
     """
 
     saved_settings = ("theta",)
@@ -28,6 +34,8 @@ class PrioritizedSweeping(ModelBased):
         real_updates=0,
     )
 
+    theta = checked(checks.number, 0)
+
     def __init__(
         self,
         observation_space: Space,
@@ -36,7 +44,7 @@ class PrioritizedSweeping(ModelBased):
         theta: float = 1e-6,
         **options: Unpack[ModelOptions],
     ) -> None:
-        self.theta = checks.number("theta", theta, 0)
+        self.theta = theta
         super().__init__(observation_space, action_space, **options)
         self.queue = PairQueue(self.n_states, self.n_actions)
         self.updates = 0
@@ -56,6 +64,13 @@ class PrioritizedSweeping(ModelBased):
             self.move_toward(s, a, self.model_target(s, a))
             self.updates += 1
             self.learned_model.for_each_predecessor(s, self.consider)
+
+    def adapt_to_gamma(self) -> None:
+        """Every target has changed, so queue the pairs that now miss theirs."""
+        for state in self.learned_model.visited[: self.learned_model.n_visited]:
+            for action in range(self.n_actions):
+                if self.learned_model.has_tried(state, action):
+                    self.consider(state, action)
 
     def consider(self, state: int, action: int) -> None:
         """Queue a pair if an update would change its value by more than θ."""

@@ -5,7 +5,6 @@ import numpy as np
 from tabgym.compiler import Compilable, unchecked
 from tabgym.mdp import MDP, Outcomes
 from tabgym.parts.counts import END, Counts
-from tabgym.support import checks
 from tabgym.support.arrays import Bools, Floats
 
 # An estimated model may have loops with no finite total, so γ = 1 is taken to be this.
@@ -28,7 +27,7 @@ class BestGuess(Compilable):
     def refresh(self, counts: Counts, legal: Bools, gamma: float, steps: int) -> None:
         """Solve again if there has been a step, or a new γ or a new row, since the last time."""
         if self._solved_for != (question := (steps, gamma, len(legal))):
-            q = solve_counts(counts, legal, checks.number("gamma", gamma, 0, 1))
+            q = solve_counts(counts, legal, gamma)
             self.ranking, self._solved_for = np.where(np.isnan(q), UNTRIED, q), question
 
     def q(self) -> Floats:

@@ -4,13 +4,13 @@ from typing import ClassVar, Unpack
 
 import numpy as np
 
-from tabgym.agents.base import ALL, Agent, AgentOptions, Space
+from tabgym.agents.base import ALL, AgentOptions, Space
+from tabgym.agents.discounted import Discounted
 from tabgym.agents.exploration.best_guess import BestGuess
 from tabgym.agents.protocol import Formula, Learned
 from tabgym.parts.counts import Counts
 from tabgym.parts.optimistic_plan import OptimisticPlan
 from tabgym.parts.policies import epsilon_greedy
-from tabgym.support import checks
 from tabgym.support.arrays import Bools, Floats, Ints
 
 # An untried pair is worth twice as much as any other can be: 1 / (1 − 0.98) = 50.
@@ -21,27 +21,26 @@ STEADY_WEIGHT = 10
 REPLAN_GROWTH, TOLERANCE = 1.02, 1e-3
 
 
-class ExploreAndPlan(Agent):
+class ExploreAndPlan(Discounted):
     """Finds the best policy from a simulator, with no setting to tune.
 
     While it trains it seeks a reward of 1 / N(s, a), so it goes wherever it has been least, and its
-    training returns mean nothing. This is reward-free exploration, with the 1 / N bonus of Ménard
-    et al. (2021) but a discount in place of their horizon and constants, and a smaller bonus for
-    pairs that seem not to be random. Its greedy policy is the optimal one of its counted model,
-    among the actions that it has tried.
+    training returns mean nothing. Its greedy policy is the optimal one of its counted model, among
+    the actions that it has tried.
 
-    It also takes `seed` and `max_states`.
+    This is reward-free exploration with the 1 / N bonus of Ménard et al. (2021). It has a discount
+    in place of their horizon and constants, and a smaller bonus for pairs that seem not to be
+    random.
 
     Args:
         gamma: The discount of the problem. It plays no part in exploring, so it may be changed
             after training.
+        **options: The keywords of `Agent`, which are `seed` and `max_states`.
     """
 
-    saved_settings: ClassVar[tuple[str, ...]] = ("gamma",)
     saved_state: ClassVar[tuple[str, ...]] = ("counts", "curiosity", "replan_at")
     off_policy = True
     update_formula = Formula(waiting="The step is counted. Values come from solving the counts.")
-    gamma: float
 
     def __init__(
         self,
@@ -51,8 +50,7 @@ class ExploreAndPlan(Agent):
         gamma: float = 0.99,
         **options: Unpack[AgentOptions],
     ) -> None:
-        self.gamma = checks.number("gamma", gamma, 0, 1)
-        super().__init__(observation_space, action_space, **options)
+        super().__init__(observation_space, action_space, gamma=gamma, **options)
         self.counts = Counts(self.n_states, self.n_actions)
         self.curiosity = OptimisticPlan(self.n_states, self.n_actions, UNTRIED_VALUE, TOLERANCE)
         self.replan_at = 0.0

@@ -8,25 +8,35 @@ import numpy as np
 from tabgym.agents.base import Space
 from tabgym.agents.exploration.optimist import Optimist, OptimistOptions
 from tabgym.agents.protocol import Formula
+from tabgym.agents.settings import checked
 from tabgym.parts.outlook import Outlook
 from tabgym.support import checks
 
 
 class OptimisticQLearning(Optimist):
-    """Q-learning from the highest possible values, with α = (H + 1) / (H + N) and a bonus b H / √N.
+    """Q-learning with upper confidence bounds (Jin, Allen-Zhu, Bubeck & Jordan, 2018).
 
-    It keeps no model. Without a horizon, H is 1 / (1 − γ). In the bonus, H stands for the highest
-    value that is possible from this time step.
+    It keeps no model. Its values start as high as is possible, and move toward R + γ max Q(S′, ·)
+    plus a bonus b H / √N, with α = (H + 1) / (H + N). Without a horizon, H is 1 / (1 − γ). In the
+    bonus, H stands for the highest value that is possible from this time step. `q` and the greedy
+    policy leave the bonus out.
+
+    Its values are upper bounds only for the γ that they started from, so `gamma` cannot be changed.
 
     Args:
-        gamma: The discount: by default 0.99, or 1 with a horizon.
-        horizon: Seek the best return in this many steps, as the paper does.
+        gamma: The discount γ. By default it is 0.99, or 1 with a horizon. It may be 1 only with a
+            horizon.
+        horizon: The number of steps in which to seek the best return, as the paper does. The policy
+            then depends on the time step.
         bonus: b. The paper's is a multiple of √(H ln(SAT / δ)), with which it explores far longer.
+        **options: `max_reward`, `seed` and `max_states`, as for `UCBVI`.
     """
 
     saved_settings = ("gamma", "horizon", "bonus")
     saved_state = per_state = ("tries",)
     update_formula = Formula("R + γ max Q(S′, ·)")
+
+    bonus = checked(checks.number, 0)
 
     def __init__(
         self,
@@ -38,7 +48,7 @@ class OptimisticQLearning(Optimist):
         bonus: float = 0.01,
         **options: Unpack[OptimistOptions],
     ) -> None:
-        self.outlook, self.bonus = Outlook(gamma, horizon), checks.number("bonus", bonus, 0)
+        self.outlook, self.bonus = Outlook(gamma, horizon), bonus
         super().__init__(observation_space, action_space, **options)
         self.tries = np.zeros(self.hoped.q.shape, np.int64)
         self.hoped.q[:] = [self.ceiling(time) for time in range(self.outlook.times)]

@@ -14,17 +14,23 @@ from tabgym.support.rng import Purpose, below
 
 
 class PSRL(Replanning):
-    """Draws a model from the posterior, and follows the best policy for it until the next draw.
+    """Posterior sampling for reinforcement learning (Osband, Russo & Van Roy, 2013).
 
+    It draws a model from the posterior, and behaves by the best policy for it until the next draw.
     With a horizon it draws for every episode, as the paper does. Without one it draws when a count
-    has doubled or a draw has outlasted the one before (Ouyang et al., 2017).
+    has doubled or a draw has outlasted the one before (Ouyang et al., 2017). `q` and the greedy
+    policy come from the counts themselves.
 
     The priors are Dirichlet and normal-gamma, as in the paper. To stay sparse, each draw gives all
     of the Dirichlet prior's weight to one outcome: an ending, or any of the states seen so far.
 
     Args:
-        gamma: The discount: by default 0.99, or 1 with a horizon.
-        horizon: Seek the best return in this many steps.
+        gamma: The discount γ. By default it is 0.99, or 1 with a horizon. It may be 1 only with a
+            horizon.
+        horizon: The number of steps in which to seek the best return, as the paper does. The policy
+            then depends on the time step.
+        **options: `max_reward`, `sweeps`, `planning_steps`, `seed` and `max_states`, as for
+            `UCBVI`.
     """
 
     saved_settings = ("gamma", "horizon")
@@ -46,7 +52,7 @@ class PSRL(Replanning):
         super().__init__(observation_space, action_space, **options)
         self.counts = PosteriorCounts(self.n_states, self.n_actions)
 
-    def reconsider(self, state: int, action: int) -> None:
+    def prepare_pair(self, state: int, action: int) -> None:
         rng = self.planning_rng
         place = below(rng, self.n_seen + 1)
         stray = END if place == self.n_seen else self.seen[place]

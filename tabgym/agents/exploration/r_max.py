@@ -4,7 +4,8 @@ from typing import ClassVar, Unpack
 
 import numpy as np
 
-from tabgym.agents.base import ALL, Agent, AgentOptions, Space
+from tabgym.agents.base import ALL, AgentOptions, Space
+from tabgym.agents.discounted import Discounted
 from tabgym.agents.protocol import Formula, Learned
 from tabgym.parts.counts import Counts
 from tabgym.parts.optimistic_plan import OptimisticPlan
@@ -17,20 +18,22 @@ TOLERANCE = 1e-8
 HIGHEST_DISCOUNT = 0.999
 
 
-class RMax(Agent):
-    """Takes a pair to pay the highest reward for ever, until it has been tried `m` times.
+class RMax(Discounted):
+    """R-Max (Brafman & Tennenholtz, 2002), in the discounted form of Strehl, Li & Littman (2009).
 
-    Those tries are then its model of the pair for good, and it acts greedily on that model. It
-    plans with a discount of at most 0.999. It also takes `seed` and `max_states`.
+    It takes a pair to pay the highest reward for ever, until it has been tried `m` times. Those
+    tries are then its model of the pair for good, and it acts greedily on that model.
 
     Args:
-        gamma: The discount.
-        m: The tries that make a pair known. The papers' guarantees need far more than the default.
+        gamma: The discount γ, from 0 to 1. It plans with at most 0.999.
+        m: The number of tries that make a pair known. The papers' guarantees need far more than the
+            default.
         r_max: A positive bound on mean rewards. The papers are given a true one. Here a known pair
             that pays more raises it.
+        **options: The keywords of `Agent`, which are `seed` and `max_states`.
     """
 
-    saved_settings: ClassVar[tuple[str, ...]] = ("gamma", "m", "r_max")
+    saved_settings: ClassVar[tuple[str, ...]] = ("m", "r_max")
     saved_state: ClassVar[tuple[str, ...]] = ("counts", "plan", "bound")
     off_policy = True
     update_formula = Formula(waiting="The step is counted. It plans when a pair becomes known.")
@@ -45,12 +48,11 @@ class RMax(Agent):
         r_max: float = 1.0,
         **options: Unpack[AgentOptions],
     ) -> None:
-        self._gamma, self._m = checks.number("gamma", gamma, 0, 1), checks.integer("m", m, 1)
+        self._m = checks.integer("m", m, 1)
         self._r_max = self.bound = checks.number("r_max", r_max)
         if r_max <= 0:
             raise ValueError(f"r_max must be positive, not {r_max}; any bound will do for costs")
-        super().__init__(observation_space, action_space, **options)
-        self.discount = min(self._gamma, HIGHEST_DISCOUNT)
+        super().__init__(observation_space, action_space, gamma=gamma, **options)
         self.counts = Counts(self.n_states, self.n_actions)
         v_max = self.bound / (1 - self.discount)
         self.plan = OptimisticPlan(self.n_states, self.n_actions, v_max, TOLERANCE)
@@ -68,6 +70,10 @@ class RMax(Agent):
                 self.bound = mean
                 self.plan.value_unknown_at(mean / (1 - self.discount))
             self.plan.solve(self.counts, self.masking, self.discount, negligible=self.bound)
+
+    def adapt_to_gamma(self) -> None:
+        self.plan.value_unknown_at(self.bound / (1 - self.discount))
+        self.plan.solve(self.counts, self.masking, self.discount, negligible=self.bound)
 
     def pick_action(self, state: int) -> int:
         return self.masking.best_action(self.plan.q, state, self.rng)
@@ -91,9 +97,9 @@ class RMax(Agent):
         return self.plan.q
 
     @property
-    def gamma(self) -> float:  # type: ignore[override]
-        """The discount."""
-        return self._gamma
+    def discount(self) -> float:
+        """The discount that it plans with."""
+        return min(self.gamma, HIGHEST_DISCOUNT)
 
     @property
     def m(self) -> int:

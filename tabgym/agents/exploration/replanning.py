@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import ClassVar, Unpack
 
 import numpy as np
 
 from tabgym.agents.base import Space
 from tabgym.agents.exploration.optimist import Optimist, OptimistOptions
-from tabgym.agents.protocol import Formula
+from tabgym.agents.protocol import Dial, Formula
+from tabgym.agents.settings import checked
+from tabgym.compiler import run_kernel, unchecked
 from tabgym.parts.counts import Counts
-from tabgym.parts.outlook import TimedValues
+from tabgym.parts.outlook import Outlook, TimedValues
 from tabgym.support import checks
 from tabgym.support.arrays import Floats
 
@@ -18,6 +21,8 @@ from tabgym.support.arrays import Floats
 Backup = Callable[[int, int, int, Floats], float]
 # Sweeps stop once no value changes by this share of the range of rewards.
 TOLERANCE = 1e-7
+# A new γ or bonus moves every value, so the plan that follows it may make this many sweeps.
+SWEEPS_FOR_NEW_SETTING = 2000
 
 
 class ReplanningOptions(OptimistOptions, total=False):
@@ -48,6 +53,9 @@ class Replanning(Optimist):
     update_formula = Formula(waiting="The step is counted, for the next plan to use.")
     counts: Counts
 
+    sweeps = checked(checks.integer, 1, 10**6)
+    planning_steps = checked(checks.integer, 1, 10**12)
+
     def __init__(
         self,
         observation_space: Space,
@@ -57,13 +65,40 @@ class Replanning(Optimist):
         planning_steps: int = 200,
         **options: Unpack[OptimistOptions],
     ) -> None:
-        self.sweeps = checks.integer("sweeps", sweeps, 1, 10**6)
-        self.planning_steps = checks.integer("planning_steps", planning_steps, 1, 10**12)
+        self.sweeps = sweeps
+        self.planning_steps = planning_steps
         super().__init__(observation_space, action_space, **options)
         self.seen, self.is_seen = np.zeros(self.n_states, np.int64), np.zeros(self.n_states, bool)
         self.tries_at_plan = np.zeros((self.n_states, self.n_actions), np.int64)
+        # Plans add their backups to `backups_owed`, and each real step pays some off.
         self.n_seen = self.planned_at = self.last_wait = self.backups_owed = 0
         self.has_doubled = False
+        self.least_sweeps = 0  # It overrides a smaller `sweeps` while `plan_again` runs.
+
+    @property
+    def gamma(self) -> float | None:
+        """The discount, unless it seeks the average reward. Changing it makes a new plan."""
+        return None if self.outlook.is_average else self.outlook.discount
+
+    @gamma.setter
+    def gamma(self, gamma: float | None) -> None:
+        if self.outlook.is_average:
+            raise AttributeError(f"{type(self).__name__} seeks the average reward, with no gamma")
+        if checks.number("gamma", gamma, 0, 1) == self.gamma:
+            return
+        self.outlook = Outlook(gamma, self.horizon)
+        self.plan_again()
+
+    def plan_again(self) -> None:
+        """Bring the plan into line with a new setting."""
+        if self.n_seen:
+            sweeps = self.horizon or SWEEPS_FOR_NEW_SETTING
+            run_kernel(_plan_at_length, self, work=sweeps * self.n_seen * self.n_actions)
+
+    def tuning_dials(self, state: int) -> dict[str, Dial]:
+        if self.gamma is None:
+            return {}
+        return {"gamma": Dial("γ", self.gamma, 1, partial(setattr, self, "gamma"))}
 
     # What a method supplies.
 
@@ -82,10 +117,10 @@ class Replanning(Optimist):
         """Whether a pair's count has doubled, or this plan has lasted longer than the last."""
         return self.has_doubled or self.steps - self.planned_at > self.last_wait
 
-    def reconsider(self, state: int, action: int) -> None:
+    def prepare_pair(self, state: int, action: int) -> None:
         """Prepare whatever `hoped_value` needs for a pair, before it is planned with."""
 
-    def survey(self, v: Floats) -> None:
+    def prepare_sweep(self, v: Floats) -> None:
         """Prepare whatever the backups need to know of all the values, before a sweep."""
 
     # When and how it plans.
@@ -120,7 +155,7 @@ class Replanning(Optimist):
         for state in self.seen[: self.n_seen]:
             for action in range(self.n_actions):
                 self.tries_at_plan[state, action] = self.counts.tries[state, action]
-                self.reconsider(state, action)
+                self.prepare_pair(state, action)
         self._solve(self.believed, self.believed_value)
         self._solve(self.hoped, self.hoped_value)
         self.last_wait, self.planned_at = self.steps - self.planned_at, self.steps
@@ -134,14 +169,14 @@ class Replanning(Optimist):
                     values.v[state] = values.best_value(self.masking, state, time + 1)
                 self._sweep(values, backup, time)
             return
-        for _ in range(self.sweeps):
+        for _ in range(max(self.sweeps, self.least_sweeps)):
             self._sweep(values, backup, 0)
             self.backups_owed += self.n_seen * self.n_actions
             if self._advance(values) <= TOLERANCE * (self.high - self.low):
                 break
 
     def _sweep(self, values: TimedValues, backup: Backup, time: int) -> None:
-        self.survey(values.v)
+        self.prepare_sweep(values.v)
         for state in self.seen[: self.n_seen]:
             for action in range(self.n_actions):
                 values.q[state, action, time] = backup(state, action, time, values.v) - values.gain
@@ -169,6 +204,14 @@ class Replanning(Optimist):
     def _back_up(self, state: int) -> None:
         hoped = self.hoped
         for action in range(self.n_actions):
-            self.reconsider(state, action)
+            self.prepare_pair(state, action)
             hoped.q[state, action, 0] = self.hoped_value(state, action, 0, hoped.v) - hoped.gain
         hoped.v[state] = hoped.best_value(self.masking, state, 0)
+
+
+@unchecked
+def _plan_at_length(agent: Replanning) -> None:
+    """Plan with sweeps enough for the values to settle, which later plans need not wait for."""
+    agent.least_sweeps, owed = SWEEPS_FOR_NEW_SETTING, agent.backups_owed
+    agent.plan()
+    agent.least_sweeps, agent.backups_owed = 0, owed

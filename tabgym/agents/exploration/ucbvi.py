@@ -5,6 +5,7 @@ from typing import Unpack
 
 from tabgym.agents.base import Space
 from tabgym.agents.exploration.replanning import Replanning, ReplanningOptions
+from tabgym.agents.settings import checked
 from tabgym.parts.outlook import Outlook
 from tabgym.parts.uncertainty import BoundedCounts
 from tabgym.support import checks
@@ -12,20 +13,31 @@ from tabgym.support.arrays import Floats
 
 
 class UCBVI(Replanning):
-    """Plans in the counted model, with a bonus of √(8 L Var / N) + 14 H L / 3N on each reward.
+    """Upper confidence bound value iteration (Azar, Osband & Munos, 2017).
+
+    It behaves by the optimal values of its counted model, with a bonus of √(8 L Var / N) + 14 H L /
+    3N on each reward. `q` and the greedy policy leave the bonus out.
 
     That is the paper's Bernstein bonus without its third term, which would dominate any practical
-    run. The paper knows the rewards, so here their variance is added to that of the next value.
-    Nor does a plan stay below the last one, since so small a bonus may fail for a while.
+    run. The paper knows the rewards, so here their variance is added to that of the next value. Nor
+    does a plan stay below the last one, since so small a bonus may fail for a while.
 
     Args:
-        gamma: The discount: by default 0.99, or 1 with a horizon.
-        horizon: Seek the best return in this many steps, as the paper does.
+        gamma: The discount γ. By default it is 0.99, or 1 with a horizon. It may be 1 only with a
+            horizon.
+        horizon: The number of steps in which to seek the best return, as the paper does. The policy
+            then depends on the time step.
         bonus: L. The paper's is ln(5SAT / δ), about 20, with which it explores far longer.
+        **options: `max_reward` (1) is the most that a step is hoped to pay, until one pays more.
+            Without a horizon, `sweeps` (50) is the most sweeps of value iteration in a plan, and a
+            plan waits if it would pass an average of `planning_steps` (200) backups a step. It also
+            takes `seed` and `max_states`.
     """
 
     saved_settings = ("gamma", "horizon", "bonus")
     counts: BoundedCounts
+
+    bonus = checked(checks.number, 0, then=Replanning.plan_again)
 
     def __init__(
         self,
@@ -37,7 +49,7 @@ class UCBVI(Replanning):
         bonus: float = 0.1,
         **options: Unpack[ReplanningOptions],
     ) -> None:
-        self.outlook, self.bonus = Outlook(gamma, horizon), checks.number("bonus", bonus, 0)
+        self.outlook, self.bonus = Outlook(gamma, horizon), bonus
         super().__init__(observation_space, action_space, **options)
         self.counts = BoundedCounts(self.n_states, self.n_actions)
 

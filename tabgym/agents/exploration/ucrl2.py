@@ -7,6 +7,7 @@ import numpy as np
 
 from tabgym.agents.base import Space
 from tabgym.agents.exploration.replanning import Replanning, ReplanningOptions
+from tabgym.agents.settings import checked
 from tabgym.parts.outlook import Outlook
 from tabgym.parts.uncertainty import BoundedCounts
 from tabgym.support import checks
@@ -16,20 +17,25 @@ DELTA = 0.05
 
 
 class UCRL2(Replanning):
-    """Seeks the highest average reward, in the best model that its confidence bounds allow.
+    """UCRL2, which seeks the best average reward (Jaksch, Ortner & Auer, 2010).
 
-    It plans by extended value iteration whenever a pair's count has doubled. An ending leads to
-    the start of the next episode. S is the number of states seen so far, and δ is 0.05.
+    It behaves by the best model that its confidence bounds allow, which it finds by extended value
+    iteration whenever a pair's count has doubled. In the bounds, S is the number of states seen so
+    far, and δ is 0.05. An ending leads to the first state of the next episode.
 
     Args:
-        bonus: Scales both confidence bounds. The paper's is 1, with which it explores far longer.
-            `sweeps` defaults to 500, since plans are rare.
+        bonus: A factor on both confidence bounds. The paper's is 1, with which it explores far
+            longer.
+        **options: `max_reward`, `sweeps`, `planning_steps`, `seed` and `max_states`, as for
+            `UCBVI`. Here `sweeps` defaults to 500, since plans are rare.
     """
 
     saved_settings = ("bonus",)
     per_state = ("starts",)
     saved_state = ("starts", "top", "bottom", "restart")
     counts: BoundedCounts
+
+    bonus = checked(checks.number, 0, then=Replanning.plan_again)
 
     def __init__(
         self,
@@ -41,10 +47,11 @@ class UCRL2(Replanning):
     ) -> None:
         options.setdefault("sweeps", 500)
         self.outlook = Outlook(None, None, average=True)
-        self.bonus = checks.number("bonus", bonus, 0)
+        self.bonus = bonus
         super().__init__(observation_space, action_space, **options)
         self.counts = BoundedCounts(self.n_states, self.n_actions)
         self.starts = np.zeros(self.n_states, np.int64)
+        # The highest and the lowest value of a state, and the mean value of a start.
         self.top = self.bottom = self.restart = 0.0
 
     def learn(
@@ -57,7 +64,7 @@ class UCRL2(Replanning):
     def is_plan_due(self) -> bool:
         return self.has_doubled
 
-    def survey(self, v: Floats) -> None:
+    def prepare_sweep(self, v: Floats) -> None:
         top, bottom, total, episodes = -math.inf, math.inf, 0.0, 0
         for state in self.seen[: self.n_seen]:
             top, bottom = max(top, v[state]), min(bottom, v[state])

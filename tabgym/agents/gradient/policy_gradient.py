@@ -7,6 +7,7 @@ import numpy as np
 
 from tabgym.agents.base import ALL, Space
 from tabgym.agents.protocol import Learned
+from tabgym.agents.settings import checked
 from tabgym.agents.value_learner import ValueLearner, ValueOptions
 from tabgym.parts.softmax_policy import SoftmaxPolicy, softmax
 from tabgym.schedules import Schedule, as_schedule, by_visits
@@ -25,16 +26,14 @@ class GradientOptions(ValueOptions, total=False):
 
 
 class PolicyGradient(ValueLearner):
-    """An agent that learns a random policy, which `act(greedy=True)` and `grade` follow too.
+    """An agent that learns a random policy `pi`, and its state values `v`.
 
-    It also takes `gamma`, `initial_value`, `seed` and `max_states`.
+    `ActorCritic` describes the keywords.
 
-    Args:
-        alpha: The policy's step size, which may be above 1. The default, which is not the book's,
-            suits rewards of any scale: `relative_alpha` over the size of a state's recent errors.
-        value_alpha: The step size of the state values.
-        discount_updates: Scale the policy's update by γ^t, as the book does. It is off by default,
-            since nothing would be learned late in a long episode.
+    Attributes:
+        relative_alpha: The default step size of the policy, before it is divided by `error_size`.
+        error_size: The root mean square of each state's recent errors.
+        updates: How often each state has been updated.
     """
 
     saved_settings: ClassVar[tuple[str, ...]] = ("value_alpha", "discount_updates")
@@ -42,6 +41,8 @@ class PolicyGradient(ValueLearner):
     per_state: ClassVar[tuple[str, ...]] = ("v", "updates", "error_size")
     default_value_alpha: ClassVar[Schedule] = by_visits()
     relative_alpha: ClassVar[float]
+
+    discount_updates = checked(checks.flag)
 
     def __init__(
         self,
@@ -55,7 +56,7 @@ class PolicyGradient(ValueLearner):
         super().__init__(observation_space, action_space, **options)
         self.value_alpha = self.default_value_alpha if value_alpha is None else value_alpha
         self.alpha = options.get("alpha")
-        self.discount_updates = checks.flag("discount_updates", discount_updates)
+        self.discount_updates = discount_updates
         self.pi = SoftmaxPolicy(self.n_states, self.n_actions)
         self._v = self.new_values()
         self.updates: Ints = np.zeros(self.n_states, np.int64)

@@ -5,24 +5,35 @@ from typing import Unpack
 from tabgym.agents.base import Space
 from tabgym.agents.gradient.policy_gradient import GradientOptions, PolicyGradient
 from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.agents.settings import checked
 from tabgym.parts.trajectory import Trajectory
 from tabgym.support import checks
 
 
 class Reinforce(PolicyGradient):
-    """θ ← θ + α [G − V(S)] ∇ ln π(A | S) for each step, once the episode is over.
+    """REINFORCE, with or without a baseline (Sutton & Barto, §13.3 and §13.4).
+
+    After an episode, θ ← θ + α [G − V(S)] ∇ ln π(A | S) for each of its steps, and V(S) moves
+    toward G. After a time-out, the return goes on with V.
+
+    The policy π is a softmax over the preferences θ, which are `theta`. It stays random, so
+    `act(greedy=True)` and `grade` follow its probabilities.
 
     With `value_alpha=by_visits(power=1)` it is the gradient bandit of §2.8. As there, a first
-    return that replaces V(S) is its own baseline. A time-out's return goes on with V.
+    return that replaces V(S) is its own baseline.
 
     Args:
-        baseline: Whether to subtract V(S). `PolicyGradient` has the other keywords.
+        baseline: Whether to subtract V(S) from the return.
+        **options: The keywords of `ActorCritic`. Here the default `alpha` is 0.02 over the size of
+            a state's recent errors.
     """
 
     saved_settings = ("baseline",)
     saved_state = ("episode",)
     relative_alpha = 0.02
-    update_formula = Formula("G", waiting=AWAITING_RETURN)
+    update_formula = Formula("G", "value_alpha", waiting=AWAITING_RETURN)
+
+    baseline = checked(checks.flag)
 
     def __init__(
         self,
@@ -33,7 +44,7 @@ class Reinforce(PolicyGradient):
         **options: Unpack[GradientOptions],
     ) -> None:
         super().__init__(observation_space, action_space, **options)
-        self.baseline = checks.flag("baseline", baseline)
+        self.baseline = baseline
         self.episode = Trajectory()
 
     def learn(

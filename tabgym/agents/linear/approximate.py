@@ -13,6 +13,8 @@ from tabgym.parts.features import RecentRows, feature_rows
 from tabgym.spaces import GrowingIndex, Index, RecentIndex, is_continuous
 from tabgym.support.arrays import Floats
 
+FROM_WEIGHTS = "this agent's values come from its weights: assign to w"
+
 
 class Approximate(ValueLearner):
     """An agent with weights `w`. In a continuous space, its rows are its latest observations."""
@@ -46,9 +48,8 @@ class Approximate(ValueLearner):
     def index_states(self, space: Space, max_states: int | None) -> Index:
         if max_states is None and is_continuous(space):
             return RecentIndex(space, self.take_row)
-        if max_states is not None or isinstance(
-            states := super().index_states(space, None), GrowingIndex
-        ):
+        states = super().index_states(space, max_states)
+        if isinstance(states, GrowingIndex):
             name = type(self).__name__
             raise ValueError(f"{name} needs a row of features for every state: it cannot grow")
         return states

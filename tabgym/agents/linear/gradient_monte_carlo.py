@@ -11,12 +11,17 @@ from tabgym.schedules import by_visits
 
 
 class GradientMonteCarlo(LinearPrediction):
-    """After an episode, w ← w + α [G − w·x(S)] x(S) for each of its steps in turn.
+    """Gradient Monte Carlo with linear features (Sutton & Barto, §9.3).
+
+    After an episode, w ← w + α [G − w·x(S)] x(S) for each of its steps in turn.
 
     If the features only sort states into groups, α is 1/N by default, which gives the average.
+    Otherwise the default is `LinearTD`'s.
 
     Args:
-        features: See `LinearPrediction`.
+        features: The features x(s), in any form that `LinearTD` takes.
+        **options: The keywords of `Prediction`, except for `max_states`. `initial_value` sets the
+            weights.
     """
 
     saved_state = ("episode",)

@@ -1,38 +1,26 @@
 """The base of agents that learn action values w(a)·x(s), with eligibility traces."""
 
-from typing import Any, ClassVar, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
 from tabgym.agents.base import ALL, Space
 from tabgym.agents.control import Control, ControlOptions
-from tabgym.agents.linear.approximate import Linear
+from tabgym.agents.linear.approximate import FROM_WEIGHTS, Linear
+from tabgym.agents.traces.traced import Traced
+from tabgym.parts.explorers import Explorer
 from tabgym.parts.notes import Notes
 from tabgym.parts.policies import epsilon_greedy
-from tabgym.parts.traces import KINDS, ArrayTraces, Traces
+from tabgym.parts.traces import ArrayTraces, Traces
 from tabgym.schedules import BY_VISITS, by_visits
 from tabgym.spaces import RecentIndex
-from tabgym.support import checks
 from tabgym.support.arrays import Bools, Floats, Ints
 
-_KINDS = ("accumulating", "replacing")
 
+class LinearControl(Linear, Traced, Control):
+    """A `Control` with a column of weights for each action. `LinearSarsa` has the keywords."""
 
-class LinearControl(Linear, Control):
-    """A `Control` with a column of weights for each action. `initial_value` sets the weights.
-
-    The default step size falls with each weight's uses, from 1 / x·x for the largest x·x. Where
-    states share features it stops at a tenth of that, as their values must follow the policy.
-
-    Args:
-        features: A `TileCoding`, a `StateAggregation`, or a row x(s) for each state, dense or SciPy
-            sparse. By default one-hot, or a `TileCoding` if the space is continuous.
-        lam: λ. At 0 this is the one-step method.
-        trace: "accumulating" or "replacing".
-    """
-
-    saved_settings: ClassVar[tuple[str, ...]] = ("lam", "trace")
-    saved_state: ClassVar[tuple[str, ...]] = ("z",)
+    trace_kinds = ("accumulating", "replacing")
 
     def __init__(
         self,
@@ -44,27 +32,23 @@ class LinearControl(Linear, Control):
         trace: str = "replacing",
         **options: Unpack[ControlOptions],
     ) -> None:
-        self.lam = checks.number("lam", lam, 0, 1)
+        self.lam = lam
         super().__init__(observation_space, action_space, **options)
         self.use_features(features, self.n_actions)
         traces = ArrayTraces if isinstance(self.states, RecentIndex) else Traces
-        self.z = traces(self.w, checks.choice("trace", trace, _KINDS), Notes())
+        self.z = traces(self.w, Notes())  # `move_toward` notes the update itself.
+        self.trace = trace
         if options.get("alpha") is None and (features is not None or self._coding):
             self.alpha = by_visits(1 / self.x.largest_square, 0.1 / self.x.largest_square)
-        if self.recent and (self.ucb is not None or self.explorer.schedule.kind == BY_VISITS):
+        self.require_usable(self.explorer)
+
+    def require_usable(self, explorer: Explorer) -> None:
+        needs_counts = explorer.keyword == "ucb" or explorer.schedule.kind == BY_VISITS
+        if needs_counts and isinstance(self.states, RecentIndex):
             raise ValueError(
                 "a continuous space has no counts of visits to explore by: give an epsilon or a "
                 "temperature that is a number, or a schedule over steps or episodes"
             )
-
-    @property
-    def trace(self) -> str:
-        """The kind of trace, which may be changed at any time."""
-        return KINDS[self.z.kind]
-
-    @trace.setter
-    def trace(self, kind: str) -> None:
-        self.z.set_kind(checks.choice("trace", kind, _KINDS))
 
     @property
     def q(self) -> Floats:
@@ -75,7 +59,7 @@ class LinearControl(Linear, Control):
 
     @q.setter
     def q(self, table: Floats) -> None:
-        raise AttributeError(f"{type(self).__name__}'s values come from its weights: assign to w")
+        raise AttributeError(FROM_WEIGHTS)
 
     @property
     def v(self) -> Floats:
@@ -83,7 +67,11 @@ class LinearControl(Linear, Control):
         return np.asarray(np.where(self.legal, self.q, -np.inf).max(axis=1))
 
     def value(self, obs: Any) -> float:
-        """The value of the best action for an observation."""
+        """Return the value of the best legal action.
+
+        Args:
+            obs: An observation from the environment.
+        """
         return float(self.max_value(self.row_of(obs)))
 
     def pick_action(self, state: int) -> int:
@@ -106,6 +94,12 @@ class LinearControl(Linear, Control):
 
     def max_value(self, state: int) -> float:
         value = self.masking.largest(self._values_in(state), state)
+        self._wipe(state)
+        return value
+
+    def expected_value(self, state: int) -> float:
+        self._values_in(state)
+        value = super().expected_value(state)
         self._wipe(state)
         return value
 

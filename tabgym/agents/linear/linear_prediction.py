@@ -5,22 +5,14 @@ from typing import Any, Unpack
 import numpy as np
 
 from tabgym.agents.base import Space
-from tabgym.agents.linear.approximate import Linear
+from tabgym.agents.linear.approximate import FROM_WEIGHTS, Linear
 from tabgym.agents.prediction import Prediction, PredictionOptions
 from tabgym.schedules import by_visits
 from tabgym.support.arrays import Floats
 
 
 class LinearPrediction(Linear, Prediction):
-    """A `Prediction` whose `move_toward` follows the gradient.
-
-    A schedule by visits counts the steps on which each feature was non-zero. The default one is
-    divided by the largest x·x, so that no step overshoots. `initial_value` sets the weights.
-
-    Args:
-        features: A `TileCoding`, a `StateAggregation`, or a row x(s) for each state, dense or SciPy
-            sparse. By default one-hot, or a `TileCoding` if the space is continuous.
-    """
+    """A `Prediction` whose `move_toward` follows the gradient. `LinearTD` has the keywords."""
 
     def __init__(
         self,
@@ -42,10 +34,14 @@ class LinearPrediction(Linear, Prediction):
 
     @v.setter
     def v(self, table: Floats) -> None:
-        raise AttributeError(f"{type(self).__name__}'s values come from its weights: assign to w")
+        raise AttributeError(FROM_WEIGHTS)
 
     def value(self, obs: Any) -> float:
-        """The value of an observation."""
+        """Return w·x(s).
+
+        Args:
+            obs: An observation from the environment.
+        """
         return float(self.estimate(self.row_of(obs), 0))
 
     def estimate(self, state: int, action: int) -> float:

@@ -5,10 +5,13 @@ from tabgym.agents.protocol import Formula
 
 
 class LinearQLearning(LinearControl):
-    """w ← w + α δ z, where δ = R + γ max w·x(S′, ·) − w·x(S, A). A non-greedy A cuts z to 0.
+    """Linear semi-gradient Q-learning, with Watkins's traces (Sutton & Barto, §12.10 and §16.5).
 
-    It takes the `features`, `lam` and `trace` of `LinearControl`. It is not offered for learning
-    from someone else's actions, as its weights can then diverge (§11.3).
+    w ← w + α δ z, where δ = R + γ max w·x(S′, ·) − w·x(S, A) and z decays by γλ. An action that is
+    not greedy cuts z to 0.
+
+    It takes the keywords of `LinearSarsa`: `features`, `lam`, `trace` and those of `Control`. It is
+    not offered for learning from someone else's actions, as its weights can then diverge (§11.3).
     """
 
     update_formula = Formula("R + γ max w·x(S′, ·)", step="α z")

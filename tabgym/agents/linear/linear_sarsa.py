@@ -5,9 +5,23 @@ from tabgym.agents.protocol import Formula
 
 
 class LinearSarsa(LinearControl):
-    """w ← w + α δ z, where δ = R + γ w·x(S′, A′) − w·x(S, A) and z decays by γλ.
+    """Linear semi-gradient Sarsa(λ) (Sutton & Barto, §10.1 and §12.7).
 
-    It takes the `features`, `lam` and `trace` of `LinearControl`.
+    w ← w + α δ z, where δ = R + γ w·x(S′, A′) − w·x(S, A) and z decays by γλ. The weights `w` have
+    a column for each action.
+
+    The default step size falls with each weight's uses, from 1 / x·x for the largest x·x. Where
+    features are given or tiled it stops at a tenth of that, since values that states share must
+    follow the policy.
+
+    Args:
+        features: A `TileCoding`, a `StateAggregation`, or a matrix, dense or SciPy sparse, with a
+            row x(s) for each state. The default is one-hot, or a `TileCoding` if the space is
+            continuous.
+        lam: λ, from 0 to 1. At 0 this is the one-step method.
+        trace: The kind of trace: "accumulating" or "replacing".
+        **options: The keywords of `Control`, except for `max_states`. `initial_value` sets the
+            weights.
     """
 
     update_formula = Formula("R + γ w·x(S′, A′)", step="α z")

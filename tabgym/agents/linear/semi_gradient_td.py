@@ -6,20 +6,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tabgym.agents.base import Space
-from tabgym.agents.linear.approximate import Approximate
+from tabgym.agents.linear.approximate import FROM_WEIGHTS, Approximate
 from tabgym.agents.prediction import Prediction, PredictionOptions
 from tabgym.agents.protocol import Formula
+from tabgym.parts.features import NO_TABLE
 from tabgym.spaces import RecentIndex
 from tabgym.support.arrays import Floats
 
 
 class SemiGradientTD(Approximate, Prediction):
-    """w ← w + α [R + γ v̂(S′, w) − v̂(S, w)] ∇v̂(S, w). A subclass writes `value` and `gradient`.
+    """Semi-gradient TD(0) on a value function of your own (Sutton & Barto, §9.3).
 
-    It runs in Python. α is 0.01 by default, and a schedule by visits counts all steps.
+    w ← w + α [R + γ v̂(S′, w) − v̂(S, w)] ∇v̂(S, w).
+
+    A subclass writes `value` and `gradient`. It runs in Python.
 
     Args:
         w: The weights to start from, in an array of any shape.
+        **options: The keywords of `Prediction`, except for `initial_value` and `max_states`. Here
+            `alpha` defaults to 0.01, and a schedule by visits counts all steps.
     """
 
     saved_settings = ("w",)
@@ -40,23 +45,31 @@ class SemiGradientTD(Approximate, Prediction):
         self._w = np.array(w, float)
 
     def value(self, obs: Any) -> float:
-        """v̂(obs, w), from `self.w`."""
+        """Return v̂(obs, w), from `self.w`.
+
+        Args:
+            obs: An observation from the environment.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define value")
 
     def gradient(self, obs: Any) -> ArrayLike:
-        """The derivative of `value` by each weight, in the shape of `self.w`."""
+        """Return the derivative of `value` by each weight, in the shape of `self.w`.
+
+        Args:
+            obs: An observation from the environment.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define gradient")
 
     @property
     def v(self) -> Floats:
         """The value of each state."""
         if isinstance(self.states, RecentIndex):
-            raise ValueError("a continuous space has no table of states: ask for agent.value(obs)")
+            raise ValueError(NO_TABLE)
         return np.array([self.estimate(state, 0) for state in range(self.n_states)])
 
     @v.setter
     def v(self, table: Floats) -> None:
-        raise AttributeError(f"{type(self).__name__}'s values come from its weights: assign to w")
+        raise AttributeError(FROM_WEIGHTS)
 
     def estimate(self, state: int, action: int) -> float:
         return float(self.value(self.states.decode(state)))

@@ -5,24 +5,33 @@ from typing import Unpack
 from tabgym.agents.base import Space
 from tabgym.agents.control import Control, ControlOptions
 from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.agents.settings import checked
 from tabgym.parts.trajectory import Samples, Trajectory
 from tabgym.schedules import by_visits
 from tabgym.support import checks
 
 
 class MonteCarloControl(Control):
-    """Q(S, A) ← Q(S, A) + α [G − Q(S, A)]. By default α = 1/N, which gives the sample average.
+    """On-policy Monte Carlo control (Sutton & Barto, §5.3 and §5.4).
+
+    After an episode, Q(S, A) ← Q(S, A) + α [G − Q(S, A)] for each of its steps. By default α = 1/N,
+    which gives the sample average.
 
     Args:
-        first_visit: Use only the first visit to a pair in each episode.
-        exploring_starts: Begin each episode with a random action, and by default be greedy after
-            it. `train` also asks tabgym's worlds for a random first state.
+        first_visit: Whether to use only the first visit to a pair in each episode.
+        exploring_starts: Whether to begin each episode with a random action, and by default be
+            greedy after it. `train` then asks tabgym's worlds for a random first state too. It
+            cannot be changed later, as the default ε depends on it.
+        **options: The keywords of `Control`.
     """
 
     saved_settings = ("first_visit", "exploring_starts")
     saved_state = ("episode", "samples")
     default_alpha = by_visits(power=1)
     update_formula = Formula("G", waiting=AWAITING_RETURN)
+
+    first_visit = checked(checks.flag)
+    exploring_starts = checked(checks.flag, may_change=False)
 
     def __init__(
         self,
@@ -33,8 +42,8 @@ class MonteCarloControl(Control):
         exploring_starts: bool = False,
         **options: Unpack[ControlOptions],
     ) -> None:
-        self.first_visit = checks.flag("first_visit", first_visit)
-        self.exploring_starts = checks.flag("exploring_starts", exploring_starts)
+        self.first_visit = first_visit
+        self.exploring_starts = exploring_starts
         if exploring_starts and not options.keys() & {"epsilon", "temperature", "ucb"}:
             options["epsilon"] = 0.0
         super().__init__(observation_space, action_space, **options)
@@ -55,14 +64,19 @@ class MonteCarloControl(Control):
 
     def finish(self, last_state: int, terminated: bool) -> None:
         episode = self.episode
-        episode.discount(self.gamma, 0.0 if terminated else self.expected_value(last_state))
+        episode.discount(self.gamma, 0.0 if terminated else self.value_left(last_state))
         self.samples.begin_episode()
         for t in range(episode.length):
             state, action = episode.states[t], episode.actions[t]
-            if not self.first_visit or self.samples.is_first_visit(state, action):
-                self.samples.add(state, action)
+            if self.samples.admit(state, action, self.first_visit):
                 self.move_toward(state, action, episode.returns[t])
         episode.clear()
+
+    def value_left(self, state: int) -> float:
+        """The return still to come after a time-out. It is sampled if the chances are unknown."""
+        if self._knows_chances:
+            return self.expected_value(state)
+        return float(self.q[state, self.pick_action(state)])
 
     def step_size(self, state: int, action: int) -> float:
         return self.alpha_at(self.samples.counts[state, action])

@@ -6,28 +6,36 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tabgym.agents.base import Space
-from tabgym.agents.prediction import Prediction, PredictionOptions
+from tabgym.agents.behavior import WithBehavior
+from tabgym.agents.prediction import PredictionOptions
 from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.agents.settings import checked
 from tabgym.parts.trajectory import Samples, Trajectory
 from tabgym.schedules import by_visits
 from tabgym.support import checks
-from tabgym.support.arrays import Floats
 
 
-class MonteCarloPrediction(Prediction):
-    """V(S) ← V(S) + α [G − V(S)]. By default α = 1/N, which gives the sample average.
+class MonteCarloPrediction(WithBehavior):
+    """Monte Carlo prediction, on-policy or off-policy (Sutton & Barto, §5.1, §5.5 and §5.6).
+
+    After an episode, V(S) ← V(S) + α [G − V(S)] for each of its steps. By default α = 1/N, which
+    gives the sample average.
 
     Args:
-        first_visit: Use only the first visit to a state in each episode.
-        behavior: Act by this policy instead, and correct each return by ρ = Π π/b.
-        sampling: "ordinary" averages ρ G. "weighted" averages G with weights ρ.
+        first_visit: Whether to use only the first visit to a state in each episode.
+        behavior: A policy b to act by in place of π, in the same form. It must take every action
+            that π does. Each return is then corrected by ρ = Π π/b.
+        sampling: How ρ is used. "ordinary" averages ρ G, and "weighted" averages G with weights ρ.
+        **options: The keywords of `Prediction`, such as `policy`.
     """
 
     saved_settings = ("first_visit", "sampling")
-    saved_state = ("episode", "samples", "_behavior", "mean_ratio", "share")
+    saved_state = ("episode", "samples", "mean_ratio", "share")
     per_state = ("mean_ratio",)
     default_alpha = by_visits(power=1)
     update_formula = Formula("G", waiting=AWAITING_RETURN)
+
+    first_visit = checked(checks.flag)
 
     def __init__(
         self,
@@ -39,36 +47,19 @@ class MonteCarloPrediction(Prediction):
         sampling: str = "weighted",
         **options: Unpack[PredictionOptions],
     ) -> None:
-        self.first_visit = checks.flag("first_visit", first_visit)
+        self.first_visit = first_visit
         self._sampling = checks.choice("sampling", sampling, ("weighted", "ordinary"))
         super().__init__(observation_space, action_space, **options)
-        self._behavior = None if behavior is None else self.covering(behavior)
+        self.use_behavior(behavior)
         self.episode = Trajectory()
         self.samples = Samples(self.n_states)
         # Weighted sampling scales each step by `share`, which is ρ over the state's mean ρ.
         self.mean_ratio, self.share = np.zeros(self.n_states), 1.0
 
     @property
-    def behavior(self) -> Floats | None:
-        """The policy that it acts by, if that is not the one whose values it learns."""
-        return self._behavior
-
-    @property
     def sampling(self) -> str:
         """The kind of importance sampling."""
         return self._sampling
-
-    def pick_action(self, state: int) -> int:
-        policy = self.target_policy if self._behavior is None else self._behavior
-        return self.masking.sampled_action(policy, state, self.rng)
-
-    def ratio(self, state: int, action: int) -> float:
-        """π(A | S) / b(A | S)."""
-        if self._behavior is None:
-            return 1.0
-        pi = self.target_policy[state, action] / self.masking.legal_mass(self.target_policy, state)
-        b = self._behavior[state, action] / self.masking.legal_mass(self._behavior, state)
-        return float(pi / b) if pi != b else 1.0
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
@@ -85,9 +76,8 @@ class MonteCarloPrediction(Prediction):
         self.samples.begin_episode()
         for t in range(episode.length):
             state, g, rho = episode.states[t], episode.returns[t], episode.weights[t]
-            if self.first_visit and not self.samples.is_first_visit(state):
+            if not self.samples.admit(state, 0, self.first_visit):
                 continue
-            self.samples.add(state)
             if self._behavior is None or self._sampling == "ordinary":
                 self.move_toward(state, rho * g)
                 continue

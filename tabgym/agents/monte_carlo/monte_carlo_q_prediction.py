@@ -6,24 +6,32 @@ from tabgym.agents.base import Space
 from tabgym.agents.prediction import PredictionOptions
 from tabgym.agents.protocol import AWAITING_RETURN, Formula
 from tabgym.agents.q_prediction import QPrediction
+from tabgym.agents.settings import checked
 from tabgym.parts.trajectory import Samples, Trajectory
 from tabgym.schedules import by_visits
 from tabgym.support import checks
 
 
 class MonteCarloQPrediction(QPrediction):
-    """Q(S, A) ← Q(S, A) + α [G − Q(S, A)]. By default α = 1/N, which gives the sample average.
+    """Monte Carlo estimation of a fixed policy's action values `q` (Sutton & Barto, §5.2).
+
+    After an episode, Q(S, A) ← Q(S, A) + α [G − Q(S, A)] for each of its steps. By default α = 1/N,
+    which gives the sample average. An action that it never takes keeps its initial value.
 
     Args:
-        first_visit: Use only the first visit to a pair in each episode.
-        exploring_starts: Start each episode from a random state and action, to learn about
-            actions that the policy does not take.
+        first_visit: Whether to use only the first visit to a pair in each episode.
+        exploring_starts: Whether to start each episode from a random state and action, so as to
+            learn about the actions that the policy does not take.
+        **options: The keywords of `Prediction`, such as `policy`.
     """
 
     saved_settings = ("first_visit", "exploring_starts")
     saved_state = ("episode", "samples")
     default_alpha = by_visits(power=1)
     update_formula = Formula("G", waiting=AWAITING_RETURN)
+
+    first_visit = checked(checks.flag)
+    exploring_starts = checked(checks.flag)
 
     def __init__(
         self,
@@ -34,8 +42,8 @@ class MonteCarloQPrediction(QPrediction):
         exploring_starts: bool = False,
         **options: Unpack[PredictionOptions],
     ) -> None:
-        self.first_visit = checks.flag("first_visit", first_visit)
-        self.exploring_starts = checks.flag("exploring_starts", exploring_starts)
+        self.first_visit = first_visit
+        self.exploring_starts = exploring_starts
         super().__init__(observation_space, action_space, **options)
         self.episode = Trajectory()
         self.samples = Samples(self.n_states, self.n_actions)
@@ -58,7 +66,6 @@ class MonteCarloQPrediction(QPrediction):
         samples.begin_episode()
         for t in range(episode.length):
             state, action = episode.states[t], episode.actions[t]
-            if not self.first_visit or samples.is_first_visit(state, action):
-                samples.add(state, action)
+            if samples.admit(state, action, self.first_visit):
                 self.move_pair(state, action, episode.returns[t], samples.counts[state, action])
         episode.clear()

@@ -15,10 +15,14 @@ MAX_WEIGHT = 1e100
 
 
 class OffPolicyMonteCarloControl(Control):
-    """Learns the greedy policy by weighted importance sampling: Q ← Q + (W / C) [G − Q].
+    """Monte Carlo control by weighted importance sampling (Sutton & Barto, §5.7).
 
-    C is the sum of the weights W so far. An α other than the default 1/N makes it forget old ones.
-    The weights come from the agent's own behaviour, so it cannot learn from someone else's.
+    Back from the end of an episode, Q(S, A) ← Q(S, A) + (W / C) [G − Q(S, A)]. W is the product of
+    the later steps' ratios π / b for the greedy policy π, and C is the sum of the pair's W so far.
+
+    The weights come from the agent's own behaviour, so it cannot learn from someone else's. It
+    takes the keywords of `Control`, and no others. An `alpha` other than the default 1/N makes it
+    forget old weights.
     """
 
     per_state = ("counts", "mean_weight")
@@ -38,7 +42,7 @@ class OffPolicyMonteCarloControl(Control):
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        chance = self.explorer.distribution(self, self.q, state)[action]
+        chance = self._behavior_chances(state)[action]
         self.episode.append(state, action, reward, max(chance, 1 / MAX_WEIGHT))
         if self.episode.is_overlong() and not terminated:
             self.finish(next_state, False)

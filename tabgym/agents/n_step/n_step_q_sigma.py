@@ -5,26 +5,33 @@ from typing import Unpack
 from tabgym.agents.base import Space
 from tabgym.agents.control import Control, ControlOptions
 from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.agents.settings import checked
 from tabgym.parts.trajectory import Trajectory
 from tabgym.support import checks
 
 
 class NStepQSigma(Control):
-    """Between tree backup (σ = 0) and importance sampling (σ = 1), for the greedy policy π.
+    """n-step Q(σ), which lies between tree backup and importance sampling (Sutton & Barto, §7.6).
 
-    Gₜ = Rₜ₊₁ + γ [σ ρ + (1 − σ) π(Aₜ₊₁ | Sₜ₊₁)] [Gₜ₊₁ − Q(Sₜ₊₁, Aₜ₊₁)] + γ max Q(Sₜ₊₁, ·).
+    Q(Sₜ, Aₜ) moves toward n steps of this return, in which π is the greedy policy:
+
+    Gₜ = Rₜ₊₁ + γ (σ ρ + (1 − σ) π(Aₜ₊₁ | Sₜ₊₁)) (Gₜ₊₁ − Q(Sₜ₊₁, Aₜ₊₁)) + γ max Q(Sₜ₊₁, ·).
 
     In ρ = π / b, b is the chance that the agent gave the action, so it cannot learn from someone
-    else's actions. π is as it stands at the update, where the book stores the whole ratio.
+    else's actions. π is as it stands at the update, whereas the book stores the whole ratio.
 
     Args:
         n: The number of rewards in a target.
-        sigma: The degree of sampling, from 0 to 1.
+        sigma: The degree of sampling σ. 0 is tree backup, and 1 is importance sampling.
+        **options: The keywords of `Control`.
     """
 
     saved_settings = ("n", "sigma")
     saved_state = ("recent",)
     update_formula = Formula("Q(σ)'s G", waiting=AWAITING_RETURN)
+
+    n = checked(checks.integer, 1)
+    sigma = checked(checks.number, 0, 1)
 
     def __init__(
         self,
@@ -35,17 +42,17 @@ class NStepQSigma(Control):
         sigma: float = 0.5,
         **options: Unpack[ControlOptions],
     ) -> None:
-        self.n, self.sigma = checks.integer("n", n, 1), checks.number("sigma", sigma, 0, 1)
+        self.n, self.sigma = n, sigma
         super().__init__(observation_space, action_space, **options)
         self.recent = Trajectory()
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        b = self.explorer.distribution(self, self.q, state)[action]
+        b = self._behavior_chances(state)[action]
         # Upper confidence bounds have counted this visit by now, and may favour another action.
         self.recent.append(state, action, reward, b if b > 0 else 1.0)
-        if self.recent.length >= self.n and not terminated:
+        while self.recent.length >= self.n and not terminated:
             self.update_oldest(next_state, False)
 
     def finish(self, last_state: int, terminated: bool) -> None:

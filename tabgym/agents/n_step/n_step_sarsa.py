@@ -5,20 +5,26 @@ from typing import Unpack
 from tabgym.agents.base import Space
 from tabgym.agents.control import Control, ControlOptions
 from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.agents.settings import checked
 from tabgym.parts.trajectory import Trajectory
 from tabgym.support import checks
 
 
 class NStepSarsa(Control):
-    """Moves Q(Sₜ, Aₜ) toward Rₜ₊₁ + … + γⁿ⁻¹ Rₜ₊ₙ + γⁿ Q(Sₜ₊ₙ, Aₜ₊ₙ).
+    """n-step Sarsa (Sutton & Barto, §7.2).
+
+    Q(Sₜ, Aₜ) ← Q(Sₜ, Aₜ) + α [Rₜ₊₁ + … + γⁿ⁻¹ Rₜ₊ₙ + γⁿ Q(Sₜ₊ₙ, Aₜ₊ₙ) − Q(Sₜ, Aₜ)].
 
     Args:
         n: The number of rewards in a target.
+        **options: The keywords of `Control`.
     """
 
     saved_settings = ("n",)
     saved_state = ("recent", "tail")
     update_formula = Formula("R₁ + … + γⁿ Q(Sₙ, Aₙ)", waiting=AWAITING_RETURN)
+
+    n = checked(checks.integer, 1)
 
     def __init__(
         self,
@@ -28,7 +34,7 @@ class NStepSarsa(Control):
         n: int = 4,
         **options: Unpack[ControlOptions],
     ) -> None:
-        self.n = checks.integer("n", n, 1)
+        self.n = n
         super().__init__(observation_space, action_space, **options)
         self.recent = Trajectory()
         self.tail = 0.0  # The value of what follows the newest step.
@@ -39,7 +45,7 @@ class NStepSarsa(Control):
         recent = self.recent
         recent.append(state, action, reward)
         self.tail = 0.0 if terminated else self.next_value(next_state)
-        if recent.length >= self.n and not terminated:
+        while recent.length >= self.n and not terminated:
             recent.discount(self.gamma, self.tail)
             self.move_toward(recent.states[0], recent.actions[0], recent.returns[0])
             recent.drop_oldest()

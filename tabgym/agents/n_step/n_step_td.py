@@ -5,20 +5,26 @@ from typing import Unpack
 from tabgym.agents.base import Space
 from tabgym.agents.prediction import Prediction, PredictionOptions
 from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.agents.settings import checked
 from tabgym.parts.trajectory import Trajectory
 from tabgym.support import checks
 
 
 class NStepTD(Prediction):
-    """V(Sₜ) ← V(Sₜ) + α [Rₜ₊₁ + … + γⁿ⁻¹ Rₜ₊ₙ + γⁿ V(Sₜ₊ₙ) − V(Sₜ)].
+    """n-step TD prediction (Sutton & Barto, §7.1).
+
+    V(Sₜ) ← V(Sₜ) + α [Rₜ₊₁ + … + γⁿ⁻¹ Rₜ₊ₙ + γⁿ V(Sₜ₊ₙ) − V(Sₜ)].
 
     Args:
         n: The number of rewards in a target.
+        **options: The keywords of `Prediction`, such as `policy`.
     """
 
     saved_settings = ("n",)
     saved_state = ("recent",)
     update_formula = Formula("R₁ + … + γⁿ V(Sₙ)", waiting=AWAITING_RETURN)
+
+    n = checked(checks.integer, 1)
 
     def __init__(
         self,
@@ -28,7 +34,7 @@ class NStepTD(Prediction):
         n: int = 4,
         **options: Unpack[PredictionOptions],
     ) -> None:
-        self.n = checks.integer("n", n, 1)
+        self.n = n
         super().__init__(observation_space, action_space, **options)
         self.recent = Trajectory()
 
@@ -37,7 +43,7 @@ class NStepTD(Prediction):
     ) -> None:
         recent = self.recent
         recent.append(state, action, reward)
-        if recent.length >= self.n and not terminated:
+        while recent.length >= self.n and not terminated:
             recent.discount(self.gamma, self.v[next_state])
             self.move_toward(recent.states[0], recent.returns[0])
             recent.drop_oldest()

@@ -5,23 +5,29 @@ from typing import Unpack
 from tabgym.agents.base import Space
 from tabgym.agents.control import Control, ControlOptions
 from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.agents.settings import checked
 from tabgym.parts.trajectory import Trajectory
 from tabgym.support import checks
 
 
 class TreeBackup(Control):
-    """Off-policy n-step control without importance sampling, for the greedy policy π.
+    """n-step tree backup, which is off-policy without importance sampling (Sutton & Barto, §7.5).
+
+    Q(Sₜ, Aₜ) moves toward n steps of this return, in which π is the greedy policy:
 
     Gₜ = Rₜ₊₁ + γ [Σ π(a | Sₜ₊₁) Q(Sₜ₊₁, a) over the actions not taken + π(Aₜ₊₁ | Sₜ₊₁) Gₜ₊₁].
 
     Args:
         n: The number of rewards in a target.
+        **options: The keywords of `Control`.
     """
 
     saved_settings = ("n",)
     saved_state = ("recent",)
     off_policy = True
     update_formula = Formula("tree-backup G", waiting=AWAITING_RETURN)
+
+    n = checked(checks.integer, 1)
 
     def __init__(
         self,
@@ -31,7 +37,7 @@ class TreeBackup(Control):
         n: int = 4,
         **options: Unpack[ControlOptions],
     ) -> None:
-        self.n = checks.integer("n", n, 1)
+        self.n = n
         super().__init__(observation_space, action_space, **options)
         self.recent = Trajectory()
 
@@ -39,7 +45,7 @@ class TreeBackup(Control):
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
         self.recent.append(state, action, reward)
-        if self.recent.length >= self.n and not terminated:
+        while self.recent.length >= self.n and not terminated:
             self.update_oldest(next_state, False)
 
     def finish(self, last_state: int, terminated: bool) -> None:

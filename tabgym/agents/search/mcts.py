@@ -1,4 +1,4 @@
-"""Monte Carlo tree search (Sutton & Barto, Section 8.11), as Kocsis & Szepesvári's UCT (2006)."""
+"""Monte Carlo tree search (Sutton & Barto, §8.11), as Kocsis & Szepesvári's UCT (2006)."""
 
 import math
 from typing import Unpack
@@ -7,24 +7,32 @@ import numpy as np
 
 from tabgym.agents.base import Space
 from tabgym.agents.search.searcher import MAX_DEPTH, Searcher, SearchOptions
+from tabgym.agents.settings import checked
 from tabgym.support import checks
 from tabgym.support.rng import below
 
 
 class MCTS(Searcher):
-    """Selects by upper bounds, expands by one pair, simulates a rollout, and backs up the return.
+    """Monte Carlo tree search (Sutton & Barto, §8.11), as the UCT of Kocsis & Szepesvári (2006).
 
-    The tree has one node for each state, however it was reached, so a path through it can loop. One
-    that is still in the tree after `depth` steps takes the value of the state that it has reached.
-    It also takes the keywords of `Searcher`.
+    A simulation selects actions by upper bounds, expands the tree by one pair, makes a rollout, and
+    backs up the return. The tree has one node for each state, however it was reached, so a path
+    through it can loop. A path that is still in the tree after `depth` steps takes the value of the
+    state that it has reached.
+
+    Like `Rollout`, it keeps what it finds in `q`, which `act(greedy=True)` follows.
 
     Args:
-        c: The weight of the bonus, c × spread × √(ln N(s) / N(s, a)). The paper's returns lie in
-            [0, 1]. Here the spread is the range of the state's values, so any scale will do. That
-            is less than the range of its returns, so the default is above the usual √2.
+        c: The weight of the bonus, c × spread × √(ln N(s) / N(s, a)). The paper's returns lie
+            between 0 and 1. Here the spread is the range of the state's values, so any scale will
+            do. That is less than the range of its returns, so the default is above the usual √2.
+        **options: The keywords of `Rollout`, such as `model`. Here `simulations` is the number in
+            all before each action.
     """
 
     saved_settings = ("c",)
+
+    c = checked(checks.number, 0)
 
     def __init__(
         self,
@@ -34,7 +42,7 @@ class MCTS(Searcher):
         c: float = 4.0,
         **options: Unpack[SearchOptions],
     ) -> None:
-        self.c = checks.number("c", c, 0)
+        self.c = c
         super().__init__(observation_space, action_space, **options)
         self._path, self._rewards = np.zeros((MAX_DEPTH, 2), np.int64), np.zeros(MAX_DEPTH)
 

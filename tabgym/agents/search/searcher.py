@@ -1,11 +1,13 @@
 """What the agents that plan at decision time share."""
 
-from typing import Any, ClassVar, TypedDict
+from typing import Any, ClassVar, Unpack
 
 import numpy as np
 
-from tabgym.agents.base import ALL, Agent, Space
+from tabgym.agents.base import ALL, AgentOptions, Space
+from tabgym.agents.discounted import Discounted
 from tabgym.agents.protocol import Formula, Learned
+from tabgym.agents.settings import checked
 from tabgym.envs.factory import Problem, opened
 from tabgym.errors import NoModelError
 from tabgym.mdp import MDP
@@ -19,7 +21,7 @@ from tabgym.support.rng import Purpose
 MAX_SIMULATIONS, MAX_DEPTH = 1_000_000, 10_000
 
 
-class SearchOptions(TypedDict, total=False):
+class SearchOptions(AgentOptions, total=False):
     """The keywords of `Searcher`."""
 
     model: Problem | None
@@ -27,34 +29,27 @@ class SearchOptions(TypedDict, total=False):
     depth: int
     rollout_policy: Any
     gamma: float
-    seed: int | None
-    max_states: int | None
 
 
-class Searcher(Agent):
+class Searcher(Discounted):
     """Before each action it simulates from the present state, and then takes the best by `q`.
 
-    The book's versions discard most or all of what they found. These keep it, so there is a policy
-    to grade and show: `act(greedy=True)` follows `q` as it stands, and makes no new search.
-
-    Args:
-        model: The environment, id or MDP to simulate. The agent keeps, and saves, its own copy.
-        simulations: How many it makes before each action.
-        depth: The most steps in a rollout.
-        rollout_policy: An action for each state, or (S, A) probabilities. By default it is uniform.
-        gamma: The discount.
+    A subclass supplies `search`. `Rollout` describes the keywords.
 
     Attributes:
-        q, tries: The mean and the number of the simulated returns from each pair.
+        q: The mean of the simulated returns from each pair.
+        tries: The number of those returns.
     """
 
-    saved_settings: ClassVar[tuple[str, ...]] = ("simulations", "depth", "rollout_policy", "gamma")
+    saved_settings: ClassVar[tuple[str, ...]] = ("simulations", "depth", "rollout_policy")
     saved_state: ClassVar[tuple[str, ...]] = ("q", "tries", "sample_model", "planning_rng")
     per_state: ClassVar[tuple[str, ...]] = ("q", "tries")
-    streams = Agent.streams | {"planning_rng": Purpose.PLANNING}
+    streams = Discounted.streams | {"planning_rng": Purpose.PLANNING}
     planning_rng: np.random.Generator
-    gamma: float
     update_formula = Formula("G", "1/N", "Its values come from simulations, not from real steps.")
+
+    simulations = checked(checks.integer, 1, MAX_SIMULATIONS)
+    depth = checked(checks.integer, 1, MAX_DEPTH)
 
     def __init__(
         self,
@@ -66,13 +61,11 @@ class Searcher(Agent):
         depth: int = 100,
         rollout_policy: Any = None,
         gamma: float = 0.99,
-        seed: int | None = None,
-        max_states: int | None = None,
+        **options: Unpack[AgentOptions],
     ) -> None:
-        self.simulations = checks.integer("simulations", simulations, 1, MAX_SIMULATIONS)
-        self.depth = checks.integer("depth", depth, 1, MAX_DEPTH)
-        self.gamma = checks.number("gamma", gamma, 0, 1)
-        super().__init__(observation_space, action_space, seed=seed, max_states=max_states)
+        self.simulations = simulations
+        self.depth = depth
+        super().__init__(observation_space, action_space, gamma=gamma, **options)
         self.q: Floats = np.zeros((self.n_states, self.n_actions))
         self.tries: Ints = np.zeros((self.n_states, self.n_actions), np.int64)
         self.rollout_policy = rollout_policy
@@ -81,7 +74,11 @@ class Searcher(Agent):
             self.plan_on(model)
 
     def plan_on(self, model: Problem) -> None:
-        """Simulate this problem from now on, and forget what earlier searches found."""
+        """Simulate another problem from now on, and forget what earlier searches found.
+
+        Args:
+            model: An environment, an id or an MDP, with the agent's spaces.
+        """
         with opened(model) as env:
             for name in ("observation_space", "action_space"):
                 if not same_space(own := getattr(self, name), given := getattr(env, name)):
@@ -97,6 +94,10 @@ class Searcher(Agent):
         self.sample_model.copy(mdp, rows, np.array(actions))
         self.legal[rows[mdp.live]] = mdp.legal[mdp.live][:, actions]
         self.q[:] = self.tries[:] = 0
+
+    def adapt_to_gamma(self) -> None:
+        """Start each mean afresh. A value stands until the pair's next simulation replaces it."""
+        self.tries[:] = 0
 
     @property
     def model(self) -> SampleModel:

@@ -9,9 +9,12 @@ from tabgym.support.arrays import Floats
 
 
 class DoubleQLearning(Control):
-    """Q₁(S, A) ← Q₁(S, A) + α [R + γ Q₂(S′, argmax Q₁(S′, ·)) − Q₁(S, A)].
+    """Double Q-learning, which avoids maximization bias (Sutton & Barto, §6.7).
 
-    A coin decides which table is Q₁ on each step. The agent acts on `q`, their mean.
+    Q₁(S, A) ← Q₁(S, A) + α [R + γ Q₂(S′, argmax Q₁(S′, ·)) − Q₁(S, A)].
+
+    On each step a coin decides which of the tables `q1` and `q2` is Q₁. The agent acts on `q`,
+    which is their mean. It takes the keywords of `Control`, and no others.
     """
 
     saved_state = per_state = ("q1", "q2")

@@ -5,7 +5,12 @@ from tabgym.agents.protocol import Formula
 
 
 class ExpectedSarsa(Control):
-    """Q(S, A) ← Q(S, A) + α [R + γ Σ π(a | S′) Q(S′, a) − Q(S, A)], π being its own behaviour."""
+    """Expected Sarsa, which averages over the next action (Sutton & Barto, §6.6).
+
+    Q(S, A) ← Q(S, A) + α [R + γ Σ π(a | S′) Q(S′, a) − Q(S, A)].
+
+    π is the policy that the agent explores by. It takes the keywords of `Control`, and no others.
+    """
 
     off_policy = True
     update_formula = Formula("R + γ Σ π(a|S′) Q(S′, a)")

@@ -5,7 +5,12 @@ from tabgym.agents.protocol import Formula
 
 
 class QLearning(Control):
-    """Off-policy TD control: Q(S, A) ← Q(S, A) + α [R + γ max Q(S′, ·) − Q(S, A)]."""
+    """Q-learning, which is off-policy TD control (Sutton & Barto, §6.5).
+
+    Q(S, A) ← Q(S, A) + α [R + γ max Q(S′, ·) − Q(S, A)].
+
+    It takes the keywords of `Control`, and no others.
+    """
 
     off_policy = True
     update_formula = Formula("R + γ max Q(S′, ·)")

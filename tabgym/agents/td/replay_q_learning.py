@@ -8,6 +8,7 @@ from tabgym.agents.base import Space
 from tabgym.agents.control import Control, ControlOptions
 from tabgym.agents.dyna.model_based import MAX_PLANNING_STEPS
 from tabgym.agents.protocol import Formula
+from tabgym.agents.settings import checked
 from tabgym.parts.memory import Memory
 from tabgym.parts.priorities import Priorities
 from tabgym.support import checks
@@ -18,14 +19,19 @@ LEAST_ERROR = 1e-6
 
 
 class ReplayQLearning(Control):
-    """Q-learning on each real step, then on steps drawn from the most recent.
+    """Q-learning with experience replay (Lin, 1992), which may be prioritized.
+
+    It makes Q-learning's update for each real step, and then for steps drawn from the most recent.
+    Prioritized replay is that of Schaul et al. (2016), except in its importance weights. Theirs are
+    partial and over the whole memory. These are full and within each pair, which is all that a
+    table needs to be unbiased.
 
     Args:
         replays: The number of remembered steps to learn from after each real one.
         capacity: The number of steps to remember.
-        priority: Draw steps in proportion to their last |δ| to this power. 0 draws uniformly, and
-            the paper uses 0.6. Its importance weights are partial and over the whole memory.
-            Ours are full and within each pair, which is all that a table needs to be unbiased.
+        priority: Steps are drawn in proportion to their last |δ| to this power. 0 draws them
+            uniformly, and the paper uses 0.6.
+        **options: The keywords of `Control`.
     """
 
     saved_settings = ("replays", "capacity", "priority")
@@ -34,6 +40,8 @@ class ReplayQLearning(Control):
     planning_rng: np.random.Generator
     off_policy = True
     update_formula = Formula("R + γ max Q(S′, ·)", real_updates=1)
+
+    replays = checked(checks.integer, 0, MAX_PLANNING_STEPS)
 
     def __init__(
         self,
@@ -45,7 +53,7 @@ class ReplayQLearning(Control):
         priority: float = 0.0,
         **options: Unpack[ControlOptions],
     ) -> None:
-        self.replays = checks.integer("replays", replays, 0, MAX_PLANNING_STEPS)
+        self.replays = replays
         self.memory = Memory(checks.integer("capacity", capacity, 1, 10**8))
         super().__init__(observation_space, action_space, **options)
         self._priority = checks.number("priority", priority, 0, 1)

@@ -5,7 +5,13 @@ from tabgym.agents.protocol import Formula
 
 
 class Sarsa(Control):
-    """On-policy TD control: Q(S, A) ← Q(S, A) + α [R + γ Q(S′, A′) − Q(S, A)]."""
+    """Sarsa, which is on-policy TD control (Sutton & Barto, §6.4).
+
+    Q(S, A) ← Q(S, A) + α [R + γ Q(S′, A′) − Q(S, A)].
+
+    A′ is drawn before the update, and `act` then returns it. It takes the keywords of `Control`,
+    and no others.
+    """
 
     update_formula = Formula("R + γ Q(S′, A′)")
 

@@ -5,7 +5,12 @@ from tabgym.agents.protocol import Formula
 
 
 class TD0(Prediction):
-    """One-step TD prediction: V(S) ← V(S) + α [R + γ V(S′) − V(S)]."""
+    """TD(0), which is one-step TD prediction (Sutton & Barto, §6.1).
+
+    V(S) ← V(S) + α [R + γ V(S′) − V(S)].
+
+    It takes the keywords of `Prediction`, such as `policy`, and no others.
+    """
 
     update_formula = Formula("R + γ V(S′)")
 

@@ -5,20 +5,25 @@ from typing import Unpack
 from numpy.typing import ArrayLike
 
 from tabgym.agents.base import Space
+from tabgym.agents.behavior import WithBehavior
 from tabgym.agents.prediction import PredictionOptions
 from tabgym.agents.protocol import Formula
 from tabgym.agents.q_prediction import QPrediction
-from tabgym.support.arrays import Floats
 
 
-class TD0QPrediction(QPrediction):
-    """Q(S, A) ← Q(S, A) + α [R + γ Σ π(a | S′) Q(S′, a) − Q(S, A)], for a fixed policy π.
+class TD0QPrediction(QPrediction, WithBehavior):
+    """TD(0) for the action values `q` of a fixed policy π (Sutton & Barto, §6.4 and §6.6).
+
+    Q(S, A) ← Q(S, A) + α [R + γ Σ π(a | S′) Q(S′, a) − Q(S, A)].
+
+    An action that it never takes keeps its initial value.
 
     Args:
-        behavior: Act by this policy instead, to learn about actions that π does not take.
+        behavior: A policy b to act by in place of π, in the same form. It must take every action
+            that π does. Use it to learn about the actions that π does not take.
+        **options: The keywords of `Prediction`, such as `policy`.
     """
 
-    saved_state = ("_behavior",)
     update_formula = Formula("R + γ Σ π(a | S′) Q(S′, a)")
 
     def __init__(
@@ -30,16 +35,7 @@ class TD0QPrediction(QPrediction):
         **options: Unpack[PredictionOptions],
     ) -> None:
         super().__init__(observation_space, action_space, **options)
-        self._behavior = None if behavior is None else self.covering(behavior)
-
-    @property
-    def behavior(self) -> Floats | None:
-        """The policy that it acts by, if that is not the one whose values it learns."""
-        return self._behavior
-
-    def pick_action(self, state: int) -> int:
-        policy = self.target_policy if self._behavior is None else self._behavior
-        return self.masking.sampled_action(policy, state, self.rng)
+        self.use_behavior(behavior)
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool

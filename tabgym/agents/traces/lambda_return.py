@@ -5,20 +5,26 @@ from typing import Unpack
 from tabgym.agents.base import Space
 from tabgym.agents.prediction import Prediction, PredictionOptions
 from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.agents.settings import checked
 from tabgym.parts.trajectory import Trajectory
 from tabgym.support import checks
 
 
 class LambdaReturn(Prediction):
-    """After the episode, moves each V(Sₜ) toward Gₜ = Rₜ₊₁ + γ [(1 − λ) V(Sₜ₊₁) + λ Gₜ₊₁].
+    """The offline λ-return algorithm (Sutton & Barto, §12.1).
+
+    After an episode, each V(Sₜ) moves toward Gₜ = Rₜ₊₁ + γ [(1 − λ) V(Sₜ₊₁) + λ Gₜ₊₁].
 
     Args:
-        lam: λ.
+        lam: λ, from 0 for the one-step return to 1 for the whole return.
+        **options: The keywords of `Prediction`, such as `policy`.
     """
 
     saved_settings = ("lam",)
     saved_state = ("episode",)
     update_formula = Formula("λ-return", waiting=AWAITING_RETURN)
+
+    lam = checked(checks.number, 0, 1)
 
     def __init__(
         self,
@@ -28,7 +34,7 @@ class LambdaReturn(Prediction):
         lam: float = 0.8,
         **options: Unpack[PredictionOptions],
     ) -> None:
-        self.lam = checks.number("lam", lam, 0, 1)
+        self.lam = lam
         super().__init__(observation_space, action_space, **options)
         self.episode = Trajectory()
 

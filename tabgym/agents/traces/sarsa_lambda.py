@@ -5,20 +5,21 @@ from typing import Unpack
 from tabgym.agents.base import Space
 from tabgym.agents.control import Control, ControlOptions
 from tabgym.agents.protocol import Formula
-from tabgym.parts.traces import KINDS, Traces
-from tabgym.support import checks
+from tabgym.agents.traces.traced import Traced
+from tabgym.parts.traces import Traces
 
 
-class SarsaLambda(Control):
-    """Q ← Q + α δ z, where δ = R + γ Q(S′, A′) − Q(S, A) and z decays by γλ.
+class SarsaLambda(Traced, Control):
+    """Sarsa(λ), which is Sarsa with eligibility traces z (Sutton & Barto, §12.7).
+
+    Q ← Q + α δ z, where δ = R + γ Q(S′, A′) − Q(S, A) and z decays by γλ.
 
     Args:
-        lam: λ.
-        trace: "accumulating", "replacing" or "true-online".
+        lam: λ, from 0 to 1. At 0 this is the one-step method.
+        trace: The kind of trace: "accumulating", "replacing" or "true-online".
+        **options: The keywords of `Control`.
     """
 
-    saved_settings = ("lam", "trace")
-    saved_state = ("z",)
     update_formula = Formula("R + γ Q(S′, A′)", step="α z")
 
     def __init__(
@@ -30,18 +31,10 @@ class SarsaLambda(Control):
         trace: str = "replacing",
         **options: Unpack[ControlOptions],
     ) -> None:
-        self.lam = checks.number("lam", lam, 0, 1)
+        self.lam = lam
         super().__init__(observation_space, action_space, **options)
-        self.z = Traces(self.q, trace, self._notes)
-
-    @property
-    def trace(self) -> str:
-        """The kind of trace, which may be changed at any time."""
-        return KINDS[self.z.kind]
-
-    @trace.setter
-    def trace(self, kind: str) -> None:
-        self.z.set_kind(kind)
+        self.z = Traces(self.q, self._notes)
+        self.trace = trace
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool

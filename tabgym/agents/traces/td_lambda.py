@@ -5,20 +5,21 @@ from typing import Unpack
 from tabgym.agents.base import Space
 from tabgym.agents.prediction import Prediction, PredictionOptions
 from tabgym.agents.protocol import Formula
-from tabgym.parts.traces import KINDS, Traces
-from tabgym.support import checks
+from tabgym.agents.traces.traced import Traced
+from tabgym.parts.traces import Traces
 
 
-class TDLambda(Prediction):
-    """V ← V + α δ z, where δ = R + γ V(S′) − V(S) and z decays by γλ.
+class TDLambda(Traced, Prediction):
+    """TD(λ) and true online TD(λ), with eligibility traces z (Sutton & Barto, §12.2 and §12.5).
+
+    V ← V + α δ z, where δ = R + γ V(S′) − V(S) and z decays by γλ.
 
     Args:
-        lam: λ.
-        trace: "accumulating", "replacing" or "true-online".
+        lam: λ, from 0 to 1. At 0 this is the one-step method.
+        trace: The kind of trace: "accumulating", "replacing" or "true-online".
+        **options: The keywords of `Prediction`, such as `policy`.
     """
 
-    saved_settings = ("lam", "trace")
-    saved_state = ("z",)
     update_formula = Formula("R + γ V(S′)", step="α z")
 
     def __init__(
@@ -30,18 +31,10 @@ class TDLambda(Prediction):
         trace: str = "accumulating",
         **options: Unpack[PredictionOptions],
     ) -> None:
-        self.lam = checks.number("lam", lam, 0, 1)
+        self.lam = lam
         super().__init__(observation_space, action_space, **options)
-        self.z = Traces(self.v, trace, self._notes)
-
-    @property
-    def trace(self) -> str:
-        """The kind of trace, which may be changed at any time."""
-        return KINDS[self.z.kind]
-
-    @trace.setter
-    def trace(self, kind: str) -> None:
-        self.z.set_kind(kind)
+        self.z = Traces(self.v, self._notes)
+        self.trace = trace
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool

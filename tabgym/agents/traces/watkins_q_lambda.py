@@ -7,22 +7,24 @@ import numpy as np
 from tabgym.agents.base import Space
 from tabgym.agents.control import Control, ControlOptions
 from tabgym.agents.protocol import Formula
-from tabgym.parts.traces import KINDS, Traces
-from tabgym.support import checks
-
-_KINDS = ("accumulating", "replacing")
+from tabgym.agents.traces.traced import Traced
+from tabgym.parts.traces import Traces
 
 
-class WatkinsQLambda(Control):
-    """Q ← Q + α δ z, where δ = R + γ max Q(S′, ·) − Q(S, A). A non-greedy A′ cuts z to 0.
+class WatkinsQLambda(Traced, Control):
+    """Watkins's Q(λ), which is Q-learning with eligibility traces z (Sutton & Barto, §12.10).
+
+    Q ← Q + α δ z, where δ = R + γ max Q(S′, ·) − Q(S, A) and z decays by γλ. An action that is not
+    greedy cuts z to 0.
 
     Args:
-        lam: λ.
-        trace: "accumulating" or "replacing".
+        lam: λ, from 0 to 1. At 0 this is the one-step method.
+        trace: The kind of trace: "accumulating" or "replacing".
+        **options: The keywords of `Control`.
     """
 
-    saved_settings = ("lam", "trace")
-    saved_state = ("z", "was_greedy")
+    saved_state = ("was_greedy",)
+    trace_kinds = ("accumulating", "replacing")
     off_policy = True
     update_formula = Formula("R + γ max Q(S′, ·)", step="α z")
 
@@ -35,21 +37,13 @@ class WatkinsQLambda(Control):
         trace: str = "replacing",
         **options: Unpack[ControlOptions],
     ) -> None:
-        self.lam = checks.number("lam", lam, 0, 1)
+        self.lam = lam
         super().__init__(observation_space, action_space, **options)
-        self.z = Traces(self.q, checks.choice("trace", trace, _KINDS), self._notes)
+        self.z = Traces(self.q, self._notes)
+        self.trace = trace
         # The greedy actions in S′ before the last update. Someone else may choose A′, so the
         # traces are cut only once it has been taken.
         self.was_greedy = np.ones(self.n_actions, bool)
-
-    @property
-    def trace(self) -> str:
-        """The kind of trace, which may be changed at any time."""
-        return KINDS[self.z.kind]
-
-    @trace.setter
-    def trace(self, kind: str) -> None:
-        self.z.set_kind(checks.choice("trace", kind, _KINDS))
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool

@@ -9,6 +9,7 @@ import numpy as np
 from tabgym.planning.average.long_run import LongRun
 from tabgym.planning.average.process import Process
 from tabgym.planning.chains import solve_chain
+from tabgym.planning.rounding import EPS
 from tabgym.support.arrays import Bools, Floats, Ints
 
 MOST_ROUNDS = 200
@@ -41,7 +42,7 @@ def _least_maximum(residual: Floats, surplus: Floats) -> float:
     Far up a long queue the bias is huge and so is its rounding, but a tiny ε outweighs that.
     """
     least, slope = np.maximum(residual.max(), 0), surplus - residual
-    for tilt in (2.0**-52, -(2.0**-52)):
+    for tilt in (EPS, -EPS):
         reached = np.inf
         while abs(tilt) < 1 and least > 0 and (top := (residual + tilt * slope).max()) <= reached:
             least, reached, tilt = min(least, max(top, 0)), top, tilt * 16
@@ -61,7 +62,7 @@ def _lift(process: Process, label: Ints, leaving: Bools, gain: Floats) -> Floats
     source, p = label[pairs // leaving.shape[1]], process.p[pairs] @ merge
     moves = p.tocoo()
     moving = np.bincount(moves.row, moves.data * (moves.col != source[moves.row]), len(pairs))
-    margin = 2.0**-52 * np.abs(gain).max() * moving
+    margin = EPS * np.abs(gain).max() * moving
 
     def most_rise(x: Floats) -> Floats:
         rise, size = process.drift(x)

@@ -1,6 +1,7 @@
 """How policies are compared by their gain, and what can be said of the best."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from tabgym.mdp.graph import distances, mix
 from tabgym.planning.average.bound import gain_error
 from tabgym.planning.average.long_run import LongRun
 from tabgym.planning.average.process import Process
-from tabgym.planning.bellman import TIE
-from tabgym.planning.solution import Solution, origin, start_value
+from tabgym.planning.greedy import TIE
+from tabgym.planning.policy_value import value_fields
+from tabgym.planning.solution import Solution
 from tabgym.support.arrays import Bools, Floats, Ints
 
 # The default `tol`, as a share of the largest reward.
-RELATIVE_TOL = 1e-9
+RELATIVE_GAIN_TOL = 1e-9
 
 
 class Average:
@@ -27,7 +29,7 @@ class Average:
 
     def __init__(self, mdp: MDP, tol: float | None = None) -> None:
         self.mdp = mdp
-        self.tol = RELATIVE_TOL * float(mdp.extremes.reward) if tol is None else tol
+        self.tol = RELATIVE_GAIN_TOL * float(mdp.extremes.reward) if tol is None else tol
         self._tried: set[int] = set()
         self._last: tuple[int, LongRun] | None = None
 
@@ -60,16 +62,15 @@ class Average:
             rise[np.arange(len(actions)), actions] = 0
             better = _switched(actions, np.where(allowed, rise, -np.inf), TIE * size)
             if (better != actions).any():
-                return np.where(self.mdp.live, better[:-1], -1)
+                return self.without_restart(better)
             allowed = allowed & (rise == 0)
         if long_run.is_trapped:
-            better = _out_of_traps(process, actions, allowed, long_run)
-            better = np.where(self.mdp.live, better[:-1], -1)
+            better = self.without_restart(_out_of_traps(process, actions, allowed, long_run))
             if not (long_run.fits_floats and self.has_tried(better)):
                 return better
         advantage, size = long_run.advantage(process)
         better = _switched(actions, np.where(allowed, advantage, -np.inf), TIE * size)
-        return np.where(self.mdp.live, better[:-1], -1)
+        return self.without_restart(better)
 
     def solution(self, policy: Ints, iterations: int, method: str) -> Solution:
         """Improve a method's policy until nothing beats it, and prove how good it is."""
@@ -77,19 +78,17 @@ class Average:
         while not self.has_tried(better := self.improve(policy, long_run)):
             policy, long_run = better, self.evaluate(better)
         bound = self.proven_error(self.process, long_run)
-        v = self.bias(long_run)
+        figures = self.figures(long_run)
         return Solution(
-            v,
-            self.action_values(long_run),
-            start_value(self.mdp, v),
-            policy,
-            bound,
-            iterations,
-            method,
-            gain=float(long_run.gain[-1]),
-            gains=long_run.gain[:-1],
-            **origin(self.mdp, None),
+            **figures, policy=policy, error_bound=bound, iterations=iterations, method=method
         )
+
+    def figures(self, long_run: LongRun) -> dict[str, Any]:
+        """The keywords of a `PolicyValue`, without the restart."""
+        advantage, _ = long_run.advantage(self.process)
+        q = np.where(self.mdp.legal, (advantage + long_run.bias[:, None])[:-1], -np.inf)
+        gains = {"gain": float(long_run.gain[-1]), "gains": long_run.gain[:-1]}
+        return value_fields(self.mdp, None, self.bias(long_run), q) | gains
 
     def proven_error(self, choices: Process, long_run: LongRun) -> float:
         """How far the gains may be from the policy's own, or from the best among `choices`."""
@@ -97,7 +96,7 @@ class Average:
         if not bound <= self.tol:
             raise ConvergenceError(
                 f"floating point cannot prove the gain to within {self.tol:g}: the best bound is "
-                f"{bound:.2g}, so raise tol"
+                f"{bound:.2g}, so raise tol, or leave out criterion and give a gamma below 1"
             )
         return bound
 
@@ -105,10 +104,9 @@ class Average:
         """The bias of the model's own states, and 0 where there is no action."""
         return np.where(self.mdp.live, long_run.bias[:-1], 0.0)
 
-    def action_values(self, long_run: LongRun) -> Floats:
-        """q(s, a) = Σ p(s′, r | s, a) [r − g(s) + v(s′)], and -inf where not legal."""
-        advantage, _ = long_run.advantage(self.process)
-        return np.where(self.mdp.legal, (advantage + long_run.bias[:, None])[:-1], -np.inf)
+    def without_restart(self, actions: Ints) -> Ints:
+        """The model's policy, from an action for each state of its process."""
+        return np.where(self.mdp.live, actions[:-1], -1)
 
 
 def _with_restart(policy: Ints) -> Ints:

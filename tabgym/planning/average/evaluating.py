@@ -7,8 +7,8 @@ from tabgym.planning.average.criterion import Average
 from tabgym.planning.average.long_run import LongRun
 from tabgym.planning.average.process import Process
 from tabgym.planning.bellman import policy_table
+from tabgym.planning.policy_value import PolicyGain
 from tabgym.planning.problem import Problem, as_mdp
-from tabgym.planning.solution import PolicyGain, origin, start_value
 from tabgym.support.arrays import Floats
 
 
@@ -16,16 +16,8 @@ def evaluate_average(mdp: MDP, table: Floats, tol: float | None = None) -> Polic
     """The gain and the bias of an (S, A) policy table."""
     criterion = Average(mdp, tol)
     long_run = LongRun(criterion.process.mixing(table))
-    v = criterion.bias(long_run)
-    return PolicyGain(
-        v,
-        criterion.action_values(long_run),
-        start_value(mdp, v),
-        criterion.proven_error(long_run.chain, long_run),
-        gain=float(long_run.gain[-1]),
-        gains=long_run.gain[:-1],
-        **origin(mdp, None),
-    )
+    figures = criterion.figures(long_run)
+    return PolicyGain(**figures, error_bound=criterion.proven_error(long_run.chain, long_run))
 
 
 def stationary_distribution(mdp: Problem, policy: ArrayLike) -> Floats:
@@ -36,6 +28,9 @@ def stationary_distribution(mdp: Problem, policy: ArrayLike) -> Floats:
     Args:
         mdp: An MDP, an environment or an id.
         policy: Action indices, or an (S, A) table of probabilities.
+
+    Returns:
+        A share for each state. The shares sum to 1.
     """
     mdp = as_mdp(mdp)
     return LongRun(Process.of(mdp).mixing(policy_table(mdp, policy))).shares_from_start()[:-1]

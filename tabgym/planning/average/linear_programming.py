@@ -13,7 +13,10 @@ from tabgym.support.arrays import Floats, Ints
 
 
 class AverageLinearProgramming(AverageSolver):
-    """Minimise Σ g(s) subject to g ≥ P g and g + v ≥ r + P v, for every action."""
+    """Minimise Σ g(s) subject to g ≥ P g and g + v ≥ r + P v, for every action.
+
+    It takes the arguments of `RelativeValueIteration`. Its solution also has an `occupancy`.
+    """
 
     name = "linear-programming"
     rule = "minimise Σ g(s), subject to g ≥ P g and g + v ≥ r + P v"
@@ -35,11 +38,11 @@ class AverageLinearProgramming(AverageSolver):
         passing, lasting = counts = np.full((2, *process.legal.shape), -1.0)
         counts[:, process.legal] = dual.reshape(2, -1)
         actions = np.where(lasting.max(axis=1) > 0, lasting.argmax(axis=1), passing.argmax(axis=1))
-        self._policy = np.where(self.mdp.live, actions[:-1], -1)
+        self._policy = self.criterion.without_restart(actions)
         return np.asarray(unknowns[n:-1] * unit)
 
     def is_within_tol(self) -> bool:
-        """There is only one step."""
+        """Always true, since one step solves the programme."""
         return True
 
     def best_policy(self) -> Ints:

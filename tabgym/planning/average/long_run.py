@@ -6,7 +6,7 @@ import numpy as np
 
 from tabgym.errors import ConvergenceError
 from tabgym.planning.average.process import Process
-from tabgym.planning.chains import Equations, stationary_distribution
+from tabgym.planning.chains import Equations, long_run_shares
 from tabgym.planning.chains.classes import closed_classes
 from tabgym.support.arrays import Floats, Ints
 
@@ -93,7 +93,7 @@ class LongRun:
         if not np.abs(h).max() < LARGEST_BIAS:
             raise ConvergenceError(
                 "a policy takes so long to leave some states that its bias is too large for "
-                "floating point: use a gamma below 1"
+                "floating point: leave out criterion and give a gamma below 1"
             )
         return np.asarray(h - self._average(h * self.chain.duration))
 
@@ -128,10 +128,11 @@ class LongRun:
             return visits
         for overflowed in np.unique(self.label[~np.isfinite(visits)]):
             members = states[is_member := self.label == overflowed]
-            visits[is_member] = stationary_distribution(p[members][:, members])
+            visits[is_member] = long_run_shares(p[members][:, members])
         return self._open(self._most(visits))
 
     def _open(self, doors: Ints) -> Floats:
+        """Set up the equations with these doors, and return the visits to the recurrent states."""
         exits = np.zeros(len(self.chain.duration))
         exits[doors] = 1
         self._doors = doors

@@ -5,7 +5,8 @@ from typing import Unpack
 from numpy.typing import ArrayLike
 
 from tabgym.planning.average.solver import AverageSolver
-from tabgym.planning.bellman import first_best, policy_table
+from tabgym.planning.bellman import policy_table
+from tabgym.planning.greedy import first_best
 from tabgym.planning.problem import Problem
 from tabgym.planning.sweeper import Stopping
 from tabgym.support.arrays import Floats, Ints
@@ -17,7 +18,9 @@ class AveragePolicyIteration(AverageSolver):
     If a policy on the way has a bias too large for a float, `v` stays as it was.
 
     Args:
+        mdp: An MDP, an environment or an id.
         policy: The action indices to start from. By default those of the highest reward.
+        stopping: `tol` and `max_iterations`, as `solve` takes them.
 
     Attributes:
         next_policy: The improved policy, which the next step evaluates.

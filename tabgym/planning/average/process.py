@@ -11,6 +11,7 @@ from tabgym.mdp import MDP
 from tabgym.mdp.components import end_components, strong_components
 from tabgym.mdp.graph import mix
 from tabgym.mdp.model import Model, Outcomes
+from tabgym.planning.rounding import EPS
 from tabgym.support.arrays import Bools, Floats, Ints
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ class Process:
     @cached_property
     def rounding(self) -> Floats:
         """The relative error that rounding can put in a sum over each pair's outcomes."""
-        return np.asarray((np.diff(self.p.indptr).reshape(self.legal.shape) + 8) * 2.0**-51)
+        return np.asarray((np.diff(self.p.indptr).reshape(self.legal.shape) + 8) * 2 * EPS)
 
     def drift(self, x: Floats, noise: Floats | None = None) -> tuple[Floats, Floats]:
         """Σ p(s′ | s, a) [x(s′) − x(s)] for each pair, and the sum of its terms' sizes.

@@ -5,7 +5,8 @@ from typing import Unpack
 import numpy as np
 
 from tabgym.planning.average.solver import AverageSolver
-from tabgym.planning.bellman import best_values, first_best, q_from_v
+from tabgym.planning.bellman import best_values, q_from_v
+from tabgym.planning.greedy import first_best
 from tabgym.planning.problem import Problem
 from tabgym.planning.sweeper import Stopping
 from tabgym.support.arrays import Floats, Ints
@@ -16,6 +17,10 @@ STEP = 0.75
 
 class RelativeValueIteration(AverageSolver):
     """Value iteration with no discount, which holds the value of one state at 0.
+
+    Args:
+        mdp: An MDP, an environment or an id.
+        stopping: `tol` and `max_iterations`, as `solve` takes them.
 
     Attributes:
         growth: T v − v in the last sweep, which tends to the gain of each state.
@@ -39,7 +44,7 @@ class RelativeValueIteration(AverageSolver):
 
     @property
     def best(self) -> Floats:
-        """max q(s, ·)."""
+        """The value of the best action in each state, max q(s, ·)."""
         return best_values(self.mdp, self.q)
 
     def sweep(self) -> Floats:

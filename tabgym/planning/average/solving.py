@@ -26,12 +26,12 @@ def fastest_average_solver(mdp: MDP, **stopping: Unpack[Stopping]) -> AverageSol
     sweeper = RelativeValueIteration(mdp, **stopping)
     spread, policy = np.inf, sweeper.best_policy()
     for _ in sweeper:
-        if sweeper.iterations % 3 == 1:
-            spread, spread_before = np.ptp(sweeper.growth[mdp.live]), spread
-            policy, policy_before = sweeper.best_policy(), policy
-            is_spreading = (policy != policy_before).mean() > 1e-3
-            if spread > 0.75 * spread_before and not (
-                is_spreading and sweeper.iterations < 10 * mdp.n_states**0.5
-            ):
-                return AveragePolicyIteration(mdp, policy=policy, **stopping)
+        if sweeper.iterations % 3 != 1:
+            continue
+        spread, spread_before = np.ptp(sweeper.growth[mdp.live]), spread
+        policy, policy_before = sweeper.best_policy(), policy
+        is_changing = (policy != policy_before).mean() > 1e-3
+        may_be_crossing = is_changing and sweeper.iterations < 10 * mdp.n_states**0.5
+        if spread > 0.75 * spread_before and not may_be_crossing:
+            return AveragePolicyIteration(mdp, policy=policy, **stopping)
     return sweeper

@@ -21,7 +21,7 @@ class Elimination:
 
     def __init__(self, moves: "csr_array", exits: Floats, component: Ints) -> None:
         inside = np.repeat(component, np.diff(moves.indptr)) == component[moves.indices]
-        inner, outer = only(moves, inside), only(moves, ~inside)
+        inner, outer = keeping(moves, inside), keeping(moves, ~inside)
         self.order = order = elimination_order(inner, component)
         inner, outer = inner[order][:, order], outer[order][:, order]
         bounds = np.flatnonzero(np.diff(component[order], prepend=-1, append=-1))
@@ -56,7 +56,7 @@ class Elimination:
         return x
 
 
-def only(matrix: "csr_array", entries: Bools) -> "csr_array":
+def keeping(matrix: "csr_array", entries: Bools) -> "csr_array":
     """A copy of a sparse matrix with just the chosen entries, and none that is zero."""
     kept = matrix.copy()
     kept.data *= entries

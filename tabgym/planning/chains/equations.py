@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tabgym.planning.chains.elimination import Elimination, only
-from tabgym.planning.chains.iteration import Iteration
+from tabgym.planning.chains.elimination import Elimination, keeping
+from tabgym.planning.chains.iteration import ProvenIteration
 from tabgym.planning.chains.pattern import width_of
 from tabgym.support.arrays import Floats, Ints
 
@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 # A component up to this size is quick to eliminate even if its factors fill in.
 ALWAYS_ELIMINATE = 500
-# A flat map of up to this width is about as quick to eliminate as to iterate.
+# A component is flat if it is about as long as it is wide, or longer, as a map is.
+# One of up to this width is about as quick to eliminate as to iterate.
 NARROW = 200
 
 
@@ -46,16 +47,17 @@ class Equations:
         if not is_open.all():
             raise ValueError(f"state {np.argmin(is_open[component])} cannot reach an exit")
         wide = _wide_components(moves, component)
-        self.stages: list[tuple[Ints, csr_array, Elimination | Iteration]] = []
+        # Each wide component is a stage of its own, and so is each run of components between them.
+        self.stages: list[tuple[Ints, csr_array, Elimination | ProvenIteration]] = []
         for begin, end in pairwise(sorted({0, count, *wide, *(label + 1 for label in wide)})):
             is_member = (begin <= component) & (component < end)
             states = np.flatnonzero(is_member)
             rows = moves if is_member.all() else moves[states]
             within = rows if is_member.all() else rows[:, states]
-            onward = only(rows, ~is_member[rows.indices])
+            onward = keeping(rows, ~is_member[rows.indices])
             leaving = exits[states] + onward.sum(axis=1)
             solver = (
-                Iteration(within, leaving, is_flat=wide[begin])
+                ProvenIteration(within, leaving, is_flat=wide[begin])
                 if begin in wide
                 else Elimination(within, leaving, component[states])
             )
@@ -91,26 +93,28 @@ def solve_chain(p: "csr_array", exits: Floats, r: Floats, *, transposed: bool = 
     return Equations(p, exits).solve(r, transposed=transposed)
 
 
-def stationary_distribution(p: "csr_array") -> Floats:
+def long_run_shares(p: "csr_array") -> Floats:
     """The long-run share of each state of an irreducible chain, which may be periodic."""
 
-    def visits_beside(state: int) -> tuple[Equations, Floats, Floats]:
-        # Whatever enters at one state and leaves only there is spread as in the long run.
+    def visits_through(state: int) -> tuple[Equations, Floats, Floats]:
+        """The equations with `state` as the only way in and out, that door, and the visits."""
         door = (np.arange(p.shape[0]) == state).astype(float)
         equations = Equations(p, door)
         return equations, door, equations.solve(door, transposed=True)
 
-    equations, door, visits = visits_beside(int(p.sum(axis=0).argmax()))
+    # Whatever enters at one state and leaves only there is spread as in the long run.
+    equations, door, visits = visits_through(int(p.sum(axis=0).argmax()))
     solver = equations.stages[0][2]
     if isinstance(solver, Elimination) and not solver.fits_floats:
-        visits = visits_beside(int(solver.log_solve(door, True).argmax()))[2]
+        # The door is so rarely visited that the counts overflow, so take the busiest state.
+        visits = visits_through(int(solver.log_solve(door, True).argmax()))[2]
     return np.asarray(visits / visits.sum())
 
 
 def _moves(p: "csr_array") -> "csr_array":
     """The chances of going to another state, with one entry for each."""
     p = p.tocsr().astype(float, copy=False)
-    moves = only(p, np.repeat(np.arange(p.shape[0]), np.diff(p.indptr)) != p.indices)
+    moves = keeping(p, np.repeat(np.arange(p.shape[0]), np.diff(p.indptr)) != p.indices)
     moves.sum_duplicates()
     return moves
 

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tabgym.planning.chains.elimination import Elimination, only
+from tabgym.planning.chains.elimination import Elimination, keeping
 from tabgym.planning.chains.krylov import bicgstab
 from tabgym.planning.chains.residual import residual
+from tabgym.planning.rounding import EPS
 from tabgym.support.arrays import Floats
 
 if TYPE_CHECKING:
@@ -19,10 +20,9 @@ if TYPE_CHECKING:
 
 ACCURACY = 1e-14
 MOST_ROUNDS = 12
-_EPS = float(np.finfo(float).eps)
 
 
-class Iteration:
+class ProvenIteration:
     """Krylov steps refined with precise residuals, and elimination where they prove nothing.
 
     A component that `is_flat`, like a map, has sparse factors. It is iterated only if episodes are
@@ -43,7 +43,7 @@ class Iteration:
 
     @cached_property
     def elimination(self) -> Elimination:
-        """The slow and sure way."""
+        """The factors, for right-hand sides on which iteration proves nothing."""
         return Elimination(self.moves, self.exits, np.zeros(len(self.exits), np.int64))
 
     def solve(self, r: Floats, transposed: bool) -> Floats:
@@ -65,13 +65,13 @@ class Iteration:
         """Cut episodes at each return to a busy state: the pieces are short if exits are rare."""
         home = np.arange(len(r)) == self.moves.sum(axis=0).argmax()
         back = self.moves @ home
-        trips = Iteration(only(self.moves, ~home[self.moves.indices]), self.exits + back)
-        first = trips._proven(r, transposed)
-        later = (
-            None if first is None else trips._proven(1.0 * home if transposed else back, transposed)
-        )
-        ended = None if later is None else trips._proven(self.exits, False, everywhere=True)
-        if first is None or later is None or ended is None:
+        trips = ProvenIteration(keeping(self.moves, ~home[self.moves.indices]), self.exits + back)
+        # The solution is that of the first trip, plus that of all the later ones from home.
+        if (first := trips._proven(r, transposed)) is None:
+            return None
+        if (later := trips._proven(1.0 * home if transposed else back, transposed)) is None:
+            return None
+        if (ended := trips._proven(self.exits, False, everywhere=True)) is None:
             return None
         x = first + later * ((back @ first if transposed else first[home]) / ended[home])
         return x if np.isfinite(x).all() else None
@@ -99,12 +99,12 @@ class Iteration:
                 break
         # The residual of the sum shows whether rounding the residuals of the steps did harm.
         left = np.abs(residual(self.moves, self.exits, r, x, transposed))
-        is_sound = (left <= ACCURACY * size.max()).all() and (w / d.min()).max() < 0.01 / _EPS
+        is_sound = (left <= ACCURACY * size.max()).all() and (w / d.min()).max() < 0.01 / EPS
         allowed = ACCURACY * (size if everywhere else size.max())
         return x if is_sound and (error <= allowed).all() else None
 
     def _witness(self, transposed: bool) -> tuple[Floats, Floats]:
-        """Some w, and d = (I − P) w."""
+        """Some w, and d = (I − P) w. They prove something only if d is positive everywhere."""
         ones = np.ones(len(self.exits))
         if not transposed and self.exits.min() > self.exits.max() / 1e3:
             return ones, self.exits

@@ -38,7 +38,11 @@ class Pattern(Compilable):
         run_kernel(_count, self, counts, MAX_ENTRIES, work=5 * links.nnz + size)
         self.work = int(np.square(counts, dtype=float).sum()) + 5 * size
         if counts.sum() > MAX_ENTRIES or self.work > MAX_WORK:
-            raise too_tangled(size)
+            raise ConvergenceError(
+                "this policy's episodes are too long for its values to be found by iteration, and "
+                f"its {size:,} states are too interlinked to eliminate; use a smaller gamma, or a "
+                "horizon"
+            )
         self.first = np.concatenate([[0], np.cumsum(counts)]).astype(np.uint32)
         self.later = np.empty(self.first[-1], np.uint32)
         run_kernel(_fill, self, self.first.astype(np.int64), work=2 * len(self.later) + size)
@@ -79,14 +83,6 @@ def _fill(pattern: Pattern, filled: Ints) -> None:
             earlier = pattern.stack[place]
             pattern.later[filled[earlier]] = state
             filled[earlier] += 1
-
-
-def too_tangled(size: int) -> ConvergenceError:
-    """The refusal of a chain that neither iteration nor elimination can solve."""
-    return ConvergenceError(
-        f"this policy's episodes are too long for its values to be found by iteration, and its "
-        f"{size:,} states are too interlinked to eliminate; use a smaller gamma, or a horizon"
-    )
 
 
 def elimination_order(inner: "csr_array", component: Ints) -> Ints:

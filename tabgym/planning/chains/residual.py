@@ -1,10 +1,11 @@
-"""Residuals in twice the precision of a float (Dekker, 1971; Ogita, Rump and Oishi, 2005)."""
+"""The residual of a chain's equations, in twice the precision of a float."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tabgym.compiler import run_kernel, unchecked
+from tabgym.planning.rounding import add_product
 from tabgym.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
@@ -39,22 +40,3 @@ def _add_flows(
                 add_product(high, low, other, chance[entry], x[state])
             else:
                 add_product(high, low, state, chance[entry], x[other])
-
-
-@unchecked
-def add_product(high: Floats, low: Floats, place: int, a: float, b: float) -> None:
-    """Add a × b to `high[place]`, and what rounding takes from that to `low[place]`."""
-    product, before = a * b, high[place]
-    a_top, b_top = _top_half(a), _top_half(b)
-    a_rest, b_rest = a - a_top, b - b_top
-    lost = a_top * b_top - product + a_top * b_rest + a_rest * b_top + a_rest * b_rest
-    total = before + product
-    added = total - before
-    high[place] = total
-    low[place] += (before - (total - added)) + (product - added) + lost
-
-
-@unchecked
-def _top_half(number: float) -> float:
-    spread = number * 134217729.0  # This is 2²⁷ + 1.
-    return spread - (spread - number)

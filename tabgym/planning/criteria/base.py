@@ -85,5 +85,5 @@ class Criterion(ABC):
 
     @staticmethod
     @abstractmethod
-    def error_per_change(mdp: MDP, chain: Chain, gamma: float) -> float:
+    def error_per_change(chain: Chain, gamma: float) -> float:
         """In sweeps that evaluate a fixed policy, the error is at most Δ times this."""

@@ -11,18 +11,16 @@ import numpy as np
 
 from tabgym.mdp import MDP
 from tabgym.planning.estimate import Estimate
+from tabgym.planning.rounding import EPS, overflow
 from tabgym.support.arrays import Floats
-
-EPS = float(np.finfo(float).eps)
-# Below this, floating point loses relative precision.
-TINY = float(np.finfo(float).tiny)
 
 
 class Certificate(NamedTuple):
     """The best of `q + shift` is within `gap + rounding` of V*. More sweeps shrink only `gap`.
 
     Attributes:
-        ranks: `q` less any number for each state, which may show finer differences than `q` can.
+        ranks: What actions are compared by. It differs from `q` by a constant in each state, and
+            may show finer differences.
     """
 
     q: Floats
@@ -52,6 +50,8 @@ def certify(estimate: Estimate) -> Certificate:
         for chance in (extremes.least_going_on, extremes.most_going_on)
     ]
     least, most = change.min(), change.max()
+    if not (np.isfinite(least) and np.isfinite(most)):
+        raise overflow()
     low, high = min(least * factor for factor in odds), max(most * factor for factor in odds)
     # Where some action surely ends the episode its value is exact, and is best left so.
     shift = float(low + high) / 2 if odds[0] > 0 else 0.0

@@ -3,23 +3,15 @@
 import numpy as np
 
 from tabgym.errors import ConvergenceError
-from tabgym.mdp import MDP
 from tabgym.mdp.graph import distances, mix
-from tabgym.planning.bellman import (
-    TIE,
-    best_values,
-    first_best,
-    first_tied,
-    greedy_policy,
-    one_hot,
-    purposeful_policy,
-    term_sizes,
-)
+from tabgym.planning.bellman import best_values, one_hot, term_sizes
 from tabgym.planning.criteria.base import Answer, Criterion
-from tabgym.planning.criteria.certificate import TINY, Certificate, certify, rounding_share
+from tabgym.planning.criteria.certificate import Certificate, certify, rounding_share
 from tabgym.planning.criteria.refinement import refine
 from tabgym.planning.estimate import Estimate
+from tabgym.planning.greedy import TIE, first_best, first_tied, greedy_policy, purposeful_policy
 from tabgym.planning.linear_system import Chain
+from tabgym.planning.rounding import TINY
 from tabgym.planning.tolerance import RELATIVE_TOL, allowed_error
 from tabgym.support.arrays import Bools, Floats, Ints
 
@@ -75,16 +67,16 @@ class Discounted(Criterion):
         """Whether the bound is within `tol`. If more sweeps cannot help, try harder or give up."""
         self._judged += 1
         self._proof = proof = certify(estimate)
-        is_stuck = stalled or proof.gap <= proof.rounding
         if not proof.bound <= self._allowed(estimate, proof):
-            if not is_stuck:
-                return False
+            sweeps_can_help = not proof.gap <= proof.rounding
         elif self.tol is not None or self._settles_small_values(estimate):
             return True
         else:
+            # Small values get a share of the sweeps, after which exact evaluation is quicker.
             self._extra += 1
-            if not stalled and self._extra < min(0.7 * self._judged + 3, MOST_EXTRA_SWEEPS):
-                return False
+            sweeps_can_help = self._extra < min(0.7 * self._judged + 3, MOST_EXTRA_SWEEPS)
+        if sweeps_can_help and not stalled:
+            return False
         self._finish(estimate)
         return True
 
@@ -104,7 +96,7 @@ class Discounted(Criterion):
         return Answer(estimate.v, estimate.q, policy, float(bound))
 
     @staticmethod
-    def error_per_change(mdp: MDP, chain: Chain, gamma: float) -> float:
+    def error_per_change(chain: Chain, gamma: float) -> float:
         """1 + γ + γ² + ..."""
         return 1 / (1 - gamma)
 
@@ -164,6 +156,7 @@ class Discounted(Criterion):
         affordable = allowed_error(self.tol, sizes) * (1 - self.gamma) / 4
         return np.broadcast_to(np.minimum(TIE / 2 * sizes, affordable), self.mdp.legal.shape)
 
+    @np.errstate(over="ignore")
     def _worth_if_repeated(self) -> Floats:
         """The return of each pair if every step paid and ended as it does."""
         mdp = self.mdp
@@ -203,7 +196,6 @@ class DiscountedFromStart(Discounted):
         """V* lies between the optimistic values and those of their greedy policy."""
         known = self.relevant(estimate)
         residual = np.abs(estimate.best - estimate.v)[known].max()
-        sizes = term_sizes(self.mdp, estimate.v, self.gamma)[
-            known, estimate.q[known].argmax(axis=1)
-        ]
+        greedy = estimate.q[known].argmax(axis=1)
+        sizes = term_sizes(self.mdp, estimate.v, self.gamma)[known, greedy]
         return float((residual + 4 * rounding_share(self.mdp) * sizes.max()) / (1 - self.gamma))

@@ -4,6 +4,7 @@ import numpy as np
 
 from tabgym.mdp import MDP
 from tabgym.planning.criteria.certificate import deciding_reward, rounding_share
+from tabgym.planning.rounding import overflow
 from tabgym.support import checks
 from tabgym.support.arrays import Floats
 
@@ -27,5 +28,7 @@ class FiniteHorizon:
     def bound_after(self, v: Floats, later: Floats, later_bound: float) -> float:
         """Bound the error of `v`, given the bound on the `later` values that it was swept from."""
         size = float(max(np.abs(v).max(), np.abs(later).max()))
+        if not np.isfinite(size):
+            raise overflow()
         rounding = 2 * rounding_share(self.mdp) * (size + deciding_reward(self.mdp, size))
         return self.gamma * later_bound + rounding

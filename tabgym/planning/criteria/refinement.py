@@ -1,22 +1,20 @@
 """Newton's method in twice the precision, for when rounding blocks the proof at γ < 1.
 
-A number is held as the sum of two floats, and sums and products are split into their rounded
-result and its exact error (Knuth, 1969; Dekker, 1971). That gives the same bits on any machine.
+A value is held as the sum of two floats, `high` and `low`.
 """
-
-from typing import TypeVar
 
 import numpy as np
 
 from tabgym.compiler import run_kernel, unchecked
 from tabgym.mdp import MDP
-from tabgym.planning.bellman import TIE, best_values, first_best, one_hot
-from tabgym.planning.criteria.certificate import EPS, Certificate, deciding_reward, rounding_share
+from tabgym.planning.bellman import best_values, one_hot
+from tabgym.planning.criteria.certificate import Certificate, deciding_reward, rounding_share
+from tabgym.planning.greedy import TIE, first_best
 from tabgym.planning.linear_system import Chain
+from tabgym.planning.rounding import EPS, two_product, two_sum
 from tabgym.support.arrays import Bools, Floats, Ints
 
 MOST_ROUNDS = 30
-Number = TypeVar("Number", float, Floats)
 
 
 def refine(mdp: MDP, gamma: float, v: Floats) -> Certificate:
@@ -27,9 +25,8 @@ def refine(mdp: MDP, gamma: float, v: Floats) -> Certificate:
         if not np.isfinite(proof.bound):
             break
         chain = Chain(mdp, one_hot(mdp, first_best(mdp, proof.ranks, tie=0)))
-        high, low = _two_sum(
-            high, low + chain.equations(gamma).solve(best_values(mdp, proof.ranks))
-        )
+        correction = chain.equations(gamma).solve(best_values(mdp, proof.ranks))
+        high, low = two_sum(high, low + correction)
         proof = _certify(mdp, gamma, high, low)
         if proof.gap <= proof.rounding:
             # Values far below the largest may need a few rounds more.
@@ -77,34 +74,13 @@ def _advantages(
             for entry in range(first[pair], first[pair + 1]):
                 target, rest = reward[entry], 0.0
                 if not terminated[entry]:
-                    future, lost = _two_product(gamma, high[next_state[entry]])
-                    target, rest = _two_sum(target, future)
+                    future, lost = two_product(gamma, high[next_state[entry]])
+                    target, rest = two_sum(target, future)
                     rest += lost + gamma * low[next_state[entry]]
                 # With v(s) inside the sum, it is as if the probabilities summed to exactly 1.
-                target, lost = _two_sum(target, -high[state])
+                target, lost = two_sum(target, -high[state])
                 rest += lost - low[state]
-                term, lost = _two_product(probability[entry], target)
-                total, dropped = _two_sum(total, term)
+                term, lost = two_product(probability[entry], target)
+                total, dropped = two_sum(total, term)
                 errors += dropped + lost + probability[entry] * rest
             advantage[state, action] = total + errors
-
-
-@unchecked
-def _two_sum(a: Number, b: Number) -> tuple[Number, Number]:
-    total = a + b
-    from_b = total - a
-    return total, (a - (total - from_b)) + (b - from_b)
-
-
-@unchecked
-def _two_product(a: float, b: float) -> tuple[float, float]:
-    product, (a_high, a_low), (b_high, b_low) = a * b, _halves(a), _halves(b)
-    return product, a_low * b_low - (product - a_high * b_high - a_low * b_high - a_high * b_low)
-
-
-@unchecked
-def _halves(a: float) -> tuple[float, float]:
-    """Two floats of 26 bits each that sum to `a`, so that products of them are exact."""
-    scaled = a * 134217729.0
-    high = scaled - (scaled - a)
-    return high, a - high

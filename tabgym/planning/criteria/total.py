@@ -5,9 +5,9 @@ import numpy as np
 from tabgym.compiler import run_kernel, unchecked
 from tabgym.errors import ConvergenceError, UnboundedError
 from tabgym.mdp import MDP
-from tabgym.planning.bellman import TIE
 from tabgym.planning.criteria.base import Answer, Criterion
 from tabgym.planning.estimate import Estimate
+from tabgym.planning.greedy import TIE
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.undiscounted import Optimum, ShortestPath, find_optimum
 from tabgym.support.arrays import Array, Bools, Floats, Ints
@@ -33,8 +33,8 @@ class Total(Criterion):
         self.mdp = self.paths.mdp
         self._optimum: Optimum | None = None
         self._halved_to, self._waited = np.inf, 0
-        if self.paths.gaining.any():  # This raises if some loop gains on the whole.
-            self.optimum()
+        if self.paths.gaining.any():
+            self.optimum()  # This raises if some loop gains on the whole.
 
     def optimum(self, start: Ints | None = None, limit: int | None = None) -> Optimum:
         """The proven solution of `mdp`, found once, by improving on the policy `start`."""
@@ -107,13 +107,13 @@ class Total(Criterion):
         return self._for_given_mdp(estimate.v, self.paths.without_stops(policy), float(bound))
 
     @staticmethod
-    def error_per_change(mdp: MDP, chain: Chain, gamma: float) -> float:
+    def error_per_change(chain: Chain, gamma: float) -> float:
         """The most steps expected before rewards cease. Refuses a policy whose rewards never do."""
         if (endless := ~np.isfinite(chain.values(1.0))).any():
             raise UnboundedError(
                 f"at gamma=1 this policy's total reward from "
-                f"{mdp.describe_state(endless.argmax())} is unbounded, so sweeps would never "
-                'settle; use gamma < 1, criterion="average" or the direct method'
+                f"{chain.mdp.describe_state(endless.argmax())} is unbounded, so sweeps would "
+                'never settle; use gamma < 1, criterion="average" or the direct method'
             )
         return chain.longest_wait()
 
@@ -123,7 +123,7 @@ class Total(Criterion):
         if doomed.any():
             v = np.where(doomed, -np.inf, v)
             policy = np.where(doomed, mdp.legal.argmax(axis=1), policy)
-        # Straight from the outcomes: building the matrix would take as long as many a whole solve.
+        # `q_from_v` would build the model's matrix, which can take as long as the whole solve.
         q = np.empty(mdp.legal.size)
         run_kernel(_look_ahead, mdp.first, *mdp.outcomes[1:], v, q, work=len(mdp.outcomes.pair))
         return Answer(v, q.reshape(mdp.legal.shape), policy, bound)

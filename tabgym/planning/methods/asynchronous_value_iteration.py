@@ -18,9 +18,12 @@ class AsynchronousValueIteration(Solver):
     """Value iteration in place, one state at a time.
 
     Args:
+        mdp: An MDP, an environment or an id.
+        gamma: The discount.
         order: "forward", "backward", "random" for a new shuffle in every sweep, or a sequence of
             states that names each at least once.
         seed: Seeds the shuffles.
+        stopping: `tol`, `theta` and `max_iterations`, as `Sweeper` takes them.
     """
 
     name = "asynchronous"

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from tabgym.mdp import MDP
-from tabgym.mdp.graph import mix
 from tabgym.planning.bellman import one_hot
 from tabgym.planning.chains import solve_chain
 from tabgym.planning.chains.classes import closed_classes
 from tabgym.planning.highs import minimise, own_state, unit_rewards
+from tabgym.planning.linear_system import Chain
 from tabgym.planning.methods.policy_iteration import PolicyIteration
 from tabgym.planning.solution import Solution
 from tabgym.support.arrays import Floats, Ints
@@ -20,6 +20,8 @@ class LinearProgramming(PolicyIteration):
 
     HiGHS is right only to about seven digits of the largest reward, so policy iteration takes over
     from its answer. That usually confirms the policy in one round.
+
+    It takes the arguments of `Solver`. Its solution also has an `occupancy`.
     """
 
     name = "linear-programming"
@@ -49,11 +51,10 @@ class LinearProgramming(PolicyIteration):
 
 def occupancy(mdp: MDP, policy: Ints, gamma: float) -> Floats:
     """Σ γᵗ Pr(Sₜ = s, Aₜ = a) from the start: the dual solution. It is inf on endless loops."""
-    table = one_hot(mdp, policy)
-    p = gamma * mix(table, mdp.continuing)
-    exits = 1 - gamma + gamma * np.where(mdp.live, (table * mdp.ending).sum(axis=1), 1)
+    chain = Chain(mdp, one_hot(mdp, policy))
+    p, exits = gamma * chain.p, 1 - gamma + gamma * chain.ending
     endless, _ = closed_classes(p, exits > 0)
     exits[endless] = 1
     visits = solve_chain(p, exits, mdp.start, transposed=True)
     visits[endless[visits[endless] > 0]] = np.inf
-    return np.where(table > 0, visits[:, None], 0.0)
+    return np.where(chain.table > 0, visits[:, None], 0.0)

@@ -9,9 +9,10 @@ from tabgym.parts.policies import normalised
 from tabgym.planning.backups import Backups
 from tabgym.planning.bellman import policy_table
 from tabgym.planning.criteria import criterion_for
-from tabgym.planning.criteria.certificate import TINY, rounding_share
+from tabgym.planning.criteria.certificate import rounding_share
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.problem import Problem
+from tabgym.planning.rounding import TINY
 from tabgym.planning.sweeper import Stopping, Sweeper
 from tabgym.planning.tolerance import RELATIVE_TOL
 from tabgym.support import checks
@@ -19,11 +20,14 @@ from tabgym.support.arrays import Floats
 
 
 class PolicyEvaluation(Sweeper):
-    """v(s) ← Σ π(a | s) Σ p(s′, r | s, a) [r + γ v(s′)].
+    """Finds the values of a policy by sweeps: v(s) ← Σ π(a | s) Σ p(s′, r | s, a) [r + γ v(s′)].
 
     Args:
+        mdp: An MDP, an environment or an id.
         policy: Action indices or an (S, A) table. By default all legal actions are equally likely.
+        gamma: The discount.
         in_place: Use each new value at once, instead of keeping two arrays.
+        stopping: `tol`, `theta` and `max_iterations`, as `Sweeper` takes them.
     """
 
     name = "policy-evaluation"
@@ -46,7 +50,7 @@ class PolicyEvaluation(Sweeper):
         self.chain = Chain(self.mdp, self.policy)
         self.backups = Backups.of_chain(self.chain, self.gamma)
         criterion = criterion_for(self.gamma)
-        self.error_per_change = criterion.error_per_change(self.mdp, self.chain, self.gamma)
+        self.error_per_change = criterion.error_per_change(self.chain, self.gamma)
 
     def sweep(self) -> Floats:
         """Update every state once."""
@@ -62,7 +66,7 @@ class PolicyEvaluation(Sweeper):
         p, r, v = self.chain.p, self.chain.r, self.v
         residual, sizes = np.abs(r + self.gamma * (p @ v) - v), np.abs(r) + p @ np.abs(v)
         share = max(RELATIVE_TOL / self.error_per_change, rounding_share(self.mdp))
-        return bool((residual <= share * sizes + TINY).all())
+        return bool(residual.max() < np.inf and (residual <= share * sizes + TINY).all())
 
     def settings(self) -> dict[str, Any]:
         """The shared settings, and `policy` and `in_place`."""

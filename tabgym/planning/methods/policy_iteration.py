@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tabgym.planning.backups import Backups
-from tabgym.planning.bellman import expected_values, first_best, one_hot, policy_table
+from tabgym.planning.bellman import expected_values, one_hot, policy_table
+from tabgym.planning.greedy import first_best
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.problem import Problem
 from tabgym.planning.solver import Solver
@@ -20,8 +21,11 @@ class PolicyIteration(Solver):
     Evaluation is exact. With `theta` it is the book's: sweeps in place until Δ < θ.
 
     Args:
+        mdp: An MDP, an environment or an id.
+        gamma: The discount.
         policy: The action indices to start from. At γ = 1, states from which that never ends are
             first pointed toward an ending.
+        stopping: `tol`, `theta` and `max_iterations`, as `Sweeper` takes them.
 
     Attributes:
         next_policy: The improved policy, which the next step evaluates.
@@ -70,11 +74,11 @@ class PolicyIteration(Solver):
         raise self._out_of_sweeps(delta)
 
     def is_stalled(self) -> bool:
-        """A stable policy would only be evaluated again."""
+        """Whether the policy is stable, so that it would only be evaluated again."""
         return self.policy_stable
 
     def meets_book_rule(self, theta: float) -> bool:
-        """θ ends each evaluation, and a stable policy ends the whole."""
+        """Whether the policy is stable. Here `theta` only ends each evaluation."""
         return self.policy_stable
 
     def _actions_of(self, policy: ArrayLike) -> Ints:

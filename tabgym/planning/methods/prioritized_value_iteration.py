@@ -15,7 +15,13 @@ from tabgym.support.arrays import Floats, Ints
 
 
 class PrioritizedValueIteration(Solver):
-    """Always update the state with the largest error. A sweep is as many updates as states."""
+    """Always update the state with the largest error. A sweep is as many updates as states.
+
+    Args:
+        mdp: An MDP, an environment or an id.
+        gamma: The discount.
+        stopping: `tol`, `theta` and `max_iterations`, as `Sweeper` takes them.
+    """
 
     name = "prioritized-sweeping"
 

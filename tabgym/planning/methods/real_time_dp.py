@@ -23,9 +23,12 @@ class RealTimeDP(Solver):
     A sweep runs a trial from each relevant state that is unsettled and that no trial has crossed.
 
     Args:
+        mdp: An MDP, an environment or an id.
+        gamma: The discount.
         relevant_only: Solve only the states that the greedy policy reaches from the start; the
             solution's `v` is NaN elsewhere. This needs γ < 1, where optimism surely wears off.
         seed: Seeds the trials.
+        stopping: `tol`, `theta` and `max_iterations`, as `Sweeper` takes them.
 
     Attributes:
         updates: How often each state has been updated.
@@ -57,7 +60,7 @@ class RealTimeDP(Solver):
         return DiscountedFromStart(self.mdp, self.gamma, self.tol)
 
     def initial_values(self) -> Floats:
-        """Optimism is what draws the trials to the states that they have not tried."""
+        """Optimistic values, which draw the trials to the states that they have not tried."""
         return self.criterion.optimistic_values()
 
     def sweep(self) -> Floats:
@@ -78,6 +81,7 @@ class _Trials(Backups):
     rng: np.random.Generator
 
     def run(self, v: Floats, roots: Ints, updates: Ints, updates_before: Ints) -> None:
+        """Run a trial from each root that no trial has crossed. It ends at a settled state."""
         for root in roots:
             state = root if updates[root] == updates_before[root] else -1
             for _ in range(MAX_TRIAL_STEPS):

@@ -2,7 +2,8 @@
 
 from typing import Any, Unpack
 
-from tabgym.planning.bellman import first_best, one_hot
+from tabgym.planning.bellman import one_hot
+from tabgym.planning.greedy import first_best
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.problem import Problem
 from tabgym.planning.solver import Solver
@@ -15,7 +16,10 @@ class TruncatedPolicyIteration(Solver):
     """Make the policy greedy, then evaluate it with a few sweeps instead of exactly.
 
     Args:
+        mdp: An MDP, an environment or an id.
+        gamma: The discount.
         sweeps: The evaluation sweeps that follow each greedy one. With 0 this is value iteration.
+        stopping: `tol`, `theta` and `max_iterations`, as `Sweeper` takes them.
     """
 
     name = "truncated-policy-iteration"

@@ -5,7 +5,10 @@ from tabgym.support.arrays import Floats
 
 
 class ValueIteration(Solver):
-    """v(s) ← max Σ p(s′, r | s, a) [r + γ v(s′)], for all states at once."""
+    """Updates all states at once: v(s) ← max Σ p(s′, r | s, a) [r + γ v(s′)].
+
+    It takes the arguments of `Solver`.
+    """
 
     name = "value-iteration"
 

@@ -14,7 +14,17 @@ from tabgym.planning.tuned.modified_policy_iteration import ModifiedPolicyIterat
 from tabgym.planning.tuned.topological import TopologicalPolicyIteration
 from tabgym.support.arrays import Floats
 
+# These numbers affect only the speed, as every method ends with the same proof.
+# Up to this many states, solving for a policy's values outright is cheap.
 FEW_STATES = 2000
+# A model that really does mix quickly settles in fewer rounds than this.
+MIXING_ROUNDS = 30
+# Policy iteration that needs more rounds than this is crawling along a chain.
+PATIENT_ROUNDS = 15
+# Elimination costs a band's width squared for each state, so moves may be no longer than this.
+LONGEST_MOVE = 64
+# Renumbering the states costs many sweeps, which only a horizon this long pays back.
+RENUMBERING_HORIZON = 500
 
 
 def fastest_solver(mdp: MDP, gamma: float, stopping: Stopping) -> Solver:
@@ -24,14 +34,15 @@ def fastest_solver(mdp: MDP, gamma: float, stopping: Stopping) -> Solver:
     if mdp.n_states <= FEW_STATES:
         return _with_look_ahead(PolicyIteration(mdp, gamma, **stopping), stopping)
     solver: Solver
+    # Likely endings pin some values down, so that the error of the sweeps is not a constant.
     if mdp.extremes.least_going_on > 0.5 and _mixes_quickly(mdp):
         solver = ModifiedPolicyIteration(mdp, gamma, **stopping)
-        if _converges_within(solver, 30):
+        if _converges_within(solver, MIXING_ROUNDS):
             return solver
     if band := _narrow_band(mdp, gamma):
         return BandedPolicyIteration(mdp, gamma, band, **stopping)
     solver = GaussSeidelPolicyIteration(mdp, gamma, **stopping)
-    if _converges_briskly(solver) if gamma < 1 else _converges_within(solver, 150):
+    if _converges_briskly(solver):
         return solver
     return _with_look_ahead(_greedy_start(solver, solver.v, stopping), stopping)
 
@@ -39,7 +50,10 @@ def fastest_solver(mdp: MDP, gamma: float, stopping: Stopping) -> Solver:
 def _with_look_ahead(solver: Solver, stopping: Stopping) -> Solver:
     """Policy iteration, which on a long chain mends one state a round unless sweeps look ahead."""
     sweeps = 100
-    while not _converges_within(solver, solver.iterations + 15) and sweeps < solver.max_iterations:
+    while (
+        not _converges_within(solver, solver.iterations + PATIENT_ROUNDS)
+        and sweeps < solver.max_iterations
+    ):
         v = solver.v
         for _ in range(sweeps):
             v = bellman_optimality(solver.mdp, v, solver.gamma)
@@ -59,8 +73,8 @@ def _greedy_start(before: Solver, v: Floats, stopping: Stopping) -> Solver:
 def _narrow_band(mdp: MDP, gamma: float) -> Band | None:
     """A band so narrow that elimination, at its width squared, beats sweeping the horizon."""
     horizon = 1 / (1 - gamma)
-    longest = min(int(horizon**0.5), 64)
-    if (band := find_band(mdp, longest)) or horizon < 500:
+    longest = min(int(horizon**0.5), LONGEST_MOVE)
+    if (band := find_band(mdp, longest)) or horizon < RENUMBERING_HORIZON:
         return band
     return find_band(mdp, longest, renumber=True)
 
@@ -71,6 +85,7 @@ def _mixes_quickly(mdp: MDP) -> bool:
     The error of plain sweeps is then nearly a constant, which the bound can simply subtract.
     """
     live, many = np.flatnonzero(mdp.live), min(mdp.n_states // 2, 3000)
+    # It tries three origins. In 16 steps a grid reaches some hundreds of states, not thousands.
     for origin in live[np.arange(1, 4) * len(live) // 4]:
         reached = np.array([origin])
         for _ in range(16):

@@ -8,6 +8,7 @@ from tabgym.compiler import run_kernel, unchecked
 from tabgym.mdp import MDP
 from tabgym.support.arrays import Bools, Ints
 
+# Each hub widens the band by one for every state, so only a few are worth setting apart.
 MOST_HUBS = 16
 
 
@@ -43,6 +44,7 @@ def _neighbourly_order(mdp: MDP) -> Ints:
 
     p = mdp.continuing
     entering = np.bincount(p.indices, minlength=mdp.n_states)
+    # A state that is entered a hundred times as often as most is taken for a hub.
     is_ordinary = entering <= 100 * entering.mean()
     parts = is_ordinary[p.indices], p.indices.copy(), p.indptr[:: mdp.n_actions].copy()
     links = csr_array(parts, shape=(mdp.n_states, mdp.n_states))

@@ -6,8 +6,9 @@ import numpy as np
 
 from tabgym.compiler import Compilable, run_kernel, unchecked
 from tabgym.mdp import MDP
-from tabgym.planning.bellman import TIE
+from tabgym.planning.chains.thin import ThinElimination
 from tabgym.planning.criteria.certificate import rounding_share
+from tabgym.planning.greedy import TIE
 from tabgym.planning.solver import Solver
 from tabgym.planning.sweeper import Stopping
 from tabgym.planning.tolerance import RELATIVE_TOL
@@ -33,7 +34,7 @@ class BandedPolicyIteration(Solver):
     def sweep(self) -> Floats:
         """One round of evaluation and improvement."""
         v = np.zeros(self.mdp.n_states)
-        run_kernel(_Rounds.run, self.rounds, v, work=20 * len(self.rounds.weight))
+        run_kernel(_Rounds.run, self.rounds, v, work=20 * len(self.rounds.rows.weight))
         return v
 
     def is_stalled(self) -> bool:
@@ -47,7 +48,7 @@ class BandedPolicyIteration(Solver):
 
 @unchecked
 class _Rounds(Compilable):
-    """A policy, and its equations v = constant + Σ weight × v(later), one for each place."""
+    """A policy, and the `changes` that its last round made. A place is an index in the band."""
 
     def __init__(self, mdp: MDP, gamma: float, band: Band) -> None:
         p, size = mdp.continuing_view, mdp.n_states
@@ -58,20 +59,18 @@ class _Rounds(Compilable):
         self.tie = max(2 * rounding_share(mdp), min(TIE, RELATIVE_TOL * (1 - gamma) / 4))
         self.order, self.place = band.order, np.empty(size, np.uint32)
         self.place[band.order] = np.arange(size)
-        self.row_first = np.zeros(size + 1, np.uint32)
-        self.later = np.empty(size * band.width + 1, np.uint32)
-        self.weight = np.empty(len(self.later))
-        self.constant, self.exit, self.row = np.zeros(size), np.zeros(size), np.zeros(size)
-        self.end = 0
+        # Arithmetic on chances near underflow is very slow, and they change nothing.
+        self.rows = ThinElimination(size, size * band.width + 1, negligible=1e-290)
 
     def run(self, v: Floats) -> None:
-        self.end = self.changes = 0
+        """Set `v` to the policy's values, and then improve both."""
+        self.rows.clear()
         for place in range(len(v)):
             self.eliminate(place)
-        for place in range(len(v) - 1, -1, -1):
-            for slot in range(self.row_first[place], self.row_first[place + 1]):
-                self.constant[place] += self.weight[slot] * self.constant[self.later[slot]]
-            v[self.order[place]] = self.constant[place]
+        self.rows.substitute(len(v))
+        for place in range(len(v)):
+            v[self.order[place]] = self.rows.paid[place]
+        self.changes = 0
         for place in range(len(v)):
             self.improve(v, self.order[place])
         if self.changes:
@@ -79,40 +78,18 @@ class _Rounds(Compilable):
                 self.improve(v, self.order[place])
 
     def eliminate(self, place: int) -> None:
-        """Put the earlier equations into this one. The chance of leaving is summed, not 1 − p."""
-        state, constant, ends, lowest = self.order[place], 0.0, 1.0, place
+        """Write the equation of the state at this place, in which the discount is an ending."""
+        state, paid, leaving, earliest = self.order[place], 0.0, 1.0, place
         action = self.policy[state]
         if action >= 0:
             pair = state * self.reward.shape[1] + action
-            constant = self.reward[state, action]
-            ends = 1 - self.gamma + self.gamma * self.ending[state, action]
+            paid = self.reward[state, action]
+            leaving = 1 - self.gamma + self.gamma * self.ending[state, action]
             for entry in range(self.first[pair], self.first[pair + 1]):
                 target = int(self.place[self.next_state[entry]])
-                self.add(place, target, self.gamma * self.probability[entry])
-                lowest = min(lowest, target)
-        for earlier in range(lowest, place):
-            chance, self.row[earlier] = self.row[earlier], 0.0
-            if chance > 0:
-                constant += chance * self.constant[earlier]
-                ends += chance * self.exit[earlier]
-                for slot in range(self.row_first[earlier], self.row_first[earlier + 1]):
-                    self.add(place, int(self.later[slot]), chance * self.weight[slot])
-        leaves = ends
-        for slot in range(int(self.row_first[place]), self.end):
-            leaves += self.row[self.later[slot]]
-        for slot in range(int(self.row_first[place]), self.end):
-            self.weight[slot] = self.row[self.later[slot]] / leaves
-            self.row[self.later[slot]] = 0.0
-        self.constant[place], self.exit[place] = constant / leaves, ends / leaves
-        self.row_first[place + 1] = self.end
-
-    def add(self, place: int, target: int, chance: float) -> None:
-        # Arithmetic on chances near underflow is very slow, and they change nothing.
-        if target != place and chance > 1e-290:
-            if target > place and self.row[target] == 0:
-                self.later[self.end] = target
-                self.end += 1
-            self.row[target] += chance
+                self.rows.add(place, target, self.gamma * self.probability[entry])
+                earliest = min(earliest, target)
+        self.rows.eliminate(place, earliest, paid, leaving)
 
     def improve(self, v: Floats, state: int) -> None:
         """Take a clearly better action if there is one, and let the next states see the gain."""

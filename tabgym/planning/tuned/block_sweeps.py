@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 # A call improves the policy so many times, with so many evaluation sweeps after each.
 IMPROVEMENTS, SWEEPS = 16, 12
+# So many states rest together. Smaller blocks would rest more, but cost more to keep track of.
 BLOCK = 32
+# An update goes at most this many times as far as its target, since more may diverge.
 MOST_RELAXATION = 1.4
 # Sweeps keep one direction if so much more of the flow runs one way than the other.
 CLEAR_FLOW = 0.1

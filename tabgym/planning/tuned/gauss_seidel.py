@@ -12,6 +12,7 @@ from tabgym.planning.tolerance import RELATIVE_TOL
 from tabgym.planning.tuned.block_sweeps import BlockSweeps
 from tabgym.support.arrays import Floats
 
+# Overshooting stops once the residual has failed to fall so many times. Once may be an accident.
 MOST_SETBACKS = 2
 
 
@@ -21,6 +22,11 @@ class GaussSeidelPolicyIteration(Solver):
     A value can cross the whole model in one such sweep, where value iteration moves it one step.
     At γ < 1 each update overshoots a little, which is called over-relaxation. If that does not
     help, the method goes on from below V* and only rises, which guarantees convergence.
+
+    Args:
+        mdp: An MDP, an environment or an id.
+        gamma: The discount.
+        stopping: `tol`, `theta` and `max_iterations`, as `Sweeper` takes them.
     """
 
     name = "gauss-seidel"
@@ -46,12 +52,13 @@ class GaussSeidelPolicyIteration(Solver):
         run_kernel(BlockSweeps.rounds, self.model, v, work=work)
         if not self.model.overshoots:
             return v
-        self.v = v
+        self.v = v  # This makes `best` the look-ahead on the new values.
         residual = np.abs(self.best - v).max()
         self._setbacks += not residual < self._residual
         self._residual = residual
         if self._setbacks < MOST_SETBACKS and np.isfinite(residual):
             return v
         self.model.stop_overshooting()
+        # Lowered by the most that they can be too high, the values can then only rise.
         below = v - max(np.max(v - self.best), 0) / (1 - self.gamma) * self.mdp.live
         return np.fmax(below if np.isfinite(residual) else -np.inf, self.initial_values())

@@ -9,10 +9,12 @@ from tabgym.planning.undiscounted.proof import Proof
 from tabgym.planning.undiscounted.quotient import Quotient
 from tabgym.support.arrays import Bools
 
-# The stages of a component. The first three are also the rows of `Iteration.found`.
-# The last three are failures: of the proof, of the search for a stable policy, and of the caller's
-# limit on that search.
-VALUES, ABOVE, BELOW, FRESH, UNPROVEN, UNSTABLE, CUT_SHORT = range(7)
+# The stages of a component, which are also the rows of `found`: its values and their two margins.
+VALUES, ABOVE, BELOW = range(3)
+# The stage between two components.
+FRESH = 3
+# The failures: no margin holds, the policy never settles, or the caller's limit is reached.
+UNPROVEN, UNSTABLE, CUT_SHORT = range(4, 7)
 # A choice must win by this share of its terms, so that rounding decides no tie.
 LEAD = 1e-13
 MOST_ROUNDS = 300
@@ -21,7 +23,7 @@ PROOF_ROUNDS = 20
 
 
 @unchecked
-class Iteration(Compilable):
+class ComponentIteration(Compilable):
     """A loop that pauses where it needs help: with an evaluation, or after a failure.
 
     Attributes:

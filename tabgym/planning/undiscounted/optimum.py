@@ -12,17 +12,18 @@ from tabgym.mdp.model import Outcomes
 from tabgym.planning.bellman import one_hot
 from tabgym.planning.linear_system import Chain
 from tabgym.planning.progress import report_progress
+from tabgym.planning.rounding import EPS, overflow
 from tabgym.planning.undiscounted.iteration import (
     ABOVE,
     CUT_SHORT,
     FRESH,
     UNPROVEN,
     VALUES,
-    Iteration,
+    ComponentIteration,
 )
 from tabgym.planning.undiscounted.precise import EndlessGainError, TooMuchWorkError, solve_precisely
 from tabgym.planning.undiscounted.proof import DESCENT
-from tabgym.planning.undiscounted.quotient import EPS, Quotient
+from tabgym.planning.undiscounted.quotient import Quotient
 from tabgym.planning.undiscounted.shortest_path import ShortestPath, endless_gain
 from tabgym.support.arrays import Floats, Ints
 
@@ -51,12 +52,11 @@ def find_optimum(
     """
     mdp, quotient = paths.mdp, Quotient(paths)
     wanted = np.zeros(0, bool) if start is None else one_hot(mdp, start).ravel() > 0
-    iteration = Iteration(
-        quotient, wanted, np.inf if tol is None else tol, min(limit or sys.maxsize, sys.maxsize)
-    )
+    most_rounds = min(limit or sys.maxsize, sys.maxsize)  # Compiled integers have 64 bits.
+    iteration = ComponentIteration(quotient, wanted, np.inf if tol is None else tol, most_rounds)
     with np.errstate(over="ignore", invalid="ignore"):
         while iteration.lo < quotient.n_nodes:
-            run_kernel(Iteration.run, iteration, work=100 * len(mdp.outcomes.pair))
+            run_kernel(ComponentIteration.run, iteration, work=100 * len(mdp.outcomes.pair))
             report_progress(iteration.lo / quotient.n_nodes)
             while iteration.stage != FRESH:
                 if iteration.stage == CUT_SHORT:
@@ -70,13 +70,13 @@ def find_optimum(
                     break
     v, margins = iteration.found[VALUES], iteration.found[ABOVE:]
     if not np.isfinite(v).all():
-        raise ConvergenceError("the values overflowed: scale down the rewards")
+        raise overflow()
     policy = paths.policy_taking(quotient.pair[iteration.policy])
     bound = np.inf if np.isnan(widest := margins.max()) else max(float(widest), 0.0)
     return Optimum(v[quotient.node_of], policy, bound, iteration.longest)
 
 
-def _evaluate_by_chain(paths: ShortestPath, iteration: Iteration) -> bool:
+def _evaluate_by_chain(paths: ShortestPath, iteration: ComponentIteration) -> bool:
     """Make the evaluation that the iteration has paused at. False if its policy never ends."""
     quotient, proof, lo, hi = iteration.quotient, iteration.proof, iteration.lo, iteration.hi
     found = iteration.found[iteration.stage]
@@ -92,29 +92,27 @@ def _evaluate_by_chain(paths: ShortestPath, iteration: Iteration) -> bool:
     return False
 
 
-def _refuse_gain(paths: ShortestPath, iteration: Iteration, policy: Ints) -> None:
+def _refuse_gain(paths: ShortestPath, iteration: ComponentIteration, policy: Ints) -> None:
     """Raise if a policy on the current component has a loop that gains more than rounding could."""
     quotient, lo, hi = iteration.quotient, iteration.lo, iteration.hi
     chain = _chain(quotient, lo, policy[lo:hi], quotient.reward, iteration.found[VALUES])
-    if chain is None or chain.can_end().all():
-        return
-    if (gaining := (chain.values(1.0) == np.inf) & chain.trapped).any():
-        # Name a state on the loop that is paid there.
-        node = lo + np.argmax(gaining * (1 + (chain.r > 0)))
-        raise endless_gain(paths.mdp, quotient.pair[policy[node]] // quotient.n_actions)
+    if chain is not None and (place := chain.state_gaining_for_ever()) is not None:
+        raise endless_gain(paths.mdp, quotient.pair[policy[lo + place]] // quotient.n_actions)
 
 
 def _chain(quotient: Quotient, lo: int, policy: Ints, pay: Floats, values: Floats) -> Chain | None:
-    """A policy on the nodes from `lo`, as a chain of its own; None if its rewards overflow."""
+    """A policy on the nodes from `lo`, as a chain of its own; None if its rewards overflow.
+
+    A move to an earlier node ends the chain and pays its entry of `values`, as does a choice of -1.
+    """
     from scipy.sparse import csr_array, hstack
 
     n_choices, known = quotient.choices[quotient.n_nodes], policy < 0
     edges = quotient.edges[: n_choices + 1]
     parts = quotient.chance[: edges[-1]], quotient.target[: edges[-1]], edges
     choices, hi = np.maximum(policy, 0), lo + len(policy)
-    rows = (
-        csr_array(parts, (n_choices, quotient.n_nodes))[choices].multiply(~known[:, None]).tocsr()
-    )
+    moves = csr_array(parts, (n_choices, quotient.n_nodes))
+    rows = moves[choices].multiply(~known[:, None]).tocsr()
     paid = np.where(known, values[lo:hi], pay[choices] + rows[:, :lo] @ values[:lo])
     if not np.isfinite(paid).all():
         return None
@@ -125,7 +123,7 @@ def _chain(quotient: Quotient, lo: int, policy: Ints, pay: Floats, values: Float
     return Chain(MDP(len(policy), 1, outcomes), np.ones((len(policy), 1)))
 
 
-def _finish_precisely(paths: ShortestPath, iteration: Iteration) -> None:
+def _finish_precisely(paths: ShortestPath, iteration: ComponentIteration) -> None:
     """Solve the current component in fractions, or else settle for a wide margin."""
     mdp, quotient, lo, hi = paths.mdp, iteration.quotient, iteration.lo, iteration.hi
     v, margins, policy = iteration.found[VALUES], iteration.found[ABOVE:], iteration.policy
@@ -141,7 +139,7 @@ def _finish_precisely(paths: ShortestPath, iteration: Iteration) -> None:
         policy[lo:hi] = improved[lo:]
         margins[:, lo:hi] = (inherited + EPS * np.abs(v[lo:hi])) * (1 + EPS)
     except OverflowError:
-        raise ConvergenceError("the values overflowed: scale down the rewards") from None
+        raise overflow() from None
     except (EndlessGainError, TooMuchWorkError):
         _refuse_gain(paths, iteration, improved)
         if iteration.stage != UNPROVEN or _proof_found_better(iteration):
@@ -149,14 +147,14 @@ def _finish_precisely(paths: ShortestPath, iteration: Iteration) -> None:
             raise ConvergenceError(
                 f"at gamma=1 the values around {mdp.describe_state(state)} "
                 "cannot be proven, because episodes there can last too long for floating point: "
-                "use gamma < 1 or a horizon, or raise tol if you gave one"
+                "use gamma < 1 or a horizon"
             ) from None
-        run_kernel(Iteration.settle, iteration, work=DESCENT * int(last - first))
+        run_kernel(ComponentIteration.settle, iteration, work=DESCENT * int(last - first))
     else:
         iteration.lo, iteration.stage = hi, FRESH
 
 
-def _proof_found_better(iteration: Iteration) -> bool:
+def _proof_found_better(iteration: ComponentIteration) -> bool:
     """Whether the policy on which the proof failed really earns more than the values."""
     quotient, lo, hi, v = iteration.quotient, iteration.lo, iteration.hi, iteration.found[VALUES]
     tried = iteration.proof.policy[lo:hi]

@@ -7,7 +7,7 @@ from tabgym.mdp import MDP
 from tabgym.planning.undiscounted.quotient import STOP, Quotient
 from tabgym.support.arrays import Floats, Ints
 
-# Products of short fractions: a few seconds' worth.
+# So many products of short fractions take a few seconds.
 BUDGET = 400_000
 # The keys in a row for its reward and its chance of leaving. The others are nodes.
 _PAID, _LEAVING = -1, -2
@@ -87,6 +87,7 @@ def _worth(row: Row, values: Row) -> Fraction:
 
 
 def _spend(budget: float, number: Fraction, products: int) -> float:
+    """The budget left after so many products, whose cost grows with the length of `number`."""
     budget -= products * (1 + (number.denominator.bit_length() / 2500) ** 2)
     if budget < 0:
         raise TooMuchWorkError

@@ -9,7 +9,8 @@ rounding of the check itself.
 import numpy as np
 
 from tabgym.compiler import Compilable, unchecked
-from tabgym.planning.undiscounted.quotient import EPS, Quotient
+from tabgym.planning.rounding import EPS
+from tabgym.planning.undiscounted.quotient import Quotient
 from tabgym.support.arrays import Floats, Ints
 
 # The sweeps that narrow a margin which could not be guessed.
@@ -124,9 +125,4 @@ class Proof(Compilable):
 
     def needed(self, choice: int, margin: Floats) -> tuple[float, float]:
         """The margin that a choice calls for, and the sum of the sizes of its terms."""
-        quotient, total, size = self.quotient, self.pay[choice], abs(self.pay[choice])
-        for edge in range(quotient.edges[choice], quotient.edges[choice + 1]):
-            term = quotient.chance[edge] * margin[quotient.target[edge]]
-            total += term
-            size += abs(term)
-        return total, size
+        return self.quotient.plus_expected(choice, margin, self.pay[choice], abs(self.pay[choice]))

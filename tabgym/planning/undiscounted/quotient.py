@@ -3,11 +3,11 @@
 import numpy as np
 
 from tabgym.compiler import Compilable, run_kernel, unchecked
+from tabgym.planning.rounding import EPS
 from tabgym.planning.undiscounted.shortest_path import ShortestPath
 from tabgym.support.arrays import Array, Bools, Floats, Ints
 
 STOP = -1
-EPS = float(np.finfo(float).eps)
 
 
 @unchecked
@@ -111,7 +111,12 @@ class Quotient(Compilable):
 
     def look_ahead(self, choice: int, values: Floats) -> tuple[float, float]:
         """The worth of a choice, and the sum of the sizes of its terms."""
-        total, size = self.reward[choice], self.stake[choice]
+        return self.plus_expected(choice, values, self.reward[choice], self.stake[choice])
+
+    def plus_expected(
+        self, choice: int, values: Floats, total: float, size: float
+    ) -> tuple[float, float]:
+        """Add the terms of `expected` to `total`, and their sizes to `size`."""
         for edge in range(self.edges[choice], self.edges[choice + 1]):
             term = self.chance[edge] * values[self.target[edge]]
             total += term

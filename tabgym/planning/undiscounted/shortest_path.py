@@ -13,7 +13,8 @@ from tabgym.errors import UnboundedError
 from tabgym.mdp import MDP
 from tabgym.mdp.components import end_components, pairs_inside, strong_components, surviving_pairs
 from tabgym.mdp.graph import distances, mix
-from tabgym.planning.bellman import TIE, best_values, first_best, one_hot, q_from_v
+from tabgym.planning.bellman import best_values, one_hot, q_from_v
+from tabgym.planning.greedy import TIE, first_best
 from tabgym.planning.linear_system import Chain
 from tabgym.support.arrays import Bools, Floats, Ints
 
@@ -34,7 +35,8 @@ class ShortestPath:
         mdp: The model without the actions that may lead to those.
         components: Its strongly connected components.
         free: The pairs that loop for ever on zero rewards.
-        free_label: The same for states between which those pairs lead.
+        free_label: A label that states share if those pairs lead between them.
+        can_stop: The states that have such a pair.
         gaining: The pairs that pay and can be repeated for ever.
     """
 
@@ -64,6 +66,7 @@ class ShortestPath:
             return
         # A walled-off cell that only ever costs is simply worth -inf.
         if (refused := self.doomed & (mdp.reachable | self.gaining.any(axis=1))).any():
+            # If possible, name a state that is on the loop itself.
             state = np.argmax(refused * (1 + endless.any(axis=1)))
             raise UnboundedError(
                 f"at gamma=1 the total reward from {mdp.describe_state(state)} "
@@ -77,6 +80,7 @@ class ShortestPath:
         """A proper policy that is greedy for `v` where it can be, and ends rather than stops."""
         mdp, policy = self.mdp, np.full(self.mdp.n_states, -1)
         settled, nowhere = ~mdp.live, np.zeros(mdp.n_states, bool)
+        # Each stage has the pairs to use and the states to stop in, for those still unsettled.
         stages = [(mdp.legal, nowhere)]
         if v is not None:
             q = q_from_v(mdp, v, 1.0)
@@ -100,9 +104,7 @@ class ShortestPath:
         better[self.can_stop & (np.maximum(top, v) < -slack)] = -1
         chain = Chain(self.mdp, one_hot(self.mdp, better))
         ends = chain.can_end()
-        if not ends.all() and (gaining := chain.values(1.0) == np.inf).any():
-            # Name a state on the loop itself, and one that is paid there.
-            state = np.argmax(gaining * (1 + chain.trapped * (1 + (chain.r > 0))))
+        if not ends.all() and (state := chain.state_gaining_for_ever()) is not None:
             raise endless_gain(self.mdp, state)
         return np.where(ends, better, policy)
 
@@ -140,9 +142,8 @@ class ShortestPath:
         steps = np.where(goals, 0, np.where(reached, steps + 1, mdp.n_states + 2))
         pair, _, next_state, _, terminated = mdp.outcomes
         closer = terminated | (steps[next_state] < steps[pair // mdp.n_actions])
-        progress = pairs & (np.bincount(pair[closer], minlength=pairs.size) > 0).reshape(
-            pairs.shape
-        )
+        may_get_closer = np.bincount(pair[closer], minlength=pairs.size) > 0
+        progress = pairs & may_get_closer.reshape(pairs.shape)
         # Of those that may get closer, take the likeliest to: the others can take for ever.
         expected = np.where(progress, (mdp.continuing @ steps).reshape(pairs.shape), np.inf)
         policy[reached & ~goals] = expected.argmin(axis=1)[reached & ~goals]
