@@ -9,12 +9,21 @@ import tabgym
 from tabgym.agents import DynaQ, QLearning, Sarsa
 from tabgym.drawing import style
 from tabgym.drawing.window import pixels
+from tabgym.envs.factory import env_factory
+from tabgym.planning import ValueIteration
 from tabgym.viewer.agent_lane import AgentLane
 from tabgym.viewer.screen import Screen
 from tabgym.viewer.session import Session
+from tabgym.viewer.solver_lane import SolverLane
 
 ROOT = Path(__file__).parent.parent
 IMAGES = ROOT / "docs" / "images"
+
+
+def picture_of(session: Session, title: str, size: tuple[int, int]) -> Image.Image:
+    Screen(session, title).draw(page := style.page(size))
+    return Image.fromarray(pixels(page))
+
 
 for spec in list(gym.registry.values()):
     if spec.namespace == "tabgym" and not spec.name.endswith(("King", "Stochastic")):
@@ -36,6 +45,16 @@ session = Session([lane := AgentLane(agent, env, seed=0)], overlay="q", paused=T
 while agent.episodes < 6 or lane.tally.episode_steps < 8:
     session.advance(1)
     lane.refresh(wait=True)
-Screen(session, env.spec.id).draw(page := style.page((1280, 720)))
-Image.fromarray(pixels(page)).save(IMAGES / "window.png", optimize=True)
 lane.close()
+picture_of(session, env.spec.id, (1280, 720)).save(IMAGES / "window.png", optimize=True)
+
+sheet = Image.new("RGB", (1290, 970), style.RULE)
+repair = f"{ROOT}/envs/machine_repair.py:machine_repair"
+for index, name in enumerate(["Taxi-v4", "tabgym/JacksCarRental-v0", "tabgym/Gambler-v0", repair]):
+    env = env_factory(name)()
+    solver = ValueIteration(env, 1 if "Gambler" in name else 0.9)
+    session = Session([SolverLane(solver, env)], paused=True)
+    session.advance(1000)
+    picture = picture_of(session, name.rpartition(":")[2], (640, 480))
+    sheet.paste(picture, (index % 2 * 650, index // 2 * 490))
+sheet.save(IMAGES / "layouts.png", optimize=True)

@@ -9,7 +9,7 @@ from tabgym.agents import DynaQ
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--episodes", type=int, default=10)
-parser.add_argument("--render", action="store_true", help="then watch a greedy episode")
+parser.add_argument("--render", action="store_true", help="then watch it, with its values")
 args = parser.parse_args()
 
 env = gym.make("tabgym/DynaMaze-v0")
@@ -19,5 +19,4 @@ for n in (0, 5, 50):
     print(f"{n:2} planning steps: episodes of {history.lengths.tolist()} steps (the best is 14)")
 
 if args.render:
-    with gym.make("tabgym/DynaMaze-v0", render_mode="human") as shown:
-        tabgym.evaluate(agent, shown, episodes=1, max_episode_steps=50)
+    tabgym.watch(agent, env, learn=False, speed=5, seed=0)  # Until the window is closed.

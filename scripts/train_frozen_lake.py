@@ -9,7 +9,7 @@ from tabgym.agents import QLearning
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--steps", type=int, default=1_000_000)
-parser.add_argument("--render", action="store_true", help="then watch a greedy episode")
+parser.add_argument("--render", action="store_true", help="then watch it, with its values")
 args = parser.parse_args()
 
 env = gym.make("tabgym/FrozenLake-v0")
@@ -20,5 +20,4 @@ print(f"{len(history.returns):,} episodes on the {history.engine} engine")
 print(f"Reaches the goal in time with probability {grade.score:.4f} (best {grade.best_score:.4f})")
 
 if args.render:
-    with gym.make("tabgym/FrozenLake-v0", render_mode="human") as shown:
-        tabgym.evaluate(agent, shown, episodes=1, seed=0)
+    tabgym.watch(agent, env, learn=False, speed=5, seed=0)  # Until the window is closed.

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from tabgym.training.sampling import estimate_mdp as estimate_mdp
     from tabgym.training.teaching import teach as teach
     from tabgym.viewer import play as play
+    from tabgym.viewer import show as show
     from tabgym.viewer import watch as watch
 
 __version__ = "0.1.0"
@@ -51,6 +52,7 @@ _HOMES = {
     "load": "loading",
     "play": "viewer",
     "recommend": "advice",
+    "show": "viewer",
     "solve": "planning",
     "solve_each": "planning",
     "teach": "training.teaching",

@@ -6,6 +6,7 @@ from tabgym.advice import Advice
 from tabgym.agents import Agent
 from tabgym.agents.loading import load as load_agent
 from tabgym.experiments import Results
+from tabgym.experiments.layout import require_saved_file
 from tabgym.mdp import MDP
 from tabgym.planning import Solution
 from tabgym.support.files import FilePath, kind_of
@@ -25,6 +26,7 @@ def load(path: FilePath, agent_class: type[Agent] | None = None) -> Any:
         path: The file.
         agent_class: The class of an agent of your own. A file is never trusted to import it.
     """
+    require_saved_file(path)
     kind = kind_of(path)
     if kind in LOADERS and agent_class is None:
         return LOADERS[kind](path)

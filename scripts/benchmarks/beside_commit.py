@@ -20,7 +20,7 @@ from tabgym.agents import AGENTS
 
 HERE = Path(__file__).resolve().parent
 WORLDS = ("CliffWalking-v1", "Taxi-v4")
-TIMING_SECONDS, PROBE_STEPS = 0.1, 2000
+TIMING_SECONDS, PROBE_STEPS, TINY_STEPS = 0.1, 2000, 10
 
 
 def serve(engine: str) -> None:
@@ -69,18 +69,22 @@ def seconds(process: subprocess.Popen, name: str, world: str, steps: int) -> flo
 
 
 def rates(workers: list[subprocess.Popen], name: str, world: str, repeats: int) -> list[float]:
-    """Each worker's best steps per second on the same job."""
+    """Each worker's best steps per second on the same job, less the fixed cost of a run."""
     for process in workers:
         seconds(process, name, world, 1000)
+    fixed = {p: min(seconds(p, name, world, TINY_STEPS) for _ in range(5)) for p in workers}
+
+    def net_seconds(process: subprocess.Popen, steps: int) -> float:
+        return seconds(process, name, world, TINY_STEPS + steps) - fixed[process]
+
+    # Early steps may be the slowest, so the job grows until it really does take long enough.
     steps = PROBE_STEPS
-    # Several times, as the cost of starting a run inflates the first estimate.
-    for _ in range(3):
-        slowest = max(seconds(process, name, world, steps) for process in workers)
-        steps = max(100, int(steps * TIMING_SECONDS / max(slowest, 1e-3)))
+    while (slowest := max(net_seconds(p, steps) for p in workers)) < TIMING_SECONDS:
+        steps = int(steps * min(10, 1.5 * TIMING_SECONDS / max(slowest, 1e-3)))
     times: dict[subprocess.Popen, list[float]] = {process: [] for process in workers}
     for turn in range(repeats):
         for process in workers[:: -1 if turn % 2 else 1]:
-            times[process].append(seconds(process, name, world, steps))
+            times[process].append(net_seconds(process, steps))
     return [steps / min(taken) for taken in times.values()]
 
 

@@ -11,7 +11,7 @@ import tabgym
 from tabgym.agents import AGENTS
 from tabgym.agents.registry import agent_builder
 
-PLAIN_STEPS, SECONDS = 5000, 0.1
+PLAIN_STEPS, SECONDS = 5000, 0.3
 FIRST_CALL = """
     import time, gymnasium as gym, tabgym
     from tabgym.agents.registry import AGENTS, agent_builder
@@ -32,10 +32,9 @@ def fitting_steps(cls: type, env: gym.Env) -> int:
     """A number of steps that takes at least `SECONDS`."""
     train(cls, env, 1)
     steps, taken = 16, 0.0
-    while taken < SECONDS:
-        steps, began = 2 * steps, time.process_time()
-        train(cls, env, steps)
-        taken = time.process_time() - began
+    while taken < SECONDS:  # Each size is warmed up, so that a slow first run cannot end this.
+        steps *= 4 if taken < SECONDS / 4 else 2
+        taken = median_seconds({"": partial(train, cls, env, steps)}, 1, time.process_time)[""]
     return steps
 
 

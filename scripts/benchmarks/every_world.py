@@ -17,7 +17,8 @@ import gymnasium as gym
 import tabgym
 from tabgym.agents.registry import AGENTS, agent_builder
 from tabgym.errors import DivergenceError, NoModelError
-from tabgym.grading.grader import Grader, gamma_of
+from tabgym.grading.grader import Grader
+from tabgym.grading.grading import gamma_of
 
 STEPS, SEEDS, WARM_UP = 20_000, 3, 2
 LEFT_OUT = {

@@ -1,46 +1,60 @@
 """The `tabgym` command: arguments and printing only."""
 
+import gc
 import os
 import sys
 import traceback
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import typer
 
 from tabgym.cli import catalogue, comparing, learning, recommending, solving, watching
-from tabgym.cli.printing import one_line
+from tabgym.cli.help_page import PlainHelpCommand
+from tabgym.cli.options import as_options
+from tabgym.cli.spelling import spell_in_output
+from tabgym.support.tables import one_line
+from tabgym.support.user_code import is_ours
+
+__all__ = ["main"]
 
 app = typer.Typer(
     help="Tabular reinforcement learning on Gymnasium.",
     add_completion=False,
+    rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("list")(catalogue.list_all)
-for _command in (
-    learning.train,
-    learning.evaluate,
-    solving.solve,
-    recommending.recommend,
-    comparing.compare,
-    watching.watch,
-    watching.play,
-    learning.check,
-):
-    app.command()(_command)
+COMMANDS: dict[str, Callable[..., int | None]] = {
+    "list": catalogue.list_all,
+    "train": learning.train,
+    "evaluate": learning.evaluate,
+    "solve": solving.solve,
+    "recommend": recommending.recommend,
+    "compare": comparing.compare,
+    "watch": watching.watch,
+    "play": watching.play,
+    "check": learning.check,
+}
+for _name, _command in COMMANDS.items():
+    app.command(_name, cls=PlainHelpCommand, short_help=_command.__doc__)(_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. A failure prints one line, or a traceback if TABGYM_TRACEBACK is set."""
-    arguments = sys.argv[1:] if arguments is None else arguments
-    # Held back, because Gymnasium warns at length of what is about to be refused anyway.
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # The modules loaded so far live until exit, so the collector need not scan them.
+        gc.freeze()
+    spell_in_output()
+    # Warnings are held back, because Gymnasium warns at length of what is about to be refused.
     with warnings.catch_warnings(record=True) as caught:
         try:
             status = app(list(arguments) or ["--help"], "tabgym", standalone_mode=False)
         except Exception as error:
             if os.environ.get("TABGYM_TRACEBACK"):
                 raise
-            print(f"tabgym: error: {one_line(_explain(error))}", file=sys.stderr)
+            message = as_options(_explain(error), has_column="recommend" in arguments[:1])
+            print(f"tabgym: error: {one_line(message)}", file=sys.stderr)
             return int(getattr(error, "exit_code", 1))
     for message in dict.fromkeys(one_line(str(warning.message)) for warning in caught):
         print(f"tabgym: warning: {message}", file=sys.stderr)
@@ -48,6 +62,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _explain(error: Exception) -> str:
+    """Say what went wrong. The type is named only if the error is not a deliberate refusal."""
+    # Only mistakes in the command line have this. Their class varies with Typer's version.
     if hasattr(error, "format_message"):
         return str(error.format_message())
     if isinstance(error, OSError) and error.filename:
@@ -58,7 +74,7 @@ def _explain(error: Exception) -> str:
         if frame.f_globals.get("__name__", "").endswith("_file"):
             place = f" ({frame.f_code.co_filename}, line {line})"
     is_refusal = isinstance(error, (ValueError, TypeError, OSError, AssertionError))
-    is_ours = is_refusal or type(error).__module__.startswith("tabgym.")
+    is_expected = is_refusal or is_ours(type(error))
     message = str(error).split(" was raised from the environment creator")[0]
     notes = "".join(f". {note}" for note in getattr(error, "__notes__", ()))
-    return (message if is_ours else f"{type(error).__name__}: {message}") + place + notes
+    return (message if is_expected else f"{type(error).__name__}: {message}") + place + notes

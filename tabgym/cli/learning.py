@@ -17,6 +17,7 @@ from tabgym.support.files import require_writable
 from tabgym.support.tables import plain_number
 
 DEFAULT_STEPS, ROLL_OUTS = 1_000_000, 20
+RECENT_EPISODES, RECENT_CHECKPOINTS = 100, 10
 
 
 def train(
@@ -35,10 +36,15 @@ def train(
     mask: o.Mask = True,
     criterion: o.Criterion = None,
     save: o.Save = None,
-    resume: Annotated[Path | None, Option(help="Go on from this saved agent.")] = None,
+    resume: Annotated[
+        Path | None, Option(metavar="FILE", help="Go on from this saved agent.")
+    ] = None,
     as_json: o.Json = False,
+    render: Annotated[bool, Option("--render", hidden=True)] = False,
 ) -> None:
     """Train an agent, by default for a million steps, and grade its greedy policy."""
+    if render:  # The scripts take it, so people try it here.
+        raise ValueError("train opens no window: use `tabgym watch` with the same options")
     settings = o.keywords(param, alpha=alpha, epsilon=epsilon, gamma=gamma)
     how: dict[str, Any] = {"use_mask": mask, "reset_options": o.keywords(reset_option) or None}
     o.require_separate(env, save)
@@ -50,7 +56,7 @@ def train(
             history = tabgym.train(
                 learner, world, episodes, steps=steps, seed=seed, engine=engine, **how
             )
-        recent = history.returns[-100:]
+        recent = history.returns[-RECENT_EPISODES:]
         report: dict[str, Any] = {
             "env": env,
             "agent": type(learner).__name__,
@@ -60,10 +66,12 @@ def train(
             "cut_off": history.cut_off,
             "seconds": time.perf_counter() - began,
             "recent_return": recent.mean() if len(recent) else None,
-            "recent_reward": history.mean_rewards[-10:].mean() if history.steps else None,
+            "recent_reward": history.mean_rewards[-RECENT_CHECKPOINTS:].mean()
+            if history.steps
+            else None,
         }
         grading = Grading.of(learner, world, how, criterion)
-        report["why_python"] = why_python = grading.why_python(history, learner, world, how)
+        report["why_python"] = grading.why_python(history, learner, world, how)
         rows = grading.rows()
         if grading.grade:
             report |= {"greedy_return": grading.grade.score, "interval": None}
@@ -73,30 +81,40 @@ def train(
             rows.insert(0, ("Greedy return", mean_return(sampled)))
     if as_json:
         print_json(report | grading.as_json())
-        return
-    print(
-        "{agent} on {env}: {steps:,} steps, {episodes:,} episodes in {seconds:.1f} s, "
-        "{engine} engine".format(**report)
-        + (f" ({why_python})" if why_python else "")
-    )
-    if len(recent):
-        rows.insert(
-            0, ("Training return", f"{plain_number(recent.mean())} (last {len(recent)} episodes)")
-        )
-    elif history.steps:
+    else:
+        saved = [("Saved", str(save))] if save else []
+        _print_training(report, rows + grading.suggestion(learner) + saved)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _print_training(report: dict[str, Any], rows: list[tuple[str, str]]) -> None:
+    done = f"{_counted(report['steps'], 'step')}, {_counted(report['episodes'], 'episode')}"
+    why = f" ({report['why_python']})" if report["why_python"] else ""
+    took = f"{report['seconds']:.1f} s, {report['engine']} engine{why}"
+    print(f"{report['agent']} on {report['env']}: {done} in {took}")
+    if count := min(report["episodes"], RECENT_EPISODES):
+        recent = f"{plain_number(report['recent_return'])} (last {_counted(count, 'episode')})"
+        rows.insert(0, ("Training return", recent))
+    elif report["steps"]:
         rows.insert(
             0, ("Training reward", f"{plain_number(report['recent_reward'])} a step, at the end")
         )
-    print_table(rows + grading.suggestion(learner) + [("Saved", str(save))] * bool(save))
+    print_table(rows)
 
 
 def evaluate(
     env: o.Env,
-    load: Annotated[Path, Option(help="The saved agent.")],
+    load: Annotated[Path, Option(metavar="FILE", help="The saved agent.")],
     agent: Annotated[
-        str | None, Option("--agent", "-a", help="path.py:Class, if it is your own.")
+        str | None,
+        Option("--agent", "-a", metavar="AGENT", help="path.py:Class, if it is your own."),
     ] = None,
-    episodes: Annotated[int, Option(help="The number of greedy episodes.")] = 100,
+    episodes: Annotated[
+        int, Option(parser=o.count, metavar="N", help="The number of greedy episodes.")
+    ] = 100,
     env_option: o.EnvOptions = None,
     reset_option: o.ResetOptions = None,
     seed: o.Seed = 0,
@@ -121,23 +139,24 @@ def evaluate(
 
 
 def check(
-    name: Annotated[str | None, Argument(metavar="[AGENT]", help="The same as --agent.")] = None,
+    name: Annotated[str | None, Argument(metavar="AGENT", help="The same as --agent.")] = None,
     agent: o.Agent = None,
     param: o.Params = None,
     as_json: o.Json = False,
 ) -> int:
     """Look for the classic mistakes in a control agent. The exit status is 1 if it makes any."""
-    from tabgym.grading.conformance import CHECKS, AgentMistake
+    from tabgym.grading.conformance import AgentMistake
 
     mistakes = {}
     try:
-        tabgym.check_agent(o.one_agent(agent) or name or "q-learning", **o.keywords(param))
+        name = o.one_agent(agent) or name or "q-learning"
+        checked = list(tabgym.check_agent(name, **o.keywords(param)))
     except AgentMistake as found:
-        mistakes = found.mistakes
+        mistakes, checked = found.mistakes, found.checked
     if as_json:
-        print_json({"checked": [*CHECKS], "mistakes": mistakes})
+        print_json({"checked": checked, "mistakes": mistakes})
     else:
-        for title in CHECKS:
+        for title in checked:
             print(f"FOUND  {title}: {mistakes[title]}" if title in mistakes else f"ok     {title}")
     return 1 if mistakes else 0
 

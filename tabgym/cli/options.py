@@ -1,6 +1,7 @@
 """The options that several commands share, and the values that can be typed into them."""
 
 import ast
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,6 +10,7 @@ import gymnasium as gym
 from typer import Argument, Option
 
 from tabgym import schedules
+from tabgym.support.files import require_writable
 
 
 def count(text: str) -> int:
@@ -27,15 +29,19 @@ Env = Annotated[
 ]
 AGENT_HELP = "A name from `tabgym list`, or path.py:Class. By default q-learning."
 # These are lists so that a repeated option is noticed, instead of the last one winning.
-Agent = Annotated[list[str] | None, Option("--agent", "-a", help=AGENT_HELP)]
-Agents = Annotated[list[str] | None, Option("--agent", "-a", help=f"{AGENT_HELP} Repeatable.")]
+Agent = Annotated[list[str] | None, Option("--agent", "-a", metavar="AGENT", help=AGENT_HELP)]
+Agents = Annotated[
+    list[str] | None, Option("--agent", "-a", metavar="AGENT", help=f"{AGENT_HELP} Repeatable.")
+]
 SCHEDULED = "A number, or a schedule such as 'linear(1, 0.05, steps=10000)'."
-Alpha = Annotated[list[str] | None, Option(help=f"The step size. {SCHEDULED}")]
-Epsilon = Annotated[list[str] | None, Option(help=f"The exploration rate. {SCHEDULED}")]
-Gamma = Annotated[list[str] | None, Option(help="The discount.")]
+Alpha = Annotated[list[str] | None, Option(metavar="X", help=f"The step size. {SCHEDULED}")]
+Epsilon = Annotated[
+    list[str] | None, Option(metavar="X", help=f"The exploration rate. {SCHEDULED}")
+]
+Gamma = Annotated[list[str] | None, Option(metavar="X", help="The discount.")]
 Criterion = Annotated[
     Literal["average"] | None,
-    Option(help="Use the long-run reward a step instead of a discounted sum."),
+    Option(metavar="average", help="Use the long-run reward a step instead of a discounted sum."),
 ]
 Params = Annotated[
     list[str] | None, Option("--param", "-p", metavar="NAME=VALUE", help="A keyword of the agent.")
@@ -53,13 +59,24 @@ ResetOptions = Annotated[
 ]
 Episodes = Annotated[int | None, Option(parser=count, metavar="N", help="The number of episodes.")]
 Steps = Annotated[int | None, Option(parser=count, metavar="N", help="The number of steps.")]
-Seed = Annotated[int, Option(help="Seeds the agent and the environment.")]
-Engine = Annotated[str, Option(help="auto, python or compiled. The result is the same.")]
+Seed = Annotated[int, Option(metavar="N", help="Seeds the agent and the environment.")]
+Engine = Annotated[
+    str, Option(metavar="NAME", help="auto, python or compiled. The result is the same.")
+]
 Mask = Annotated[bool, Option(help="Whether to use the environment's action masks.")]
-Save = Annotated[Path | None, Option(help="Save the agent here, on Ctrl-C too.")]
+Save = Annotated[Path | None, Option(metavar="FILE", help="Save the agent here, on Ctrl-C too.")]
+Column = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME=HEADING",
+        help="An unusual heading, such as state=condition or cost=spent. Repeat state and "
+        "next_state for a state that spans several columns.",
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 _WORDS = {"true": True, "false": False, "none": None}
+_COLUMNS = re.compile(r"columns=\{'(\w+)': (heading|None)\}")
 _SCHEDULES = ("linear", "exponential", "by_visits")
 
 
@@ -74,7 +91,28 @@ def keywords(assignments: Iterable[str] | None, **named: list[str] | None) -> di
     return {name: parse_value(",".join(given)) for name, given in texts.items()}
 
 
+def headings(options: list[str] | None) -> dict[str, Any] | None:
+    """Read --column as `columns`. A repeated name gives a list, and an empty heading None."""
+    named: dict[str, list[str]] = {}
+    for option in options or ():
+        name, equals, heading = option.partition("=")
+        if not equals:
+            raise ValueError(f"--column takes NAME=HEADING, as in state=condition, not {option!r}")
+        named.setdefault(name.strip(), []).append(heading)
+    return {name: given if given[1:] else given[0] or None for name, given in named.items()} or None
+
+
+def as_options(message: str, has_column: bool) -> str:
+    """Respell the keywords that a message about a table or a log suggests, as they are typed."""
+    message = re.sub(r"(?<=give )terminal=\[.*\]", r'-o "\g<0>"', message)
+    if not has_column:
+        return _COLUMNS.sub(r'-o "\g<0>"', message).replace(": heading}", ": 'HEADING'}")
+    message = message.replace("key of columns", "name for --column")
+    return _COLUMNS.sub(lambda m: f"--column {m[1]}={'HEADING' * (m[2] != 'None')}", message)
+
+
 def one_agent(names: list[str] | None) -> str | None:
+    """Return the agent that was named, if any, and refuse more than one."""
     if names and len(names) > 1:
         raise ValueError("this command takes one --agent; compare and watch take more")
     return names[0] if names else None
@@ -88,6 +126,14 @@ def require_separate(*paths: str | Path | None) -> None:
             raise ValueError(f"{file.name} is named twice, so it would be overwritten")
 
 
+def require_outputs(inputs: Iterable[str | Path], *outputs: Path | None) -> None:
+    """Refuse, before any work is done, an output that cannot or must not be written."""
+    for source in inputs:
+        require_separate(source, *outputs)
+    for path in filter(None, outputs):
+        require_writable(path)
+
+
 def parse_value(text: str) -> Any:
     """Read a number, fraction, boolean, schedule, or comma-separated list; else keep the text."""
     text = text.strip()
@@ -98,6 +144,7 @@ def parse_value(text: str) -> Any:
 
 
 def make_env(reference: str, options: list[str] | None) -> gym.Env[Any, Any]:
+    """Build the environment that was named, with its NAME=VALUE options."""
     from tabgym.envs.factory import env_factory
     from tabgym.envs.variants import suggest_sweep
 
@@ -137,6 +184,7 @@ def make_agent(
 
 
 def _value(node: ast.expr, source: str) -> Any:
+    """Evaluate a node of `source` without running code. What is not understood stays text."""
     match node:
         case ast.Tuple(items) | ast.List(items):
             return [_value(item, source) for item in items]
@@ -151,7 +199,10 @@ def _value(node: ast.expr, source: str) -> Any:
             ast.Constant(int(bottom) | float(bottom)),
         ) if bottom:
             return top / bottom
+    # Outside quotes and brackets, Python would drop a # and all that follows it as a comment.
+    if "#" in source and source[0] not in "{[('\"":
+        return source
     try:
-        return ast.literal_eval(node) if "#" not in source or source[0] in "{[('\"" else source
+        return ast.literal_eval(node)
     except ValueError:
         return ast.get_source_segment(source, node)

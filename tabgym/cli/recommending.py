@@ -8,7 +8,6 @@ from typer import Argument, Option
 import tabgym
 from tabgym.cli import options as o
 from tabgym.cli.printing import print_json
-from tabgym.support.files import require_writable
 from tabgym.support.tables import to_json_rows
 
 
@@ -17,20 +16,17 @@ def recommend(
         Path,
         Argument(metavar="LOG", help="A CSV file of states, actions, rewards and next states."),
     ],
-    gamma: Annotated[float, Option(help="The discount.")] = 0.99,
-    column: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=HEADING", help="An unusual heading, such as state=condition."),
+    gamma: Annotated[float, Option(metavar="X", help="The discount.")] = 0.99,
+    column: o.Column = None,
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Write each state's advice.")] = None,
+    save: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the advice, for tabgym.load.")
     ] = None,
-    csv: Annotated[Path | None, Option(help="Write each state's advice.")] = None,
-    save: Annotated[Path | None, Option(help="Write the advice, for tabgym.load.")] = None,
     as_json: o.Json = False,
 ) -> None:
     """Recommend a policy from a log of past decisions, with a 95% interval for its value."""
-    o.require_separate(log, csv, save)
-    for path in filter(None, (csv, save)):
-        require_writable(path)
-    advice = tabgym.recommend(log, gamma, _headings(column or []) or None)
+    o.require_outputs([log], csv, save)
+    advice = tabgym.recommend(log, gamma, o.headings(column))
     if save:
         advice.save(save)
     if csv:
@@ -41,10 +37,3 @@ def recommend(
         print_json({"log": log} | figures | {"table": to_json_rows(advice.to_frame())})
     else:
         print(advice)
-
-
-def _headings(options: list[str]) -> dict[str, str]:
-    for option in options:
-        if "=" not in option:
-            raise ValueError(f"--column takes NAME=HEADING, as in state=condition, not {option!r}")
-    return dict(option.split("=", 1) for option in options)

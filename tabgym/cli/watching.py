@@ -1,7 +1,8 @@
 """`tabgym watch` and `play`."""
 
-from collections.abc import Sequence
-from contextlib import closing
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,18 +12,24 @@ from typer import Option
 import tabgym
 from tabgym.cli import options as o
 from tabgym.cli.learning import saving
+from tabgym.errors import DivergenceError
 from tabgym.support import checks
 
-MapPath = Annotated[Path, Option(help="Where S saves the map. No file is overwritten.")]
+MapPath = Annotated[
+    Path, Option(metavar="FILE", help="Where S saves the map. No file is overwritten.")
+]
 
 
 def watch(
     env: o.Env,
     agent: o.Agents = None,
     solver: Annotated[
-        list[str] | None, Option(help="policy-evaluation, or a solver from `tabgym list`.")
+        list[str] | None,
+        Option(metavar="NAME", help="policy-evaluation, or a solver from `tabgym list`."),
     ] = None,
-    load: Annotated[Path | None, Option(help="Replay this saved agent's greedy episodes.")] = None,
+    load: Annotated[
+        Path | None, Option(metavar="FILE", help="Replay this saved agent's greedy episodes.")
+    ] = None,
     episodes: o.Episodes = None,
     steps: o.Steps = None,
     alpha: o.Alpha = None,
@@ -32,10 +39,19 @@ def watch(
     env_option: o.EnvOptions = None,
     reset_option: o.ResetOptions = None,
     seed: o.Seed = 0,
-    speed: Annotated[float | None, Option(help="Steps or sweeps a second, or inf.")] = None,
-    overlay: Annotated[str, Option(help="values, q, visits, error or none.")] = "values",
+    speed: Annotated[
+        float | None, Option(metavar="X", help="Steps or sweeps a second, or inf.")
+    ] = None,
+    overlay: Annotated[
+        str, Option(metavar="NAME", help="values, q, visits, error or none.")
+    ] = "values",
     paused: Annotated[bool, Option("--paused", help="Start paused.")] = False,
-    record: Annotated[Path | None, Option(help="Write a GIF instead; needs no display.")] = None,
+    record: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a GIF instead; needs no display.")
+    ] = None,
+    size: Annotated[
+        tuple[int, int] | None, Option(metavar="WIDTH HEIGHT", help="In pixels, from 640 480.")
+    ] = None,
     save: o.Save = None,
     map_path: MapPath = Path("map.txt"),
     mask: o.Mask = True,
@@ -43,6 +59,11 @@ def watch(
     """Watch an agent learn or a solver sweep. Name two to see them side by side."""
     if solver and (agent or load or save):
         raise ValueError("--solver does not go with --agent, --load or --save")
+    from tabgym.agents import AGENTS
+    from tabgym.planning import METHODS
+
+    for name in set(agent or ()) & {*METHODS, "policy-evaluation"} - set(AGENTS):
+        raise ValueError(f"{name} is a solver, not an agent: use --solver {name}")
     o.require_separate(env, save, record)
     settings = o.keywords(param, alpha=alpha, epsilon=epsilon, gamma=gamma)
     with closing(o.make_env(env, env_option)) as world:
@@ -50,7 +71,7 @@ def watch(
         watched = watched or _make_agents(agent or [None], world, settings, seed, load)
         if save and len(watched) > 1:
             raise ValueError("--save takes one agent")
-        with saving(watched[0], save):
+        with _saving_whatever_happens(watched[0], save):
             tabgym.watch(
                 watched,
                 world,
@@ -62,6 +83,7 @@ def watch(
                 overlay=overlay,
                 paused=paused,
                 record=record,
+                size=size,
                 map_path=map_path,
                 use_mask=mask,
                 reset_options=o.keywords(reset_option) or None,
@@ -85,9 +107,31 @@ def play(
     with closing(o.make_env(env, env_option)) as world:
         settings = o.keywords(param, alpha=alpha, gamma=gamma)
         learner = o.make_agent(o.one_agent(agent), world, settings, seed)
-        with saving(learner, save):
+        with _saving_whatever_happens(learner, save):
             options = o.keywords(reset_option) or None
             tabgym.play(learner, world, seed=seed, map_path=map_path, reset_options=options)
+
+
+@contextmanager
+def _saving_whatever_happens(agent: Any, path: Path | None) -> Iterator[None]:
+    """A failure of the window must not lose training, nor replace a file with no training."""
+    from tabgym.drawing.window import if_the_display_fails
+
+    steps_before = getattr(agent, "steps", None)
+
+    def rescue() -> None:
+        if path and (steps_before is None or agent.steps != steps_before):
+            agent.save(path)
+            print(f"The window failed; saved {path}", file=sys.stderr, flush=True)
+
+    with saving(agent, path), if_the_display_fails(rescue):
+        try:
+            yield
+        except DivergenceError:  # Values that overflowed are not worth a file.
+            raise
+        except Exception:
+            rescue()
+            raise
 
 
 def _make_agents(

@@ -11,11 +11,13 @@ Colour = tuple[int, int, int]
 Point = tuple[float, float] | pygame.Vector2
 
 PAPER, PANEL, RULE = (255, 255, 255), (243, 244, 246), (200, 204, 210)
-INK, MUTED = (28, 32, 40), (92, 100, 112)
+INK, MUTED, KEY = (28, 32, 40), (92, 100, 112), (228, 231, 236)
 FLOOR, ICE, WALL = (248, 246, 240), (222, 239, 250), (64, 70, 82)
 GOAL, CLIFF, HOLE = (0, 148, 108), (132, 44, 64), (24, 52, 96)
-BLUE, ORANGE, AGENT = (0, 114, 178), (213, 94, 0), (150, 60, 190)
+BLUE, ORANGE, AGENT = (0, 114, 178), (213, 94, 0), (184, 104, 220)
 FAINT, PATH, TRACE = (150, 156, 166), (112, 214, 170), (244, 208, 63)
+# Text is shrunk to this many pixels at the least, and then cut short.
+LEAST_TEXT = 8
 
 
 def page(size: tuple[int, int]) -> pygame.Surface:
@@ -31,17 +33,39 @@ def write(
     colour: Colour = INK,
     *,
     bold: bool = False,
-    fit: int | None = None,
+    fit: float | None = None,
     **anchor: Any,
 ) -> pygame.Rect:
     """Draw text at a Rect anchor such as `center=`, shrinking it to `fit` a width."""
     image = lettering(text, max(6, int(size)), colour, bold)
-    while fit and image.get_width() > fit:
-        size, text = (size - 1, text) if size > 8 else (size, text.removesuffix("…")[:-1] + "…")
+    while fit is not None and image.get_width() > fit and text != "…":
+        share = max(fit, 0) / image.get_width()
+        if size >= LEAST_TEXT + 1:
+            size = max(LEAST_TEXT, min(size - 1, size * share + 1))
+        else:
+            text = (
+                text[: max(0, min(len(text) - 2, int(len(text) * share)))].removesuffix("…") + "…"
+            )
         image = lettering(text, max(6, int(size)), colour, bold)
-        if text == "…":
-            break
     return surface.blit(image, image.get_rect(**anchor))
+
+
+def width_of(text: str, size: float, bold: bool = False) -> int:
+    """How many pixels `write` would take across."""
+    return lettering(text, max(6, int(size)), INK, bold).get_width()
+
+
+def cut_top(rect: pygame.Rect, height: float) -> pygame.Rect:
+    """Take a strip off the top of `rect`, and return it."""
+    strip = pygame.Rect(rect.topleft, (rect.width, height))
+    rect.top, rect.height = strip.bottom, max(1, rect.height - strip.height)
+    return strip
+
+
+def cut_bottom(rect: pygame.Rect, height: float) -> pygame.Rect:
+    """Take a strip off the bottom of `rect`, and return it."""
+    rect.height = max(1, rect.height - int(height))
+    return pygame.Rect(rect.bottomleft, (rect.width, height))
 
 
 @lru_cache(maxsize=8192)

@@ -1,9 +1,12 @@
 """Windows that share pygame's one event queue, and close without quitting pygame."""
 
+import ctypes
 import os
 import sys
 import time
 import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -11,6 +14,7 @@ from tabgym.drawing import pygame, style
 from tabgym.support.arrays import Array
 
 _DISPLAY_VARIABLES = {"DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"}
+_UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
 _open: "weakref.WeakSet[Window]" = weakref.WeakSet()
 
 
@@ -22,8 +26,46 @@ def has_display() -> bool:
         pygame.display.init()
     except pygame.error:
         return False
-    unseen = pygame.display.get_driver() in ("dummy", "offscreen", "evdev")
+    unseen = pygame.display.get_driver() in _UNSEEN_DRIVERS
     return not unseen or "SDL_VIDEODRIVER" in os.environ
+
+
+def within_the_screen(size: tuple[int, int]) -> tuple[int, int]:
+    """Cut a size down to the screen's, if there is a real one."""
+    pygame.display.init()
+    if pygame.display.get_driver() in _UNSEEN_DRIVERS:
+        return size
+    width, height = pygame.display.get_desktop_sizes()[0]
+    return min(size[0], width), min(size[1], height)
+
+
+def start_video() -> None:
+    """Start SDL's video, which Gymnasium's pictures need, quietly if there is no screen."""
+    if not pygame.display.get_init() and not has_display():
+        os.environ["SDL_VIDEODRIVER"] = "dummy"
+        try:
+            pygame.display.init()
+        finally:
+            del os.environ["SDL_VIDEODRIVER"]
+
+
+@contextmanager
+def if_the_display_fails(rescue: Callable[[], None]) -> Iterator[None]:
+    """Call `rescue` if the X server stops or kills the window.
+
+    Xlib then ends the process from C, so that no `finally` runs; only C's exit handlers do.
+    """
+    if sys.platform != "linux":
+        yield
+        return
+    libc, owner, is_armed = ctypes.CDLL(None), ctypes.c_char(), True
+    handler = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: rescue() if is_armed else None)
+    libc["__cxa_atexit"](handler, None, ctypes.byref(owner))
+    try:
+        yield
+    finally:
+        is_armed = False
+        libc["__cxa_finalize"](ctypes.byref(owner))  # This runs the handler, and removes it.
 
 
 def pixels(surface: pygame.Surface) -> Array:

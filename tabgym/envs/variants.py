@@ -35,10 +35,14 @@ def variants_of(
     envs: Sources, options: Mapping[str, Any] | None, swept: Mapping[str, Any] | None
 ) -> list[Variant]:
     """Cross the environments, which vary slowest, with every setting of the `swept` options."""
+    if swept is not None and not isinstance(swept, Mapping):
+        raise TypeError(f'env_params must be a dict, such as {{"slip": [0, 0.1]}}, not {swept!r}')
     sources, options = _labelled(envs), dict(options or {})
     grid = {name: _settings(name, values) for name, values in (swept or {}).items()}
-    for name in grid.keys() & options.keys():
-        raise ValueError(f"the option {name} is both fixed and swept: leave out one of the two")
+    if both := grid.keys() & options.keys():
+        raise ValueError(
+            f"the option {min(both)} is both fixed and swept: leave out one of the two"
+        )
     if len(sources) * math.prod(map(len, grid.values())) > MAX_VARIANTS:
         raise ValueError(f"the sweep is past the limit of {MAX_VARIANTS:,} environments")
     variants: dict[str, Variant] = {}
@@ -91,7 +95,8 @@ def _name(env: Source) -> str:
 
 
 def _unused(name: str, taken: Mapping[str, Any]) -> str:
-    names = (name + f" {n}" * (n > 1) for n in itertools.count(1))
+    """The name, with a number after it if it is taken."""
+    names = itertools.chain([name], (f"{name} {n}" for n in itertools.count(2)))
     return next(name for name in names if name not in taken)
 
 

@@ -41,25 +41,23 @@ class Collector:
         points += 2 * (experiment.episodes or 0)
         self._require_room_for_means(points)
         if keep_runs:
-            self._require_room(points)
+            self._require_room_for_runs(points)
 
     def add(self, task: Task, batch: Batch) -> None:
         """Take in the next batch of its configuration."""
-        results, where = self.results, slice(task.first, task.first + len(task.seeds))
+        results, index = self.results, task.configuration
+        where = slice(task.first, task.first + len(task.seeds))
         self._require_room_for_means(sum(rows.shape[1] for rows in batch.series.values()))
         for name, rows in batch.series.items():
-            results.whole_scores[name][task.configuration, where] = score_of(name, rows)
-            results.moments[name][task.configuration].add(rows)
+            results.whole_scores[name][index, where] = score_of(name, rows)
+            results.moments[name][index].add(rows)
             if results.runs:
-                self._room_for(name, rows.shape[1])[task.configuration, where, : rows.shape[1]] = (
-                    rows
-                )
+                kept = self._room_for(name, rows.shape[1])
+                kept[index, where, : rows.shape[1]] = rows
         results.failures += [
-            Failure(task.configuration, int(task.seeds[row]), error)
-            for row, error in batch.failures
+            Failure(index, int(task.seeds[row]), error) for row, error in batch.failures
         ]
         results.cut_off += batch.cut_off
-        index = task.configuration
         results.engines[index] = dict(Counter(results.engines[index]) + Counter(batch.engines))
         results.why_python[index] = results.why_python[index] or batch.why_python
 
@@ -74,7 +72,7 @@ class Collector:
         self.widths[name] = max(self.widths[name], width)
         kept = self.results.runs[name]
         if width > kept.shape[2]:
-            self._require_room(sum(self.widths.values()))
+            self._require_room_for_runs(sum(self.widths.values()))
             self.results.runs[name] = np.full(
                 (*self.shape, max(width, kept.shape[2] * 5 // 4)), np.nan
             )
@@ -88,7 +86,7 @@ class Collector:
                 "episode of each configuration takes two: use shorter runs or fewer configurations"
             )
 
-    def _require_room(self, points_per_run: int) -> None:
+    def _require_room_for_runs(self, points_per_run: int) -> None:
         if self.shape[0] * self.shape[1] * points_per_run > MAX_KEPT_POINTS:
             raise ValueError(
                 f"keeping every run's curves is past the limit of {MAX_KEPT_POINTS:,} points: pass "

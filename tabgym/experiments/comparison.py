@@ -2,25 +2,20 @@
 
 import dataclasses
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
 from tabgym.envs.variants import Sources, are_several, variants_of
 from tabgym.errors import CutOffWarning, FailedRunWarning
-from tabgym.experiments.experiment import (
-    Agents,
-    Experiment,
-    checkpoints_of,
-    configurations_of,
-    seeds_of,
-)
+from tabgym.experiments.experiment import Agents, Experiment, configurations_of, seeds_of
 from tabgym.experiments.metrics import Metrics, metrics_of, with_yardstick
 from tabgym.experiments.results import Results
-from tabgym.experiments.scheduling import run_experiment
-from tabgym.experiments.studies import require_same_kind, run_study
+from tabgym.experiments.scheduling import Plan
+from tabgym.experiments.studies import Planner, require_same_kind, run_study
 from tabgym.support import checks
 from tabgym.support.files import FilePath
+from tabgym.training.loop import checkpoints_of
 
 
 def compare(
@@ -58,22 +53,29 @@ def compare(
         agents: Classes, names or factories; or a dict from labels to those.
         params: Keywords, each given to the agents that take it. A list is a set of settings to try.
         seeds: A count, or the seeds themselves.
-        episodes: The length of a run; or give `steps`, which also records the "reward" so far.
-        steps: See `episodes`.
+        episodes: The length of each run in episodes. Give either this or `steps`.
+        steps: The length of each run in steps. This also records the "reward" so far.
         metrics: Curves to add: from the model, "gap", "value_error", "regret", "optimal_actions";
             and your own, as a dict from names to functions of (agent, env).
-        criterion: By default the exact ones go by the total reward within the time limit, or with
-            none by the agents' largest γ. "average" goes by the long-run reward a step, and
-            "discounted" ignores the time limit.
-        gamma: The discount of the exact metrics. The agents' own is in `params`.
-        checkpoints: At how many evenly spaced points to measure those.
+        criterion: What the metrics from the model go by. The default is the total reward within
+            the time limit or, if there is no limit, the return at the agents' largest γ.
+            "average" is the long-run reward a step, and "discounted" ignores the time limit.
+        gamma: The discount of those metrics. The agents' own is in `params`.
+        checkpoints: At how many evenly spaced points to measure the metrics.
         env_options: Keywords for the environment.
         env_params: For each keyword of the environment to sweep, the list of its settings.
         jobs: The number of processes; by default one for each core, unless the job is tiny.
         client: A Dask client, or a scheduler's address, to run on instead.
         out: A folder that keeps runs as they finish. The same call resumes from it.
         keep_runs: If false, keep only mean curves and one score for each run.
-        engine: As for `train`, like the arguments after it.
+        engine: "auto", "python" or "compiled". It never changes the result.
+        use_mask: Whether to pass `info["action_mask"]` on to the agents.
+        reset_options: Passed to every `env.reset`.
+        max_episode_steps: Where to cut episodes off, as in `train`.
+        progress: Force the progress bar on or off.
+
+    Returns:
+        The curves and scores of every run.
     """
     if (episodes is None) == (steps is None):
         raise ValueError("say how long each run is, with either episodes= or steps=")
@@ -104,22 +106,20 @@ def compare(
     for variant in variants:
         experiment = dataclasses.replace(experiment, env_name=variant.label, make_env=variant.make)
         experiments.append(with_yardstick(experiment, seeds[0], progress) if exact else experiment)
-    run = partial(run_experiment, jobs=jobs, client=client, keep_runs=keep_runs, progress=progress)
+    plan = partial(Plan, jobs=jobs, client=client, keep_runs=keep_runs, progress=progress)
     if is_study:
-        results = run_study(run, variants, experiments, seeds, out)
+        results = run_study(plan, variants, experiments, seeds, out)
     else:
-        results = run(experiments[0], seeds, out)
+        results = plan(experiments[0], seeds, out).run()
     for part, experiment in zip(results.parts or [results], experiments, strict=True):
-        part.rerun = partial(_rerun, run, experiment)
+        part.rerun = partial(_rerun, plan, experiment)
     _warn(results, max_episode_steps)
     return results
 
 
-def _rerun(
-    run: Callable[..., Results], experiment: Experiment, index: int, seeds: range
-) -> Results:
+def _rerun(plan: Planner, experiment: Experiment, index: int, seeds: range) -> Results:
     chosen = (experiment.configurations[index],)
-    return run(dataclasses.replace(experiment, configurations=chosen), seeds, None)
+    return plan(dataclasses.replace(experiment, configurations=chosen), seeds, None).run()
 
 
 def _warn(results: Results, given_cap: int | None) -> None:

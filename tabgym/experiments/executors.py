@@ -45,7 +45,7 @@ def on_cluster(jobs: Iterable[Callable[[], T]], client: Any) -> Generator[T, Non
         stack.callback(lambda: client.cancel(list(running)))
         finished = distributed.as_completed(loop=client.loop)
         while True:
-            # A window of jobs, so that results never pile up on the workers.
+            # Only a few jobs are out at a time, so that results never pile up on the workers.
             room = 4 * max(1, sum(client.nthreads().values())) - len(running)
             for job in itertools.islice(waiting, max(room, 0)):
                 running.add(future := client.submit(_call, job, pure=False))
@@ -77,6 +77,7 @@ def _check_address(address: str) -> None:
 
 
 def _call_for(parent: int, job: Callable[[], T]) -> T:
+    """Run a job in a worker that will not outlive the process `parent`."""
     if os.name == "posix" and os.getpid() != parent:
         _end_with(parent)
     return job()

@@ -21,7 +21,7 @@ MAX_RUNS = 50_000_000
 MAX_CONFIGURATIONS = 100_000
 PER_STEP_METRICS = ("regret", "optimal_actions")
 EXACT_METRICS = ("gap", "value_error", *PER_STEP_METRICS)
-# Their values are tables, not lists of settings to try.
+# The values of these keywords are tables, not lists of settings to try.
 TABLE_KEYWORDS = ("policy", "behavior", "features")
 
 Agents = str | AgentFactory | Sequence[str | AgentFactory] | Mapping[str, str | AgentFactory]
@@ -44,7 +44,14 @@ class Configuration:
 
 @dataclass(frozen=True)
 class Experiment:
-    """Everything that a worker needs. Exactly one of `episodes` and `steps` is set."""
+    """Everything that a worker needs. Exactly one of `episodes` and `steps` is set.
+
+    Attributes:
+        model: A derived model, which travels with the experiment so that no worker derives it.
+        yardstick: What the exact metrics go by, if there are any.
+        is_own_yardstick: Whether that is every agent's own γ with no time limit, which is what
+            the runs in a folder from tabgym 0.1 went by.
+    """
 
     env_name: str
     make_env: EnvFactory
@@ -57,13 +64,11 @@ class Experiment:
     use_mask: bool
     reset_options: dict[str, Any] | None
     max_episode_steps: int | None
-    # A derived model travels with the experiment, so that no worker derives it again.
     model: MDP | None = None
     criterion: str | None = None
     gamma: float | None = None
     own_metrics: dict[str, Any] = field(default_factory=dict)
     yardstick: Yardstick | None = None
-    # Whether the yardstick is every agent's own γ with no time limit, as it always was in 0.1.
     is_own_yardstick: bool = True
 
     @property
@@ -107,12 +112,6 @@ def seeds_of(seeds: int | Iterable[int], n_configurations: int) -> Sequence[int]
     if not listed or len({checks.integer("a seed", seed) for seed in listed}) < len(listed):
         raise ValueError("seeds must be a count, or a list of different seeds")
     return listed
-
-
-def checkpoints_of(count: int, budget: int) -> tuple[int, ...]:
-    """At most `count` evenly spaced points, of which the last is `budget`."""
-    count = min(checks.integer("checkpoints", count, 1, 1_000_000), budget)
-    return tuple(budget * k // count for k in range(1, count + 1))
 
 
 def _labelled(agents: Agents) -> dict[str, AgentFactory]:

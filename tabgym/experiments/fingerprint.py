@@ -19,11 +19,12 @@ import numpy as np
 from gymnasium import Env
 from gymnasium.envs.registration import EnvSpec
 
-from tabgym.agents.settings import OwnAttribute
+from tabgym.agents.settings import is_added_by_tabgym
 from tabgym.experiments.experiment import Experiment
 from tabgym.mdp import MDP
 from tabgym.planning import PolicyValue
 from tabgym.schedules import Schedule
+from tabgym.support.user_code import is_ours
 
 _PACKAGE = str(Path(__file__).parent.parent) + os.sep
 _INSTALLED = (_PACKAGE, *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
@@ -162,11 +163,6 @@ class Fingerprinter:
         return re.sub(r" at 0x\w+| from '.*'|(?<=<)tabgym\.(\w+\.)+", "", repr(value))
 
 
-def is_ours(thing: Any) -> bool:
-    """Whether tabgym defines this class or function."""
-    return str(getattr(thing, "__module__", "")).startswith("tabgym.")
-
-
 def _values_read(function: FunctionType, imports: dict[str, ModuleType]) -> dict[str, Any]:
     """Its globals, and the attributes that it may read of a module of the user's own."""
     values = _outer_values(function) | imports
@@ -246,4 +242,4 @@ def _stable(constant: Any) -> Any:
 
 def _was_written(name: str, member: Any) -> bool:
     """Whether a class has this member from its author, and not from Python or tabgym."""
-    return (name[:2] != "__" or callable(member)) and not isinstance(member, OwnAttribute)
+    return (name[:2] != "__" or callable(member)) and not is_added_by_tabgym(name, member)

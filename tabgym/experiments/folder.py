@@ -9,6 +9,7 @@ from tabgym.errors import CorrectedRuleWarning
 from tabgym.experiments.experiment import Experiment
 from tabgym.experiments.fingerprint import Fingerprinter
 from tabgym.experiments.format_1 import Format1Fingerprinter, has_corrected_rule
+from tabgym.experiments.layout import MANIFEST
 from tabgym.experiments.worker import Batch, Task, tasks_of
 from tabgym.mdp import MDP
 from tabgym.support.files import (
@@ -23,8 +24,24 @@ from tabgym.support.files import (
 FOLDER_VERSION = 2
 
 
+class DifferentExperimentError(ValueError):
+    """A folder's runs differ from the new ones in `what`."""
+
+    def __init__(self, path: FilePath, what: str, hint: str = "") -> None:
+        super().__init__(path, what, hint)
+        self.path, self.what, self.hint = path, what, hint
+
+    def __str__(self) -> str:
+        return (
+            f"{self.path} holds a different experiment (other {self.what}): choose another "
+            f"folder for the new one, or undo the change to resume the old one{self.hint}"
+        )
+
+
 class Folder:
     """A manifest that says which experiment this is, and a file for each finished batch.
+
+    Building one refuses a folder of another experiment. Nothing is written before `claim`.
 
     Attributes:
         batch_size: That of the first attempt, so that later ones cut the seeds up alike.
@@ -41,33 +58,32 @@ class Folder:
         seeds: Sequence[int],
         batch_size: int,
     ) -> None:
-        self.path = Path(path)
-        self.path.mkdir(parents=True, exist_ok=True)
-        manifest = self.path / "experiment.json"
-        require_writable(manifest)
-        if not manifest.exists():
-            parts = Fingerprinter().identity(experiment, models, seeds)
-            content = {"version": FOLDER_VERSION, "batch_size": batch_size, "parts": parts}
-            with replacing(manifest) as file:
-                file.write(json.dumps(content, indent=1).encode())
-        with refusing_damage(manifest):
-            saved = json.loads(manifest.read_bytes())
-            self.batch_size, version = int(saved["batch_size"]), int(saved["version"])
-            parts = dict(saved["parts"])
-        if version > FOLDER_VERSION:
-            raise ValueError(f"{path} was written by a newer tabgym: upgrade tabgym")
-        fingerprinter = Format1Fingerprinter() if version == 1 else Fingerprinter()
-        self.identity = fingerprinter.identity(experiment, models, seeds)
-        changed = [name for name, digest in self.identity.items() if parts.get(name) != digest]
-        if changed:
-            raise ValueError(
-                f"{path} holds a different experiment (other {', '.join(changed)}): "
-                "choose another folder, or delete this one"
-            )
+        self.path, self.manifest = Path(path), Path(path, MANIFEST)
+        self.batch_size = batch_size
         self.redone: set[int] = set()
         self.has_old_yardstick = False
+        if self.path.is_dir():
+            require_writable(self.manifest)
+        version, parts = self._read_manifest() if self.manifest.exists() else (FOLDER_VERSION, None)
+        fingerprinter = Format1Fingerprinter() if version == 1 else Fingerprinter()
+        self.identity = fingerprinter.identity(experiment, models, seeds)
+        if parts is not None:
+            self._require_same(parts)
         if version == 1:
             self._keep_rules_apart(experiment, classes, seeds)
+
+    def claim(self) -> None:
+        """Make the folder this experiment's, unless another has taken it in the meantime."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        if not self.manifest.exists():
+            content = {
+                "version": FOLDER_VERSION,
+                "batch_size": self.batch_size,
+                "parts": self.identity,
+            }
+            with replacing(self.manifest) as file:
+                file.write(json.dumps(content, indent=1).encode())
+        self._require_same(self._read_manifest()[1])
 
     def has(self, task: Task) -> bool:
         """Whether there is a file for this batch, sound or not."""
@@ -97,17 +113,33 @@ class Folder:
             }
             write_archive(self._file(task), "runs", content, batch.series)
 
+    def _read_manifest(self) -> tuple[int, dict[str, str]]:
+        """Take on the saved batch size, and return the saved version and identity."""
+        with refusing_damage(self.manifest):
+            saved = json.loads(self.manifest.read_bytes())
+            self.batch_size, version = int(saved["batch_size"]), int(saved["version"])
+            parts = dict(saved["parts"])
+        if version > FOLDER_VERSION:
+            raise ValueError(f"{self.path} was written by a newer tabgym: upgrade tabgym")
+        return version, parts
+
+    def _require_same(self, parts: dict[str, str]) -> None:
+        if changed := [name for name, digest in self.identity.items() if parts.get(name) != digest]:
+            raise DifferentExperimentError(self.path, ", ".join(changed))
+
     def _keep_rules_apart(
         self, experiment: Experiment, classes: Sequence[type], seeds: Sequence[int]
     ) -> None:
         """Use all of the old runs of corrected rules or none, so that no result mixes the two."""
         configurations = experiment.configurations
-        corrected = [i for i, c in enumerate(configurations) if has_corrected_rule(c, classes[i])]
         is_regraded = not experiment.is_own_yardstick and bool(
             {"gap", "regret"} & set(experiment.metrics)
         )
-        if is_regraded:
-            corrected = list(range(len(configurations)))
+        corrected = [
+            index
+            for index, configuration in enumerate(configurations)
+            if is_regraded or has_corrected_rule(configuration, classes[index])
+        ]
         is_saved = [
             self.has(task) and self.read(task) is not None
             for task in tasks_of(corrected, seeds, self.batch_size)
@@ -129,5 +161,6 @@ class Folder:
         return self.path / f"runs-{task.configuration}-{task.first}{suffix}.npz"
 
     def _stamp(self, task: Task) -> str:
+        """A digest that tells this batch's file from one copied in from elsewhere."""
         place = task.configuration, task.first, len(task.seeds)
         return Fingerprinter().digest((self.identity, *place))

@@ -9,8 +9,9 @@ from gymnasium.envs.registration import EnvSpec
 
 from tabgym.agents import DynaQ, DynaQPlus, PrioritizedSweeping, TreeBackup, WatkinsQLambda
 from tabgym.experiments.experiment import Configuration
-from tabgym.experiments.fingerprint import Fingerprinter, is_ours
+from tabgym.experiments.fingerprint import Fingerprinter
 from tabgym.mdp import MDP
+from tabgym.support.user_code import is_ours
 
 # The classes that had these bases.
 _SUBCLASSES = {

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, TypeVar
 
+from tabgym.experiments.folder import DifferentExperimentError
 from tabgym.support.files import refusing_damage, replacing
 
 T = TypeVar("T")
@@ -52,11 +53,7 @@ class Inputs:
             with refusing_damage(self.path):
                 self.digests = dict(json.loads(self.path.read_bytes()))
             if changed := self._changed(opened):
-                raise ValueError(
-                    f"{folder} holds a different experiment (other contents of "
-                    f"{', '.join(changed)}): choose another folder, or delete this one"
-                )
-        self.note(opened)
+                raise DifferentExperimentError(folder, f"contents of {', '.join(changed)}")
 
     def note(self, opened: Opened) -> None:
         """Add files to the record. One that exists only on another machine is passed over."""

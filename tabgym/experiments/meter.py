@@ -36,7 +36,7 @@ class Meter:
         if experiment.yardstick and (
             not self.judge or is_new_world or varies_with_seed(runner.env)
         ):
-            self._study(runner.env)
+            self._solve(runner.env)
         measures = self._measures(runner)
         curves = {name: np.empty(len(experiment.checkpoints)) for name in self.names}
         for index, checkpoint in enumerate(experiment.checkpoints):
@@ -48,7 +48,7 @@ class Meter:
         runner.python.on_step = None
         return curves
 
-    def _study(self, env: gym.Env[Any, Any]) -> None:
+    def _solve(self, env: gym.Env[Any, Any]) -> None:
         x = self.experiment
         assert x.yardstick
         model = x.model or MDP.from_model(adapter_for(env, x.reset_options, x.use_mask).model())
@@ -58,7 +58,7 @@ class Meter:
     def _measures(self, runner: Runner) -> dict[str, Callable[[], float]]:
         own = self.experiment.own_metrics
         measures: dict[str, Callable[[], float]] = {
-            name: partial(own_metric, name, own[name], runner) for name in own
+            name: partial(_own_metric, name, own[name], runner) for name in own
         }
         if self.judge:
             measures["gap"] = partial(self.judge.gap, runner.agent)
@@ -80,7 +80,7 @@ class Meter:
         return grader.rms(v[grader.rows_of(agent)] - grader.true_values(agent))
 
 
-def own_metric(name: str, metric: Callable[..., Any], runner: Runner) -> float:
+def _own_metric(name: str, metric: Callable[..., Any], runner: Runner) -> float:
     """Call a user's metric on a copy of the environment, so that playing on it spoils no run."""
     core = runner.env.unwrapped
     # Models are large and never change.
@@ -92,7 +92,7 @@ def own_metric(name: str, metric: Callable[..., Any], runner: Runner) -> float:
 
 
 class _Ledger:
-    """Adds up what each action of a run lost beside the best one."""
+    """Adds up how much worse each action of a run was than the best one."""
 
     def __init__(self, judge: Judge, runner: Runner) -> None:
         self.judge, self.mdp, self.runner, self.agent = judge, judge.mdp, runner, runner.agent

@@ -10,13 +10,14 @@ from tabgym.agents.registry import agent_builder
 from tabgym.experiments.experiment import EXACT_METRICS, PER_STEP_METRICS, Experiment
 from tabgym.experiments.seeding import built_for
 from tabgym.grading.grader import Grader
-from tabgym.grading.yardstick import Yardstick
+from tabgym.grading.yardstick import Judge, Yardstick
 from tabgym.mdp import MDP
 from tabgym.mdp.adapters import adapter_for, episode_limit
 from tabgym.mdp.caveats import Caveats, caveats_of
 from tabgym.planning.criteria.finite import MAX_HORIZON
 from tabgym.support import checks
-from tabgym.training.runner import horizon_of, require_agent
+from tabgym.training.agent_checks import require_agent
+from tabgym.training.runner import horizon_of
 
 OwnMetrics = Mapping[str, Callable[[Any, Any], float]]
 Metrics = str | OwnMetrics | Sequence[str | OwnMetrics]
@@ -76,7 +77,10 @@ def with_yardstick(experiment: Experiment, seed: int, progress: bool | None) -> 
                 f"{per_step[0]} within a horizon needs episodes that stop there: pass "
                 f"max_episode_steps={yardstick.horizon}"
             )
-        if "gap" in experiment.metrics:  # Refuses an agent that acts at random.
+        if per_step and yardstick.horizon:
+            grader = Grader.of(env, yardstick.gamma, experiment.use_mask, model)
+            Judge(grader, yardstick.horizon).require_room_for_losses()
+        if "gap" in experiment.metrics:  # An agent whose policy cannot be told is refused now.
             grader = Grader.of(env, yardstick.gamma, experiment.use_mask, model)
             for agent in {type(agent): agent for agent in agents}.values():
                 grader.suited_to(agent).policy_of(agent)

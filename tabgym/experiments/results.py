@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from tabgym.experiments.aggregates import Anchors, interquartile_mean
-from tabgym.support import checks
+from tabgym.experiments.layout import require_saved_file
+from tabgym.support import checks, display
 from tabgym.support.arrays import Array, Floats, Ints
 from tabgym.support.files import FilePath, read_archive, refusing_damage, write_archive
 from tabgym.support.statistics import Moments, row_means
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 PER_EPISODE, CUMULATIVE = ("return", "length"), ("reward", "regret")
 LOWER_IS_BETTER = ("length", "gap", "value_error", "regret")
+# A keyword that is named like one of these columns gets a prefix in tables.
 COLUMNS = ("episode", "step", "runs", "failed", "mean", "ci_low", "ci_high", "iqm", "unscored")
 
 
@@ -30,7 +32,16 @@ class Failure(NamedTuple):
 
 
 class Best(NamedTuple):
-    """The winning configuration. The score that chose it is biased; that on fresh seeds is not."""
+    """The winner that `Results.best` picked, and how it did on new seeds.
+
+    Attributes:
+        configuration: The agent's label under "agent", and its keywords.
+        selection_score: The score that chose it, which the luck of those seeds flatters.
+        score: Its score on the new seeds, which has no such bias.
+        ci_low: The lower end of that score's 95% interval.
+        ci_high: The upper end.
+        fresh: The results on the new seeds.
+    """
 
     configuration: dict[str, Any]
     selection_score: float
@@ -50,6 +61,9 @@ class Results:
     """What `compare` measured. A failed run is NaN throughout, and is left out of every mean.
 
     Attributes:
+        env: The name of the environment, or those of all in a study.
+        seeds: The seeds, which every configuration shares.
+        checkpoints: The episodes or steps at which the metrics were measured.
         configurations: For each, the agent's label under "agent", and its keywords. A study
             of several environments has each once for every one, with "env" and the swept options.
         unit: "episode" or "step": what the budget and the `checkpoints` count.
@@ -115,7 +129,11 @@ class Results:
         )
 
     def on(self, env: int | str) -> "Results":
-        """The results on one environment of a study, by its position or its label."""
+        """Return the results on one environment of a study.
+
+        Args:
+            env: Its position or its label.
+        """
         parts = self.parts or [self]
         if isinstance(env, str):
             labels = [part.env for part in parts]
@@ -124,12 +142,12 @@ class Results:
 
     @property
     def returns(self) -> Floats:
-        """(configuration, seed, episode). Runs with fewer episodes are padded with NaN."""
+        """The returns by (configuration, seed, episode). Shorter runs are padded with NaN."""
         return self.values("return")
 
     @property
     def lengths(self) -> Floats:
-        """Shaped like `returns`."""
+        """The episodes' lengths, shaped like `returns`."""
         return self.values("length")
 
     @property
@@ -138,24 +156,44 @@ class Results:
         return [self.label(configuration) for configuration in self.configurations]
 
     def label(self, configuration: dict[str, Any], omit: str | None = None) -> str:
-        """A configuration's agent, with the keywords that vary other than `omit`."""
+        """Return a configuration's agent, with those of its keywords that vary.
+
+        Args:
+            configuration: One of `configurations`.
+            omit: A keyword to leave out.
+        """
         names = [name for name in self._varying() if name in configuration and name != omit]
         label = with_settings(configuration["agent"], {name: configuration[name] for name in names})
         return f"{label} on {configuration['env']}" if "env" in configuration else label
 
     def metric(self, name: str | None = None) -> str:
-        """Check a metric's name. The default is "return", or "reward" for a budget of steps."""
+        """Return the name of a metric, refusing one that was not measured.
+
+        Args:
+            name: The name; by default "return", or "reward" for a budget of steps.
+        """
         default = "return" if self.unit == "episode" else "reward"
         return checks.choice("metric", default if name is None else name, self.moments)
 
     def values(self, metric: str | None = None) -> Floats:
-        """Every run's curve, (configuration, seed, point)."""
+        """Return every run's curve, by (configuration, seed, point).
+
+        Args:
+            metric: Which curve; by default "return", or "reward" for a budget of steps.
+        """
         if not self.runs:
             raise ValueError("single runs were not kept (keep_runs=False): use curve or scores")
         return self.runs[self.metric(metric)]
 
     def scores(self, metric: str | None = None, last: int | None = None) -> Floats:
-        """(configuration, seed): each curve's mean, that of its `last` points, or its total."""
+        """Return each run's score, by (configuration, seed).
+
+        A score is the mean of the run's curve or, for "reward" and "regret", its final total.
+
+        Args:
+            metric: What to score; by default "return", or "reward" for a budget of steps.
+            last: Score only so many last episodes or checkpoints.
+        """
         metric = self.metric(metric)
         if last is None:
             return self.whole_scores[metric]
@@ -164,22 +202,37 @@ class Results:
     def curve(
         self, configuration: int, metric: str | None = None
     ) -> tuple[Ints, Floats, Floats, Floats]:
-        """The episodes or steps, the mean over runs at each, and its 95% interval."""
+        """Return the episodes or steps, the mean over runs at each, and its 95% interval's ends.
+
+        Args:
+            configuration: An index into `configurations`.
+            metric: Which curve; by default "return", or "reward" for a budget of steps.
+        """
         metric = self.metric(metric)
         mean, low, high = self.moments[metric][configuration].interval()
         x = np.arange(1, len(mean) + 1) if metric in PER_EPISODE else self.checkpoints
         return x, mean, low, high
 
     def summary(self, metric: str | None = None, last: int | None = None) -> "pd.DataFrame":
-        """A row for each configuration: the mean of `scores`, with its 95% confidence interval."""
+        """Return a table of each configuration's mean score, with its 95% confidence interval.
+
+        Args:
+            metric: What to score; by default "return", or "reward" for a budget of steps.
+            last: Score only so many last episodes or checkpoints.
+        """
         return self._table(self.scores(metric, last))
 
     def differences(
         self, baseline: int | str = 0, metric: str | None = None, last: int | None = None
     ) -> "pd.DataFrame":
-        """Every other score minus that of the baseline (an index or a label), seed by seed.
+        """Return a table of every other score minus the baseline's, paired seed by seed.
 
         In a study, each environment is compared with its own baseline.
+
+        Args:
+            baseline: The index or the label of a configuration.
+            metric: What to score; by default "return", or "reward" for a budget of steps.
+            last: Score only so many last episodes or checkpoints.
         """
         labels = self.on(0).labels
         if isinstance(baseline, str):
@@ -194,11 +247,13 @@ class Results:
     def normalised_scores(
         self, last: int | None = None, anchors: Mapping[str, tuple[float, float]] | None = None
     ) -> Floats:
-        """(environment, configuration, seed): 0 is the random policy's score, and 1 the optimum.
+        """Return a study's scores by (environment, configuration, seed), on a common scale.
+
+        The random policy's score is 0, and the optimal policy's is 1.
 
         Args:
             last: Score only so many last episodes, or checkpoints of the reward.
-            anchors: By label, the returns to count as 0 and 1 in place of those from the model.
+            anchors: By environment, the returns to count as 0 and 1 in place of the model's.
         """
         if not self.parts:
             raise ValueError("only a study has normalised scores: give compare a list, as in [env]")
@@ -212,10 +267,14 @@ class Results:
     def aggregate(
         self, last: int | None = None, anchors: Mapping[str, tuple[float, float]] | None = None
     ) -> "pd.DataFrame":
-        """For each agent and setting, the interquartile mean of its `normalised_scores`.
+        """Return a table of the interquartile mean of each configuration's `normalised_scores`.
 
         The 95% interval is a stratified bootstrap's. A run that failed or finished no episode is
         "unscored" and counts as 0, since leaving it out would flatter the agent.
+
+        Args:
+            last: Score only so many last episodes, or checkpoints of the reward.
+            anchors: By environment, the returns to count as 0 and 1 in place of the model's.
         """
         scores = self.normalised_scores(last, anchors).swapaxes(0, 1)
         unscored = np.isnan(scores)
@@ -226,9 +285,14 @@ class Results:
     def best(
         self, metric: str | None = None, last: int | None = None, seeds: int | None = None
     ) -> Best:
-        """Pick the best configuration with the fewest failures, and run it on so many new seeds.
+        """Pick the best of the configurations with the fewest failures, and run it on new seeds.
 
         A study picks one agent and setting for all its environments, by `aggregate`.
+
+        Args:
+            metric: What to score; by default "return", or "reward" for a budget of steps.
+            last: Score only so many last episodes or checkpoints.
+            seeds: The number of new seeds; by default as many as before.
         """
         if self.rerun is None:
             raise ValueError("loaded results hold no code to run: call best on those from compare")
@@ -248,7 +312,11 @@ class Results:
         return Best(configuration, table["mean"][winner], mean, low, high, fresh)
 
     def to_frame(self, per: str = "episode") -> "pd.DataFrame":
-        """A tidy table with a row for each "episode", or each "checkpoint", of each run."""
+        """Return a tidy pandas table of every run.
+
+        Args:
+            per: Whether a row is an "episode" or a "checkpoint".
+        """
         by_episode = checks.choice("per", per, ("episode", "checkpoint")) == "episode"
         names = [name for name in self.moments if (name in PER_EPISODE) == by_episode]
         if not names:
@@ -264,24 +332,46 @@ class Results:
         return frame.astype({"length": int}) if by_episode else frame
 
     def to_csv(self, path: FilePath, per: str = "episode") -> None:
-        """Write `to_frame`. Text that a spreadsheet would run as a formula gets a leading quote."""
+        """Write `to_frame`. Text that a spreadsheet would run as a formula gets a leading quote.
+
+        Args:
+            path: The CSV file.
+            per: Whether a row is an "episode" or a "checkpoint".
+        """
         write_csv(self.to_frame(per), path)
 
     def plot(self, metric: str | None = None, ax: Any = None, smooth: int = 1) -> Any:
-        """See `plots.learning_curves`, which gives a study a panel for each environment."""
+        """Draw each configuration's mean curve with its 95% band, and return the axes.
+
+        A study gets a panel for each environment, and a list of axes is returned.
+
+        Args:
+            metric: Which curve; by default "return", or "reward" for a budget of steps.
+            ax: The axes to draw on; for a study, a figure or a list of axes. By default, new ones.
+            smooth: Each run is first averaged over this many trailing points.
+        """
         from tabgym.plots import learning_curves
 
         return learning_curves(self, metric, ax, smooth)
 
     def save(self, path: FilePath) -> None:
-        """Write one file, for `Results.load`."""
+        """Write the results to one file, which `tabgym.load` reads.
+
+        Args:
+            path: The file.
+        """
         arrays: dict[str, Array] = {}
         parts = [part._packed(arrays, f"{i}.") for i, part in enumerate(self.parts)]
         write_archive(path, "results", {"parts": parts} if parts else self._packed(arrays), arrays)
 
     @classmethod
     def load(cls, path: FilePath) -> "Results":
-        """Read a file that `save` wrote."""
+        """Return the results that `save` wrote.
+
+        Args:
+            path: The file.
+        """
+        require_saved_file(path)
         content, arrays = read_archive(path, "results")
         with refusing_damage(path):
             if "parts" not in content:
@@ -299,8 +389,8 @@ class Results:
         archive |= {prefix + name: array for name, array in arrays.items()}
         plain = ("env", "configurations", "unit", "failures", "cut_off")
         content = {name: getattr(self, name) for name in plain} | {"metrics": list(self.moments)}
-        of_part = "env_settings", "anchors", "why_no_anchors", "yardstick", "engines", "why_python"
-        return content | {name: getattr(self, name) for name in of_part if getattr(self, name)}
+        optional = "env_settings", "anchors", "why_no_anchors", "yardstick", "engines", "why_python"
+        return content | {name: getattr(self, name) for name in optional if getattr(self, name)}
 
     @classmethod
     def _unpacked(
@@ -321,11 +411,23 @@ class Results:
 
     def __repr__(self) -> str:
         return (
-            f"<Results on {self.env}: {len(self.configurations)} configurations × "
+            f"<Results on {self.env}: {len(self.configurations)} configurations x "
             f"{len(self.seeds):,} seeds, {len(self.failures)} failed"
             + f"; graded by {self.yardstick}" * bool(self.yardstick)
             + ">"
         )
+
+    def _repr_html_(self) -> str:
+        metric, seeds = self.metric(), display.count(len(self.seeds), "seed")
+        score = f"{'total' if metric in CUMULATIVE else 'mean'} {metric}"
+        about = [f"A run scores its {score}. The table has the mean score and its 95% interval."]
+        if self.failures:
+            about.append(f"The first run that failed raised {self.failures[0].error}")
+        # A setting that an agent does not have would show as NaN.
+        summary, settings = self.summary(), self._settings()
+        summary[settings.columns] = settings.astype(object).where(settings.notna(), None)
+        table = display.table(summary, unit="configuration")
+        return display.card(f"Results of {seeds} on {self.env}", display.lines(*about), table)
 
     def _ranking(self, metric: str | None, last: int | None) -> "pd.DataFrame":
         if not self.parts:

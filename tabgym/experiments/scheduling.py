@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from tabgym.agents import Agent
 from tabgym.agents.registry import agent_builder
@@ -24,59 +24,100 @@ from tabgym.support.progress import progress_bar
 from tabgym.training.loop import episode_cap
 from tabgym.training.runner import Runner
 
-# About half a second of work. At an unknown speed, a batch is one run.
+# A batch is about half a second of work. At an unknown speed, a batch is one run.
 BATCH_STEPS = {"compiled": 10_000_000, "python": 30_000, "unknown": 0}
 
 
-def run_experiment(
-    experiment: Experiment,
-    seeds: Sequence[int],
-    out: FilePath | None,
-    jobs: int | None,
-    client: Any,
-    keep_runs: bool,
-    progress: bool | None,
-) -> Results:
-    """Carry out every run that the folder `out` does not already hold."""
-    collector = Collector(experiment, seeds, checks.flag("keep_runs", keep_runs))
-    rehearse = partial(_rehearse, experiment, seeds[0])
-    (speed, models, classes), opened = (rehearse(), {}) if out is None else watching(rehearse)
-    n_runs = len(experiment.configurations) * len(seeds)
-    runs_per_batch = BATCH_STEPS[speed] / experiment.rough_steps
-    cores = jobs or (1 if n_runs < 2 * runs_per_batch else _count_cores())
+class _Rehearsal(NamedTuple):
+    """What starting one run of each configuration showed.
+
+    Attributes:
+        speed: A key of `BATCH_STEPS`.
+        models: The models of the environment, if it is one of our own worlds.
+        classes: The class of each configuration's agent.
+    """
+
+    speed: str
+    models: Sequence[MDP]
+    classes: list[type]
+
+
+class Plan:
+    """An experiment that has been checked, with its folder `out`, and is ready to run.
+
+    Making a plan writes nothing, so a study can check all its parts before it starts any.
+    """
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        seeds: Sequence[int],
+        out: FilePath | None,
+        jobs: int | None,
+        client: Any,
+        keep_runs: bool,
+        progress: bool | None,
+    ) -> None:
+        self.experiment, self.seeds = experiment, seeds
+        self.client, self.progress = client, progress
+        self.collector = Collector(experiment, seeds, checks.flag("keep_runs", keep_runs))
+        rehearse = partial(_rehearse, experiment, seeds[0])
+        rehearsal, self.opened = (rehearse(), {}) if out is None else watching(rehearse)
+        self.n_runs = len(experiment.configurations) * len(seeds)
+        ideal_size = BATCH_STEPS[rehearsal.speed] / experiment.rough_steps
+        self.cores, self.size = _share_out(self.n_runs, ideal_size, jobs, client)
+        self.folder = None
+        if out is not None:
+            models, classes = rehearsal.models, rehearsal.classes
+            self.folder = Folder(out, experiment, models, classes, seeds, self.size)
+            Inputs(self.folder.path, self.opened)  # This refuses the folder if a file has changed.
+
+    def run(self) -> Results:
+        """Carry out every run that the folder does not already hold."""
+        experiment, seeds, folder = self.experiment, self.seeds, self.folder
+        if folder:
+            folder.claim()
+            inputs = Inputs(folder.path, self.opened)
+            inputs.note(self.opened)
+        size = folder.batch_size if folder else self.size
+        tasks = tasks_of(range(len(experiment.configurations)), seeds, size)
+        # A worker is sent one configuration, not the whole grid.
+        lean = dataclasses.replace(experiment, configurations=())
+        steps_ahead = len(seeds) * experiment.rough_steps
+
+        def job(task: Task) -> Callable[[], tuple[Task, Batch]]:
+            return partial(
+                _carry_out, lean, experiment.configurations[task.configuration], task, steps_ahead
+            )
+
+        wanted = [task for task in tasks if not (folder and folder.has(task))]
+        execute: Callable[..., Generator[Any, None, None]] = (
+            partial(on_cluster, client=self.client)
+            if self.client
+            else partial(on_cores, cores=min(self.cores, max(1, len(wanted))))
+        )
+        if folder:
+            watched = (partial(watching, job(task)) for task in wanted)
+            finishing = _noting(execute(watched), inputs)
+        else:
+            finishing = execute(map(job, wanted))
+        with closing(finishing), progress_bar("Comparing", self.n_runs, self.progress) as show:
+            for task, batch in _in_order(tasks, wanted, finishing, folder, job):
+                self.collector.add(task, batch)
+                show(task.configuration * len(seeds) + task.first + len(task.seeds))
+        if folder and folder.has_old_yardstick:
+            self.collector.results.yardstick = (
+                "return at each agent's own gamma, with no time limit"
+            )
+        return self.collector.finish()
+
+
+def _share_out(n_runs: int, ideal_size: float, jobs: int | None, client: Any) -> tuple[int, int]:
+    """Return the number of processes, and the number of runs in a batch."""
+    cores = jobs or (1 if n_runs < 2 * ideal_size else _count_cores())
     # Each batch builds its environment, so one process gets as few as progress and resuming allow.
     shares = 8 * cores if cores > 1 or client else 1
-    size = math.ceil(max(1, min(runs_per_batch, n_runs / shares, 1000)))
-    folder = None if out is None else Folder(out, experiment, models, classes, seeds, size)
-    size = folder.batch_size if folder else size
-    tasks = tasks_of(range(len(experiment.configurations)), seeds, size)
-    # A worker is sent one configuration, not the whole grid.
-    lean = dataclasses.replace(experiment, configurations=())
-    steps_ahead = len(seeds) * experiment.rough_steps
-
-    def job(task: Task) -> Callable[[], tuple[Task, Batch]]:
-        return partial(
-            _carry_out, lean, experiment.configurations[task.configuration], task, steps_ahead
-        )
-
-    wanted = [task for task in tasks if not (folder and folder.has(task))]
-    execute: Callable[..., Generator[Any, None, None]] = (
-        partial(on_cluster, client=client)
-        if client
-        else partial(on_cores, cores=min(cores, max(1, len(wanted))))
-    )
-    if folder:
-        watched = (partial(watching, job(task)) for task in wanted)
-        finishing = _noting(execute(watched), Inputs(folder.path, opened))
-    else:
-        finishing = execute(map(job, wanted))
-    with closing(finishing), progress_bar("Comparing", n_runs, progress) as show:
-        for task, batch in _in_order(tasks, wanted, finishing, folder, job):
-            collector.add(task, batch)
-            show(task.configuration * len(seeds) + task.first + len(task.seeds))
-    if folder and folder.has_old_yardstick:
-        collector.results.yardstick = "return at each agent's own gamma, with no time limit"
-    return collector.finish()
+    return cores, math.ceil(max(1, min(ideal_size, n_runs / shares, 1000)))
 
 
 def _noting(
@@ -97,18 +138,19 @@ def _in_order(
     job: Callable[[Task], Callable[[], tuple[Task, Batch]]],
 ) -> Iterator[tuple[Task, Batch]]:
     """Save batches as they finish, and give them out in the order of `tasks`."""
-    expected, early = {task[:2] for task in wanted}, {}
+    expected, early = {task.key for task in wanted}, {}
     for task in tasks:
-        if folder and task[:2] not in expected and (saved := folder.read(task)):
+        if folder and task.key not in expected and (saved := folder.read(task)):
             yield task, saved
             continue
-        while task[:2] not in early:
-            finished, batch = next(finishing) if task[:2] in expected else job(task)()
-            early[finished[:2]] = batch
+        while task.key not in early:
+            # A batch whose saved file is damaged was not sent out, so it is run here.
+            finished, batch = next(finishing) if task.key in expected else job(task)()
+            early[finished.key] = batch
             if folder:
                 folder.write(finished, batch)
-        yield task, early.pop(task[:2])
-    next(finishing, None)  # Lets the pool see that all its work was used.
+        yield task, early.pop(task.key)
+    next(finishing, None)  # This lets the pool see that all its work was used.
 
 
 def _carry_out(
@@ -117,12 +159,8 @@ def _carry_out(
     return task, run_batch(experiment, configuration, task.seeds, ahead)
 
 
-def _rehearse(experiment: Experiment, seed: int) -> tuple[str, Sequence[MDP], list[type]]:
-    """Raise now whatever would fail every run.
-
-    Return the speed, "compiled", "python" or "unknown"; the models of one of our own worlds; and
-    the class of each configuration's agent.
-    """
+def _rehearse(experiment: Experiment, seed: int) -> _Rehearsal:
+    """Start a run of each configuration, to raise now whatever would fail every run."""
     with closing(built_for(seed, experiment.make_env)[0]) as env:
         runner = Runner(env, experiment.engine, experiment.use_mask, experiment.reset_options)
         episode_cap(runner, experiment.max_episode_steps, None)
@@ -134,7 +172,8 @@ def _rehearse(experiment: Experiment, seed: int) -> tuple[str, Sequence[MDP], li
             compiled = compiled and not runner.why_python
     is_known = isinstance(agent, Agent) and not runner.env_refusal
     models = env.unwrapped.phases if isinstance(env.unwrapped, MDPEnv) else ()
-    return "compiled" if compiled else "python" if is_known else "unknown", models, classes
+    speed = "compiled" if compiled else "python" if is_known else "unknown"
+    return _Rehearsal(speed, models, classes)
 
 
 def _count_cores() -> int:

@@ -33,19 +33,20 @@ def built_for(seed: int, make_env: EnvFactory) -> tuple[gym.Env[Any, Any], bool]
 
     with _LOCK:
         source: Any = bit_generator
-        fresh_bits, python, numpy = source.randbits, random.getstate(), np.random.get_state()  # noqa: NPY002
+        fresh_bits = source.randbits
+        python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
         try:
+            # If the next draws are still these afterwards, the global streams were not used.
             _seed(seed)
             untouched = _draw()
             _seed(seed)
             source.randbits = seeded_bits
             env = make_env()
-            # Copying a generator asks for entropy too, but then overwrites it.
             return env, not makes_copies(make_env) and (bool(asked) or _draw() != untouched)
         finally:
             source.randbits = fresh_bits
-            random.setstate(python)
-            np.random.set_state(numpy)  # noqa: NPY002
+            random.setstate(python_state)
+            np.random.set_state(numpy_state)  # noqa: NPY002
 
 
 def _seed(seed: int) -> None:

@@ -8,23 +8,27 @@ from pathlib import Path
 from tabgym.envs.variants import Variant
 from tabgym.experiments.anchors import anchors_of
 from tabgym.experiments.experiment import Experiment
+from tabgym.experiments.folder import DifferentExperimentError
+from tabgym.experiments.layout import PART_PREFIX, holds_experiment, holds_study
 from tabgym.experiments.results import Results
+from tabgym.experiments.scheduling import Plan
 from tabgym.support.files import FilePath
 
-Run = Callable[[Experiment, Sequence[int], FilePath | None], Results]
+Planner = Callable[[Experiment, Sequence[int], FilePath | None], Plan]
 
 
 def run_study(
-    run: Run,
+    plan: Planner,
     variants: Sequence[Variant],
     experiments: Sequence[Experiment],
     seeds: Sequence[int],
     out: FilePath | None,
 ) -> Results:
-    """Run each environment's experiment, in a folder of its own inside `out`."""
+    """Check each environment's experiment, then run each in a folder of its own inside `out`."""
+    plans = [_checked(plan, x, seeds, out, number) for number, x in enumerate(experiments, 1)]
     parts = []
-    for number, (variant, experiment) in enumerate(zip(variants, experiments, strict=True), 1):
-        part = run(experiment, seeds, None if out is None else Path(out, f"env-{number}"))
+    for variant, experiment, checked in zip(variants, experiments, plans, strict=True):
+        part = checked.run()
         part.env_settings = variant.settings
         try:
             part.anchors = anchors_of(experiment, seeds)
@@ -32,21 +36,32 @@ def run_study(
             part.why_no_anchors = str(error)
         parts.append(part)
     results = Results.joined(parts)
-    results.rerun = partial(_rerun, run, variants, experiments)
+    results.rerun = partial(_rerun, plan, variants, experiments)
     return results
 
 
 def require_same_kind(out: FilePath | None, is_study: bool) -> None:
-    """Refuse a study the folder of a single environment, and the other way round."""
-    if out is not None and Path(out, "experiment.json" if is_study else "env-1").exists():
-        raise ValueError(
-            f"{out} holds a different experiment (other environments): "
-            "choose another folder, or delete this one"
-        )
+    """Refuse a single environment's folder for a study, and a study's for a single one."""
+    if out is not None and (holds_experiment(out) if is_study else holds_study(out)):
+        raise DifferentExperimentError(out, "environments")
+
+
+def _checked(
+    plan: Planner, experiment: Experiment, seeds: Sequence[int], out: FilePath | None, number: int
+) -> Plan:
+    """Plan one part. A refusal names the study's folder, since that is the one the user chose."""
+    if out is None:
+        return plan(experiment, seeds, None)
+    try:
+        return plan(experiment, seeds, Path(out, f"{PART_PREFIX}{number}"))
+    except DifferentExperimentError as error:
+        what = f"{error.what} for {experiment.env_name}, number {number} in the list"
+        hint = "; add any new environment at the end" if error.what == "environment" else ""
+        raise DifferentExperimentError(out, what, hint) from None
 
 
 def _rerun(
-    run: Run,
+    plan: Planner,
     variants: Sequence[Variant],
     experiments: Sequence[Experiment],
     index: int,
@@ -55,4 +70,4 @@ def _rerun(
     chosen = [
         dataclasses.replace(x, configurations=(x.configurations[index],)) for x in experiments
     ]
-    return run_study(run, variants, chosen, seeds, None)
+    return run_study(plan, variants, chosen, seeds, None)

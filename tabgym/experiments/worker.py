@@ -30,6 +30,11 @@ class Task(NamedTuple):
     first: int
     seeds: Sequence[int]
 
+    @property
+    def key(self) -> tuple[int, int]:
+        """What tells this task from the others of its experiment."""
+        return self.configuration, self.first
+
 
 def tasks_of(configurations: Iterable[int], seeds: Sequence[int], size: int) -> list[Task]:
     """Cut each configuration's seeds into batches of this size."""
@@ -69,16 +74,22 @@ def run_batch(
     """Run each seed. `steps_ahead` is about how much this process has to do in all."""
     runs: list[dict[str, Floats]] = []
     failures, cut_off = [], 0
-    with closing(_Bench(experiment, configuration, steps_ahead)) as bench:
-        bench.play_ahead(seeds)
+    with closing(_SharedSetup(experiment, configuration, steps_ahead)) as setup:
+        setup.play_ahead(seeds)
         for row, seed in enumerate(seeds):
             try:
-                series, count = bench.run(seed)
+                series, count = setup.run(seed)
             except Exception as error:
                 failures.append((row, f"{type(error).__name__}: {error}"))
                 series, count = {}, 0
             runs.append(series)
             cut_off += count
+    series = _stacked(experiment, runs)
+    return Batch(series, failures, cut_off, dict(setup.engines), setup.why_python)
+
+
+def _stacked(experiment: Experiment, runs: list[dict[str, Floats]]) -> dict[str, Floats]:
+    """For each measure, a row for each run, padded with NaN."""
     widths = dict.fromkeys(experiment.metrics, len(experiment.checkpoints))
     episodes = experiment.episodes or max(len(run.get("return", ())) for run in runs)
     stacked = {}
@@ -87,10 +98,10 @@ def run_batch(
         for padded, run in zip(stacked[name], runs, strict=True):
             if run:
                 padded[: len(run[name])] = run[name]
-    return Batch(stacked, failures, cut_off, dict(bench.engines), bench.why_python)
+    return stacked
 
 
-class _Bench:
+class _SharedSetup:
     """What the runs of a batch can share without affecting one another."""
 
     def __init__(
@@ -103,26 +114,27 @@ class _Bench:
         self.draws_world = False
         self.engines: Counter[str] = Counter()
         self.why_python: str | None = None
-        self.is_plain = differs_only_in_streams(configuration.factory, configuration.options)
+        self.can_share_agent = differs_only_in_streams(configuration.factory, configuration.options)
         self.played: dict[int, Run] = {}
 
     def play_ahead(self, seeds: Sequence[int]) -> None:
-        """Play at once those runs that need nothing of Python along the way."""
+        """Play the runs that can share one agent, and keep them for `run` to hand out."""
         x = self.experiment
-        if self.is_plain and not self.meter.names and len(seeds) >= FEWEST_TOGETHER:
+        if self.can_share_agent and not self.meter.names and len(seeds) >= FEWEST_TOGETHER:
             with suppress(Exception):  # Each run then meets the error itself, and reports it.
-                runner = self._fresh_runner(seeds[0])
+                runner = self._runner_for(seeds[0])
                 start = partial(self._start, runner)
                 if not self.draws_world:
                     self.played = play_seeds(runner, start, seeds, x.steps, x.episodes)
 
     def run(self, seed: int) -> tuple[dict[str, Floats], int]:
+        """Return the curves of one seed's run, and how many of its episodes were cut off."""
         experiment = self.experiment
         series: dict[str, Array] = {}
         if seed in self.played:
             history, totals = self.played.pop(seed)
         else:
-            runner = self._fresh_runner(seed)
+            runner = self._runner_for(seed)
             self._start(runner, seed)
             if self.meter.names:
                 series |= self.meter.measured_run(runner, self.draws_world)
@@ -146,8 +158,8 @@ class _Bench:
         if experiment.steps:
             runner.tally.note_totals_at(experiment.checkpoints)
 
-    def _fresh_runner(self, seed: int) -> Runner:
-        """Only an environment that we know is sure to forget everything on a seeded reset."""
+    def _runner_for(self, seed: int) -> Runner:
+        """Reuse the last environment only if a seeded reset is known to make it as new."""
         old, x = self.runner, self.experiment
         if old and not (old.env_refusal or old.compiled.is_derived or self.draws_world):
             return old

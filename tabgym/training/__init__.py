@@ -1,1 +1,3 @@
 """The training loop and its two engines."""
+
+__all__: list[str] = []

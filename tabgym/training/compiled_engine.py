@@ -5,16 +5,20 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 
 from tabgym.agents import Agent
-from tabgym.compiler import Call, Program, Stopped, is_unchecked
+from tabgym.compiler import Call, Program, Stopped, is_unchecked, run_kernel
 from tabgym.errors import NoModelError, NotCompilableError
 from tabgym.mdp import Dynamics
 from tabgym.mdp.adapters import Adapter, DerivedAdapter, adapter_for
 from tabgym.mdp.derivation import Follower
+from tabgym.parts.trajectory import Trajectory
 from tabgym.spaces import GrowingIndex
 from tabgym.training.compiled_loop import buffers_of, play, require_shapes
 from tabgym.training.growing_rows import GrowingRows
-from tabgym.training.history import Tally
 from tabgym.training.python_engine import PythonEngine
+from tabgym.training.tally import Tally
+
+# An open episode with fewer steps to learn from is as quick to close in Python.
+LONG_EPISODE = 10_000
 
 
 class NeedsPython(Exception):
@@ -81,6 +85,15 @@ class CompiledEngine:
             finally:
                 if tally.steps > began:
                     self._hand_back(tally)
+
+    def end_episode(self, agent: Agent) -> None:
+        """Close an agent's open episode, in machine code if it has much left to learn from."""
+        steps = sum(part.length for part in agent.parts() if isinstance(part, Trajectory))
+        if steps < LONG_EPISODE or agent.from_file:  # A file's indices need checks.
+            agent.end_episode()
+        else:
+            require_shapes(agent)
+            run_kernel(type(agent).end_episode, agent, work=steps)
 
     def _take_over(self, tally: Tally) -> Dynamics:
         steps = tally.episode_steps if tally.in_episode else None

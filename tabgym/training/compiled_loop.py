@@ -7,11 +7,15 @@ import gymnasium as gym
 import numpy as np
 
 from tabgym.agents import Agent
-from tabgym.compiler import Buffer, any_is_full, declared, is_all_unchecked, unchecked
+from tabgym.compiler import Buffer, any_is_full, is_all_unchecked, unchecked
 from tabgym.errors import NotCompilableError
 from tabgym.mdp import Dynamics
+from tabgym.parts.growth import per_state_tables
 from tabgym.spaces import GrowingIndex, RecentIndex, describe
-from tabgym.training.history import Tally
+from tabgym.training.tally import Tally
+
+# `play` does the work of these methods itself, so it would pass over an override of one.
+_INTERFACE = {name: vars(Agent)[name] for name in ("act", "update", "state_of")}
 
 
 @unchecked
@@ -26,7 +30,7 @@ def play(
     last_episode: int,
 ) -> int:
     """Play until the tally reaches either count or a buffer is full. Return its steps."""
-    remembered = -1
+    remembered = -1  # The state whose mask the agent has just been given.
     while tally.steps < last_step and tally.length < last_episode and not any_is_full(buffers):
         if not tally.in_episode:
             if tally.is_full():
@@ -63,8 +67,9 @@ def play(
 
 @unchecked
 def _remember_mask(agent: Agent, world: Dynamics, state: int) -> None:
+    legal = agent.masking.legal  # Compiled code would look it up again after each write.
     for action in range(agent.n_actions):
-        agent.masking.legal[state, action] = world.allows(action)
+        legal[state, action] = world.allows(action)
 
 
 def require_compilable_agent(agent: Any, env: gym.Env[Any, Any], may_grow: bool = False) -> None:
@@ -90,9 +95,6 @@ def require_compilable_agent(agent: Any, env: gym.Env[Any, Any], may_grow: bool 
         raise NotCompilableError("the agent and the environment order a Dict's keys differently")
 
 
-_INTERFACE = {name: vars(Agent)[name] for name in ("act", "update", "state_of")}
-
-
 def buffers_of(agent: Agent) -> tuple[Buffer, ...]:
     """An agent's buffers, each grown if it has no room for another step."""
     buffers = tuple(part for part in agent.parts() if isinstance(part, Buffer))
@@ -109,8 +111,8 @@ def require_shapes(agent: Agent) -> None:
         rows = max(agent.n_states, rows + 1)
     if (agent.n_states, agent.n_actions) != (rows, columns):
         raise ValueError("the agent's n_states and n_actions no longer match its spaces")
-    for name in ("legal", *declared(type(agent), "per_state")):
-        if np.shape(table := getattr(agent, name))[:2] not in ((rows,), (rows, columns)):
+    for name, table in {"legal": agent.legal, **per_state_tables(agent)}.items():
+        if np.shape(table)[:2] not in ((rows,), (rows, columns)):
             raise ValueError(
                 f"agent.{name} has shape {np.shape(table)}, but there are {rows} states and "
                 f"{columns} actions"

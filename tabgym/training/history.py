@@ -1,27 +1,33 @@
 """What a run of episodes produced."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from tabgym.compiler import Buffer, unchecked
-from tabgym.support import checks
-from tabgym.support.arrays import Array, Bools, Floats, Ints
+from tabgym.support import checks, display
+from tabgym.support.arrays import Bools, Floats, Ints
 from tabgym.support.statistics import Moments
 from tabgym.support.tables import frame_of
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
-NO_LIMIT = 2**62
 MAX_EPISODES = 250_000_000
 
 
 class Episode(NamedTuple):
-    """What a callback is told about the episode that just finished. `number` counts from 1."""
+    """What a callback is told about the episode that just finished.
+
+    Attributes:
+        number: Which episode it was, counting from 1.
+        total_reward: The undiscounted sum of its rewards.
+        length: The number of its steps.
+        terminated: Whether it reached an ending, as opposed to running out of time.
+    """
 
     number: int
     total_reward: float
@@ -82,14 +88,40 @@ class History:
         return np.diff(self.totals, prepend=0) / np.diff(self.checkpoints, prepend=0)
 
     def to_frame(self, per: str | None = None) -> "pd.DataFrame":
-        """A row for each "episode" or "checkpoint"; by default episodes, if any finished."""
-        per = per or ("episode" if len(self.returns) else "checkpoint")
-        if checks.choice("kind of row", per, ("episode", "checkpoint")) == "checkpoint":
+        """Return the run as a pandas table.
+
+        Args:
+            per: "episode" gives the columns episode, return, length and terminated, and
+                "checkpoint" gives step, reward and mean_reward. The default is "episode" if any
+                episode finished.
+        """
+        if self._unit(per) == "checkpoint":
             return frame_of(
                 step=self.checkpoints, reward=self.totals, mean_reward=self.mean_rewards
             )
         columns = {"return": self.returns, "length": self.lengths, "terminated": self.terminated}
         return frame_of(episode=np.arange(1, len(self.returns) + 1), **columns)
+
+    def plot(
+        self,
+        per: str | None = None,
+        ax: "Axes | None" = None,
+        smooth: int | None = None,
+        label: str | None = None,
+    ) -> "Axes":
+        """Draw the learning curve, and return its Matplotlib axes.
+
+        Args:
+            per: "episode" draws the mean of the latest returns, with a pale band out to the single
+                returns. "checkpoint" draws the reward a step. The default is as in `to_frame`.
+            ax: The axes to draw on. By default they are those of a new figure.
+            smooth: How many of the latest points to average. The default is a twentieth of the
+                episodes, or one checkpoint.
+            label: What the legend calls this run, where several share the axes.
+        """
+        from tabgym.plots.history import draw_history
+
+        return draw_history(self, self._unit(per), ax, smooth, label)
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -103,7 +135,36 @@ class History:
         return float(low[0]), float(high[0])
 
     def __repr__(self) -> str:
-        return f"<History: {len(self.returns):,} episodes, {self.steps:,} steps, {self.engine}>"
+        episodes = display.count(len(self.returns), "episode")
+        return f"<History: {episodes}, {display.count(self.steps, 'step')}, {self.engine}>"
+
+    def _repr_html_(self) -> str:
+        episodes = display.count(len(self.returns), "episode")
+        figures = {
+            "Mean return": self.returns.mean() if len(self.returns) else None,
+            "Reward a step": self.mean_reward if self.steps else None,
+            "Episodes cut off": self.cut_off or None,
+            "Engine": self.engine + f" ({self.why_python})" * bool(self.why_python),
+        }
+        title = f"History of {episodes} and {display.count(self.steps, 'step')}"
+        fifths = display.table(self._fifths()) if len(self.returns) else ""
+        return display.card(title, display.facts(figures), fifths)
+
+    def _fifths(self) -> "pd.DataFrame":
+        """The means over each fifth of the episodes, which show whether the agent improved."""
+        edges = np.unique(np.arange(6) * len(self.returns) // 5)
+        parts = [slice(first, last) for first, last in pairwise(edges)]
+        columns = {
+            "episodes": [f"{part.start + 1:,} to {part.stop:,}" for part in parts],
+            "mean return": [self.returns[part].mean() for part in parts],
+            "mean length": [self.lengths[part].mean() for part in parts],
+            "terminated": [f"{self.terminated[part].mean():.1%}" for part in parts],
+        }
+        return frame_of(**columns)
+
+    def _unit(self, per: str | None) -> str:
+        per = per or ("episode" if len(self.returns) else "checkpoint")
+        return checks.choice("kind of row", per, ("episode", "checkpoint"))
 
 
 def require_few_episodes(count: int) -> None:
@@ -113,80 +174,3 @@ def require_few_episodes(count: int) -> None:
             f"the run is past the limit of {MAX_EPISODES:,} episodes, all of which its history "
             "keeps: use several shorter runs"
         )
-
-
-@unchecked
-class Tally(Buffer):
-    """Counts steps and rewards for either engine. `length` is the number of finished episodes."""
-
-    columns = ("returns", "lengths", "terminated")
-
-    def __init__(self, episode_limit: int) -> None:
-        # Growing interrupts compiled code, which is slow to resume.
-        super().__init__(capacity=4096)
-        self.returns = np.zeros(self.capacity)
-        self.lengths = np.zeros(self.capacity, np.int64)
-        self.terminated = np.zeros(self.capacity, bool)
-        self.episode_limit = episode_limit
-        self.steps, self.episode_steps, self.episode_return = 0, 0, 0.0
-        self.in_episode = False
-        self.total_reward = 0.0
-        self.note_totals_at([])
-        self.charge_by(np.zeros((0, 0, 0)), 0)
-
-    def charge_by(self, losses: Floats, horizon: int) -> None:
-        """Have `charge` add up these losses, which go by (steps left, state, action)."""
-        self.losses, self.loss_horizon = losses, horizon
-        self.lost, self.lossless_steps = 0.0, 0
-
-    def charge(self, state: int, action: int) -> None:
-        """Add the loss of the step just counted. The last table holds for longer times too."""
-        left = max(0, min(self.loss_horizon - self.episode_steps, len(self.losses) - 1))
-        loss = float(self.losses[left, state, action])
-        self.lost += loss
-        if loss == 0:
-            self.lossless_steps += 1
-
-    def note_totals_at(self, steps: Sequence[int]) -> None:
-        """Have `totals` record the reward earned by each of these ascending step counts."""
-        self.marks, self.totals = np.array([*steps, NO_LIMIT]), np.zeros(len(steps))
-        self.marked, self.next_mark = 0, int(self.marks[0])
-
-    def count_step(self, reward: float) -> bool:
-        """Return whether the episode has used up its time."""
-        self.steps += 1
-        self.episode_steps += 1
-        self.episode_return += reward
-        self.total_reward += reward
-        if self.steps == self.next_mark:
-            self.totals[self.marked] = self.total_reward
-            self.marked += 1
-            self.next_mark = int(self.marks[self.marked])
-        return self.episode_steps >= self.episode_limit
-
-    def count_episode(self, terminated: bool) -> None:
-        self.returns[self.length] = self.episode_return
-        self.lengths[self.length] = self.episode_steps
-        self.terminated[self.length] = terminated
-        self.length += 1
-        self.episode_steps, self.episode_return, self.in_episode = 0, 0.0, False
-
-    def grow(self) -> None:
-        """A budget of steps does not tell in advance how many episodes it will hold."""
-        require_few_episodes(self.length)
-        super().grow()
-
-    def reward_curve(self) -> tuple[Ints, Floats]:
-        """The marks that were passed and the last step, with the reward earned by each."""
-        passed = self.marks[: self.marked] < self.steps
-        marks = np.append(self.marks[: self.marked][passed], self.steps)
-        totals = np.append(self.totals[: self.marked][passed], self.total_reward)
-        return marks[marks > 0], totals[marks > 0]
-
-    def finished(self) -> list[Array]:
-        """The columns without their spare rows."""
-        return [getattr(self, name)[: self.length].copy() for name in self.columns]
-
-    def last_episode(self) -> Episode:
-        last = self.length - 1
-        return Episode(self.length, *(getattr(self, name)[last].item() for name in self.columns))

@@ -13,13 +13,14 @@ class Interrupts:
         self.held = self.pending = False
 
     def release(self) -> None:
+        """Stop holding, and raise KeyboardInterrupt if one was held back."""
         self.held = False
         if self.pending:
             self.pending = False
             raise KeyboardInterrupt
 
     def _handle(self, *_: object) -> None:
-        # Noted even when raised, as the compiler's callbacks can swallow an exception.
+        # It is noted even when raised, as the compiler's callbacks can swallow an exception.
         is_second, self.pending = self.pending, True
         if is_second or not self.held:
             raise KeyboardInterrupt

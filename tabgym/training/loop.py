@@ -16,8 +16,9 @@ from tabgym.mdp.adapters import env_set_aside
 from tabgym.support import checks
 from tabgym.support.progress import progress_bar
 from tabgym.support.rng import Purpose, stream
+from tabgym.training.agent_checks import require_agent
 from tabgym.training.history import Episode, History, Progress, require_few_episodes
-from tabgym.training.runner import Runner, horizon_of, require_agent
+from tabgym.training.runner import Runner, horizon_of
 
 TRAINING_CAP, EVALUATION_CAP = 100_000, 10_000
 CHECKPOINTS = 100
@@ -51,12 +52,15 @@ def train(
         reset_options: Passed to every `env.reset`.
         max_episode_steps: Cut episodes off here. Without `steps` or a time limit, the default is
             100,000 or ten times the number of states, and reaching it gives a CutOffWarning.
-        callback: Called after each episode; stops training by returning True. As it could change
-            anything, "auto" then stays in Python.
-        every: Call `callback` every so many steps instead, with a `Progress` for its `Episode`.
+        callback: Called with an `Episode` after each one; stops training by returning True. As it
+            could change anything, "auto" then stays in Python.
+        every: Call `callback` every so many steps instead, with a `Progress`.
         progress: Force the progress bar on or off.
+
+    Returns:
+        The finished episodes, and the reward earned along the way.
     """
-    episodes, steps = checked_budget(episodes, steps)
+    episodes, steps = _checked_budget(episodes, steps)
     if every is not None:
         every = checks.integer("every", every, 1)
         if callback is None:
@@ -70,8 +74,7 @@ def train(
         runner.start(agent, seed, cap=episode_cap(runner, max_episode_steps, steps))
         tally = runner.tally
         if steps:
-            count = min(CHECKPOINTS, steps)
-            tally.note_totals_at([steps * k // count for k in range(1, count + 1)])
+            tally.note_totals_at(checkpoints_of(CHECKPOINTS, steps))
         with progress_bar("Training", episodes or steps or 0, progress) as show:
 
             def report() -> None:
@@ -104,13 +107,26 @@ def evaluate(
 ) -> History:
     """Roll out the greedy policy, leaving the agent and the environment's random stream as found.
 
-    The arguments are those of `train`, but the default cut-off is at least 10,000 steps.
+    Args:
+        agent: An agent, a solution or advice.
+        env: A Gymnasium environment, its id, or an MDP.
+        episodes: The number of episodes.
+        seed: Seeds the first `env.reset`, and the choice among equally good actions.
+        engine: "auto", "python" or "compiled". It never changes the result.
+        use_mask: Whether to pass `info["action_mask"]` on to the agent.
+        reset_options: Passed to every `env.reset`.
+        max_episode_steps: Cut episodes off here. Without a time limit, the default is 10,000 or
+            ten times the number of states, and reaching it gives a CutOffWarning.
+        progress: Force the progress bar on or off.
+
+    Returns:
+        The return and length of each episode.
     """
     episodes = checks.integer("episodes", episodes, 1)
     require_few_episodes(episodes)
     with opened(env) as env:
         runner = Runner(env, engine, use_mask, reset_options)
-        require_agent(agent, env)
+        require_agent(agent, env, learning=False)
         if max_episode_steps is None:
             max_episode_steps = horizon_of(agent)
         cap = episode_cap(runner, max_episode_steps, None, EVALUATION_CAP)
@@ -120,13 +136,19 @@ def evaluate(
         return _reported(runner, max_episode_steps)
 
 
-def checked_budget(episodes: int | None, steps: int | None) -> tuple[int | None, int | None]:
+def _checked_budget(episodes: int | None, steps: int | None) -> tuple[int | None, int | None]:
     if episodes is None and steps is None:
         raise ValueError("say how long to train, with episodes= or steps=")
     return (
         None if episodes is None else checks.integer("episodes", episodes),
         None if steps is None else checks.integer("steps", steps),
     )
+
+
+def checkpoints_of(count: int, budget: int) -> tuple[int, ...]:
+    """At most `count` evenly spaced points, of which the last is `budget`."""
+    count = min(checks.integer("checkpoints", count, 1, 1_000_000), budget)
+    return tuple(budget * k // count for k in range(1, count + 1))
 
 
 def episode_cap(
@@ -166,11 +188,13 @@ def _asks_to_stop(answer: object) -> bool:
 
 
 def _reported(runner: Runner, given_cap: int | None) -> History:
+    """Finish the run, and warn if a limit that the user did not choose cut episodes off."""
     history, cap = runner.finish(), runner.cap
     if history.cut_off and given_cap is None:
         warnings.warn(
             f"{history.cut_off:,} of {len(history.returns):,} episodes had not ended after {cap:,} "
-            "steps and were cut off; max_episode_steps= sets this limit",
+            "steps and were cut off; max_episode_steps= sets this limit "
+            "(on the command line, -o max_episode_steps=N)",
             CutOffWarning,
             stacklevel=3,
         )

@@ -18,9 +18,11 @@ from tabgym.mdp.env import varies_with_seed
 from tabgym.support.arrays import Floats
 from tabgym.support.rng import spawn_key
 from tabgym.support.seeding import SEED_LIMIT, pcg64_states
-from tabgym.training.history import NO_LIMIT, History
+from tabgym.support.user_code import is_ours
+from tabgym.training.history import History
 from tabgym.training.interrupts import catching_interrupts
 from tabgym.training.runner import Runner
+from tabgym.training.tally import NO_LIMIT
 
 
 class Run(NamedTuple):
@@ -36,14 +38,11 @@ def differs_only_in_streams(factory: AgentFactory, options: Mapping[str, Any]) -
 
 
 def _is_inert(option: Any) -> bool:
+    """Whether this keyword's value surely draws nothing from the seed."""
     if isinstance(option, str):
         return option != "random"
     is_data = isinstance(option, (int, float, list, tuple, np.ndarray, np.generic))
-    return option is None or is_data or _is_ours(option)
-
-
-def _is_ours(value: object) -> bool:
-    return type(value).__module__.startswith("tabgym.")
+    return option is None or is_data or is_ours(type(option))
 
 
 def play_seeds(
@@ -59,8 +58,8 @@ def play_seeds(
         runner: The runner to play on.
         start: Starts it on a seed with a new agent, for which `differs_only_in_streams` holds.
         seeds: The seeds.
-        steps: The length of a run; or None, for a number of `episodes`.
-        episodes: See `steps`.
+        steps: The length of a run in steps, or None.
+        episodes: Its length in episodes, or None.
     """
     runs: dict[int, Run] = {}
     if runner.env_refusal or runner.compiled.is_derived or varies_with_seed(runner.env):
@@ -70,7 +69,8 @@ def play_seeds(
     with catching_interrupts() as interrupts, np.errstate(all="ignore"):
         while waiting:
             start(waiting[0])
-            if not runner.wants_compiled() or not all(map(_is_ours, runner.agent.parts())):
+            kinds = map(type, runner.agent.parts())
+            if not runner.wants_compiled() or not all(map(is_ours, kinds)):
                 break
             buffers = [x for x in (runner.tally, *runner.agent.parts()) if isinstance(x, Buffer)]
             for buffer, capacity in zip(buffers, capacities, strict=False):

@@ -10,7 +10,7 @@ from tabgym.agents import Agent
 from tabgym.parts.follower import Follower
 from tabgym.support import checks
 from tabgym.support.user_code import accepts
-from tabgym.training.history import Tally
+from tabgym.training.tally import Tally
 
 
 class PythonEngine:
@@ -34,12 +34,11 @@ class PythonEngine:
         self.updater: Callable[..., None] | None = None
 
     def begin_episode(self, tally: Tally, seed: int | None = None) -> None:
+        """Reset the environment, and keep its observation and mask."""
         if tally.is_full():
             tally.grow()
         given: dict[str, Any] = {"seed": seed, "options": self.reset_options}
-        result: Any = self.env.reset(
-            **{k: value for k, value in given.items() if value is not None}
-        )
+        result: Any = self.env.reset(**{k: v for k, v in given.items() if v is not None})
         if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
             raise TypeError("env.reset must return (obs, info), as it does in Gymnasium")
         self.obs = _snapshot(result[0])
@@ -55,9 +54,10 @@ class PythonEngine:
         last_episode: int,
     ) -> None:
         """Play until the tally reaches either count."""
-        act, update = agent.act, self.updater or agent.update
+        act = agent.act
+        update: Any = (self.updater or agent.update) if learning else None
         how: dict[str, Any] = {} if learning or not accepts(act, "greedy") else {"greedy": True}
-        masks_act, masks_update = accepts(act, "mask"), accepts(update, "next_mask")
+        masks_act, masks_update = accepts(act, "mask"), learning and accepts(update, "next_mask")
         is_timed = isinstance(agent, Agent) and agent.policy_horizon and accepts(act, "time")
         tells_time = isinstance(agent, Follower) or (is_timed and not learning)
         while tally.steps < last_step and tally.length < last_episode:

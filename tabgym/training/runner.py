@@ -8,28 +8,24 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from tabgym.agents import Agent, Control, Prediction
-from tabgym.agents.base import OVERFLOW, as_learner
-from tabgym.agents.linear.approximate import Approximate
+from tabgym.agents import Agent
+from tabgym.agents.base import as_learner
 from tabgym.compiler import TimeInPython, is_unchecked
-from tabgym.errors import DivergenceError, NotCompilableError
+from tabgym.errors import NotCompilableError
 from tabgym.mdp import MDPEnv
 from tabgym.mdp.adapters import episode_limit, layers, time_limit
 from tabgym.mdp.env import keeping_problem
 from tabgym.parts.decisions import Decisions
 from tabgym.parts.follower import Follower
-from tabgym.spaces import same_space
 from tabgym.support import checks
 from tabgym.support.rng import checked_seed
-from tabgym.support.user_code import keywords_of
-from tabgym.training.compiled_engine import (
-    CompiledEngine,
-    NeedsPython,
-)
+from tabgym.training.agent_checks import require_agent, require_finite
+from tabgym.training.compiled_engine import CompiledEngine, NeedsPython
 from tabgym.training.compiled_loop import require_compilable_agent
-from tabgym.training.history import NO_LIMIT, History, Tally
+from tabgym.training.history import History
 from tabgym.training.interrupts import Interrupts, catching_interrupts
 from tabgym.training.python_engine import PythonEngine
+from tabgym.training.tally import NO_LIMIT, Tally
 
 ENGINES = ("auto", "python", "compiled")
 BURST_SECONDS = 0.02
@@ -41,6 +37,13 @@ class Runner:
 
     Both engines give the same bits, so "auto" is free to begin in Python and to switch once the
     job has proved long enough to be worth compiling.
+
+    Attributes:
+        env_refusal: Why the compiled engine cannot stand in for this environment, or None.
+        why_python: Why it cannot play the current run, or None.
+        tally: The steps, episodes and rewards of the current run.
+        learner: The agent, behind the interface that every agent of ours has.
+        cap: The number of steps after which an episode is cut off.
     """
 
     def __init__(
@@ -68,7 +71,7 @@ class Runner:
                 raise TypeError("a solution or advice cannot learn: evaluate or grade it instead")
             cap = min(cap or NO_LIMIT, agent.horizon or NO_LIMIT)
             agent = Follower(agent, self.env, seed)
-        require_agent(agent, self.env)
+        require_agent(agent, self.env, learning)
         self.agent, self.learner, self.learning = agent, as_learner(agent, self.env), learning
         self.why_python = self.env_refusal or _refusal(
             require_compilable_agent, agent, self.env, self.compiled.is_derived
@@ -79,8 +82,7 @@ class Runner:
         # The steps that compiled code has left to Python, and why it first did.
         self._in_python = range(0)
         self._handover: str | None = None
-        kind_of_job = type(agent), type(self.env.unwrapped)
-        self.time_in_python = TimeInPython(*kind_of_job)
+        self.time_in_python = TimeInPython(type(agent), type(self.env.unwrapped))
         horizon = None if learning else self.learner.policy_horizon
         self.cap = min(cap or NO_LIMIT, horizon or NO_LIMIT)
         # An unknown wrapper may take several inner steps at a time, or hide the time limit.
@@ -120,30 +122,27 @@ class Runner:
 
     def expect(self, steps: int) -> None:
         """Compile at once if at least this many steps are to come."""
-        if self.engine == "auto" and self.time_in_python.should_compile(
-            steps * PYTHON_STEP_SECONDS
-        ):
+        seconds = steps * PYTHON_STEP_SECONDS
+        if self.engine == "auto" and self.time_in_python.should_compile(seconds):
             self.time_in_python.compile_from_now_on()
 
     def finish(self) -> History:
         """Abandon any unfinished episode, and return the finished ones."""
         if self.learning:
             self.abandon_episode()
-            _require_finite(self.agent)
+            require_finite(self.agent)
         tally = self.tally
         returns, lengths, terminated = tally.finished()
-        cut_off = 0
-        if (
-            self.cap < (self._time_limit or NO_LIMIT)
-            or self.env_refusal
-            or self.compiled.is_derived
-        ):
-            cut_off = int(np.count_nonzero(~terminated & (lengths == self.cap)))
+        # An episode that reaches a known time limit was ended by the environment, not by the cap.
+        is_limit_known = not (self.env_refusal or self.compiled.is_derived)
+        may_cut = self.cap < (self._time_limit or NO_LIMIT) or not is_limit_known
+        cut_off = int(np.count_nonzero(~terminated & (lengths == self.cap))) if may_cut else 0
         engine = "compiled" if self.ran_compiled else "python"
         why_python = self.why_python or self._handover
         return History(returns, lengths, terminated, cut_off, tally.steps, engine, why_python)
 
     def wants_compiled(self) -> bool:
+        """Whether the next step is for the compiled engine."""
         if self.why_python or self.tally.steps in self._in_python:
             return False
         if self.engine == "auto":
@@ -178,6 +177,7 @@ class Runner:
     def play_bursts(
         self, play: Callable[[int, int], int], last_step: int, last_episode: int, until: float
     ) -> None:
+        """Call `play` until it stops short or the clock reaches `until`."""
         steps = self.tally.steps
         while steps < last_step and time.perf_counter() < until:
             goal = min(last_step, steps + self._burst_steps["compiled"])
@@ -207,12 +207,17 @@ class Runner:
             self._burst_steps[engine] = max(1, min(fitting, 8 * self._burst_steps[engine]))
 
     def abandon_episode(self) -> None:
+        """Tell the agent that an unfinished episode is over, without counting it."""
         if self.tally.episode_steps:
             self.tally.episode_steps = 0
             with np.errstate(all="ignore"):
-                self.learner.end_episode()
+                if self.ran_compiled and not self.why_python:
+                    self.compiled.end_episode(self.agent)
+                else:
+                    self.learner.end_episode()
 
     def _options_for(self, agent: Any) -> dict[str, Any] | None:
+        """The options of `reset`, which ask for exploring starts if the agent relies on them."""
         if not self.learner.exploring_starts or self._reset_options is not None:
             return self._reset_options
         core = self.env.unwrapped
@@ -242,48 +247,10 @@ def refuse_autoreset(env: gym.Env[Any, Any]) -> None:
         )
 
 
-def require_agent(agent: Any, env: gym.Env[Any, Any]) -> None:
-    """Refuse what is not an agent, or is one for other spaces."""
-    if isinstance(agent, Decisions):
-        return
-    if isinstance(agent, type) or not (hasattr(agent, "act") and hasattr(agent, "update")):
-        raise TypeError(
-            f"expected an agent, such as QLearning(env.observation_space, env.action_space) or any "
-            f"object with act and update, not {agent!r}"
-        )
-    if not isinstance(agent, Agent):
-        if (keywords_of(agent.update, leading=3) or [""])[0] in ("terminated", "truncated", "done"):
-            raise TypeError(
-                f"{type(agent).__name__}.update must take its arguments in the order "
-                "(obs, action, reward, next_obs, terminated, truncated)"
-            )
-        return
-    if (dtype := np.asarray(_learned_values(agent)).dtype).kind != "f":
-        raise TypeError(f"the agent's table holds {dtype}, which would round updates: use floats")
-    for name in ("observation_space", "action_space"):
-        mine, theirs = getattr(agent, name), getattr(env, name)
-        if not same_space(mine, theirs):
-            raise ValueError(f"the agent's {name} is {mine}, but the environment's is {theirs}")
-
-
 def _refusal(require: Callable[..., None], *arguments: Any) -> str | None:
+    """The reason that `require` gives for not compiling, or None."""
     try:
         require(*arguments)
     except NotCompilableError as error:
         return str(error)
     return None
-
-
-def _require_finite(agent: Any) -> None:
-    """Each step checks only the value that it updated."""
-    if isinstance(agent, Agent) and not np.isfinite(_learned_values(agent)).all():
-        raise DivergenceError(OVERFLOW)
-
-
-def _learned_values(agent: Agent) -> Any:
-    """The table that a user may have assigned, or that a rule may have overflowed."""
-    if isinstance(agent, Approximate):
-        return agent.w
-    if isinstance(agent, Control):
-        return agent.q
-    return agent.v if isinstance(agent, Prediction) else 0.0

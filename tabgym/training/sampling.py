@@ -46,8 +46,8 @@ def estimate_mdp(
     Args:
         log: A log as `teach` takes it; or an environment, an id or an MDP to explore. The
             environment's attributes and the global random states are left as found.
-        observation_space: Numbers a log's states as this space does; likewise `action_space`.
-            Without them, the model has the log's labels.
+        observation_space: A space that numbers a log's states. Without it, they keep their labels.
+        action_space: The same for its actions.
         columns: A log's headings that are not the usual ones, as in `{"state": "condition"}`.
         steps: How many steps to explore for; by default 100,000.
         seed: Seeds the exploration, the environment, `np.random` and `random`.
@@ -101,6 +101,7 @@ class _Sampler:
         self.state = self.episode_steps = 0
 
     def step(self) -> None:
+        """Take the most novel action, record the step, and update the novelty."""
         if not self.transitions:
             self.state = self._arrive(*self.env.reset(seed=self.seed))
         state, novelty = self.state, self.novelty[self.state]
@@ -126,6 +127,7 @@ class _Sampler:
             novelty[action] += max(1 / tries, self.LEAST_ALPHA) * (target - novelty[action])
 
     def model(self) -> MDP:
+        """Return the likeliest model of the steps so far."""
         listed = self.observations and ListedIndex(self.states.space, self.observations)
         states = listed or self.states
         numbers = gym.spaces.Discrete(states.size), gym.spaces.Discrete(self.actions.size)

@@ -1,5 +1,6 @@
 """An agent that is learning, or replaying what it has learned, under the window's control."""
 
+import copy
 import threading
 from contextlib import ExitStack, suppress
 from functools import cached_property, partial
@@ -10,22 +11,27 @@ import numpy as np
 
 from tabgym.agents import Agent
 from tabgym.agents.demonstration import demonstrate
-from tabgym.agents.protocol import Dial
-from tabgym.envs.naming import action_names
+from tabgym.agents.protocol import Dial, Learned
+from tabgym.agents.settings import shown_settings
+from tabgym.agents.showing import DecidedValues, layout_for, ties
+from tabgym.envs.layout import Layout, action_names, is_by_observation
+from tabgym.envs.layout.numbers import number
 from tabgym.errors import NotCompilableError
 from tabgym.parts.decisions import Decisions
 from tabgym.parts.notes import Update
-from tabgym.spaces import GrowingIndex, index_of
-from tabgym.training.history import NO_LIMIT, History
+from tabgym.spaces import index_of
+from tabgym.support.tables import with_settings
+from tabgym.training.history import History
 from tabgym.training.loop import EVALUATION_CAP, TRAINING_CAP, episode_cap, set_aside
-from tabgym.training.runner import Runner
+from tabgym.training.runner import Runner, horizon_of
+from tabgym.training.tally import NO_LIMIT, Tally
 from tabgym.viewer.gap_meter import GapMeter
-from tabgym.viewer.lane import Curve, Lane, Tables, ties
-from tabgym.viewer.updates import formula, number
+from tabgym.viewer.lane import Curve, Lane, Tables
+from tabgym.viewer.returns import Returns
+from tabgym.viewer.updates import Explainer, Step
 
 # A window left at top speed would otherwise fill the memory with returns.
 MAX_EPISODES = 50_000_000
-LEVELS = (0.0, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0, 2.0, 5.0, 10.0)
 
 
 class AgentLane(Lane):
@@ -40,29 +46,75 @@ class AgentLane(Lane):
         episodes: int | None = None,
         steps: int | None = None,
         learn: bool = True,
+        graded: bool = True,
         use_mask: bool = True,
         reset_options: dict[str, Any] | None = None,
     ) -> None:
-        self.runner = Runner(env, "python", use_mask, reset_options)
         super().__init__(type(agent).__name__, env)
-        learn = learn and not isinstance(agent, Decisions)
-        self.agent, self.learn = agent, learn
-        self.has_board &= not (isinstance(agent, Agent) and agent.max_states)
+        self.agent, self.learn = agent, learn and not isinstance(agent, Decisions)
         self.last_step = NO_LIMIT if steps is None else steps
         self.last_episode = MAX_EPISODES if episodes is None else episodes
-        self._cleanup = ExitStack()
-        if not learn:
-            self._cleanup.enter_context(set_aside(agent, env, seed))
-        cap = episode_cap(self.runner, None, steps, TRAINING_CAP if learn else EVALUATION_CAP)
-        self.runner.start(agent, seed, learn, cap)
+        self.runner = Runner(env, "python", use_mask, reset_options)
+        cap = episode_cap(self.runner, None, steps, TRAINING_CAP if self.learn else EVALUATION_CAP)
+        self._start_run = partial(self.runner.start, agent, seed, self.learn, cap)
+        with ExitStack() as cleanup:
+            if not self.learn:
+                cleanup.enter_context(set_aside(agent, env, seed))
+            self._start_run()
+            self.meter = GapMeter(agent, env, use_mask, reset_options, graded)
+            cleanup.callback(self.meter.close)
+            self._cleanup = cleanup.pop_all()
         self.learner = self.runner.learner
-        self.tally, self.action_names = self.runner.tally, action_names(env)
-        self.actions = index_of(env.action_space)
-        self.meter = GapMeter(agent, env, use_mask, reset_options)
-        self._cleanup.callback(self.meter.close)
+        self.actions, self.action_names = index_of(env.action_space), action_names(env)
+        self._explainer = Explainer(self.learner, env, self.action_names, self.learn)
         self._compiler: threading.Thread | None = None
-        self._is_compiled = False
+        self._is_compiled = self._was_driven = False
         self._planned: list[Update] = []
+        self._returns = Returns(self.tally)
+        self._acted_on: list[Any] = []
+        self._at_start: dict[str, Any] = {}
+        self._turned: dict[str, float] = {}
+        self.follow()
+
+    @property
+    def tally(self) -> Tally:
+        return self.runner.tally
+
+    @property
+    def has_growing_table(self) -> bool:
+        return isinstance(self.agent, Agent) and self.agent.max_states is not None
+
+    def count_rows(self) -> int:
+        return self.agent.n_states if isinstance(self.agent, Agent) else 0
+
+    def lay_out(self) -> Layout | None:
+        return layout_for(self.agent, self.env, self.meter.model)
+
+    def follow(self) -> None:
+        self.moment += 1
+        if self.layout and (place := self.layout.place(self._acting_state())):
+            self.page = place.page
+
+    def remember_start(self) -> None:
+        try:
+            self._at_start = self._copied(vars(self.agent)) if self.learn else {}
+        except (TypeError, copy.Error):  # Someone's own agent may hold a file or a lock.
+            self.can_reset = False
+
+    def reset(self) -> None:
+        """The agent forgets all that it has learned since the window opened."""
+        self.meter.restart()
+        if self.learn:
+            vars(self.agent).clear()
+            vars(self.agent).update(self._copied(self._at_start))
+        self._start_run()
+        for name, value in self._turned.items():
+            super().turn(name, value)
+        self.explanation, self._planned, self._returns = [], [], Returns(self.tally)
+
+    def turn(self, name: str, value: float) -> None:
+        super().turn(name, value)
+        self._turned[name] = value
 
     @property
     def finished(self) -> bool:
@@ -98,6 +150,7 @@ class AgentLane(Lane):
         python = self.runner.python
         if python.mask is not None and not self.actions.flatten_mask(python.mask)[action]:
             return False
+        self._was_driven = True
         python.chooser = lambda: self.actions.decode(action)
         if isinstance(self.agent, Agent):
             python.updater = partial(demonstrate, self.agent)
@@ -108,48 +161,44 @@ class AgentLane(Lane):
         self.idle()
         return True
 
-    def nudge(self, name: str, direction: int) -> None:
-        """Fix "alpha", or the parameter of exploration, at the next level up or down."""
-        if dial := self.dials().get(name):
-            levels = [level for level in LEVELS if level <= dial.highest][::direction]
-            beyond = (level for level in levels if direction * (level - dial.value) > 1e-9)
-            dial.set(next(beyond, dial.value))
-
     def refresh(self, wait: bool) -> None:
         self.meter.refresh(self.tally.steps, wait)
+        self._returns.note()
 
     def status(self) -> str:
         parts = [f"episode {self.tally.length:,}", f"step {self.tally.steps:,}"]
-        parts += [f"{dial.symbol} {number(dial.value, 2)}" for dial in self.dials().values()]
+        if horizon := horizon_of(self.agent):
+            parts.append(f"values at time {self._time} of {horizon}")
         if self.meter.points and not np.isnan(gap := self.meter.points[-1][1]):
             name = "error" if self.learner.evaluates_policy else "gap"
-            parts.append(f"{name} {number(gap, 3).replace('inf', '∞ (never ends)')}")
+            parts.append(f"{name} {number(gap, 3).replace('∞', '∞ (never ends)')}")
+        parts += [f"{dial.symbol} {number(dial.value, 3)}" for dial in self.dials().values()]
         return "   ".join(parts)
 
     def curves(self) -> dict[tuple[str, str], Curve]:
-        tally, is_predicting = self.tally, self.learner.evaluates_policy
-        if self.world and self.world.grid.pays_only_at_the_goal and not is_predicting:
-            curves = {
-                ("Steps per episode", "episode"): Curve(tally.lengths[: tally.length], None, True)
-            }
-        else:
-            curves = {("Return, smoothed", "episode"): Curve(tally.returns[: tally.length])}
+        is_maze = self.world is not None and self.world.grid.pays_only_at_the_goal
+        curves = self._returns.chart(all_alike=is_maze and not self.learner.evaluates_policy)
         if self.learn and (points := self.meter.points):
             steps, gaps = np.transpose(points)
             curves[self.meter.title, "step"] = Curve(gaps, steps, from_zero=True)
         return curves
 
     def tables(self) -> Tables:
-        learned = self.learner.learned_values()
+        learned, model = self._learned(), self.meter.model
+        q = learned.q
+        if self._was_driven and q is not None and learned.visits is not None:
+            # Driving holds the untried actions just below the tried ones, which is no estimate.
+            q = np.where(learned.visits == 0, np.nan, q)
         return Tables(
             v=learned.v,
-            q=learned.q,
+            q=q,
             greedy=None if learned.greedy is None else ties(learned.greedy),
             visits=None if learned.visits is None else learned.visits.sum(axis=1),
-            truth=self.meter.truth,
+            truth=None if learned.v is None else self.meter.truth_by_row(len(learned.v)),
             traces=learned.traces or {},
             planned=[(u.state, u.action) for u in self._planned if u.action is not None],
-            state=self.learner.row_of(self.runner.python.obs),
+            state=self._row_of(self.runner.python.obs),
+            model=model if model and is_by_observation(model) else None,
         )
 
     def close(self) -> History:
@@ -157,14 +206,12 @@ class AgentLane(Lane):
             return self.runner.finish()
 
     def dials(self) -> dict[str, Dial]:
-        """The settings that can be changed now."""
-        state = self.learner.row_of(self.runner.python.obs)
+        state = self._acting_state()
         return self.learner.tuning_dials(state) if self.learn and state is not None else {}
 
     @cached_property
     def overlays(self) -> set[str]:
-        """Which of the overlays that not every agent has this one can show."""
-        learned = self.learner.learned_values()
+        learned = self._learned()
         needs = {
             "visits": learned.visits,
             "error": self.learner.gamma,
@@ -181,6 +228,41 @@ class AgentLane(Lane):
                 self._compiler = threading.Thread(target=self._compile, args=(job,))
                 self._compiler.start()
 
+    def _learned(self) -> Learned:
+        if isinstance(self.agent, Decisions):
+            return self._decided.at(self._time) if self.layout else Learned()
+        learned, layout = self.learner.learned_values(), self.layout
+        is_short = layout and learned.v is not None and len(learned.v) < layout.n_states
+        return Learned() if is_short else learned
+
+    @cached_property
+    def _decided(self) -> DecidedValues:
+        return DecidedValues(self.agent, self.env)
+
+    @property
+    def _time(self) -> int:
+        """The time step whose values are shown. An agent with a horizon shows its first."""
+        if not (isinstance(self.agent, Decisions) and self.agent.horizon):
+            return 0
+        tally = self.tally
+        steps = tally.episode_steps if tally.in_episode else tally.lengths[tally.length - 1] - 1
+        return min(int(steps), self.agent.horizon - 1)
+
+    def _acting_state(self) -> int | None:
+        """Where the agent acts next, or after an ending, where it last acted."""
+        has_ended = self._acted_on and not self.tally.in_episode
+        return self._row_of(self._acted_on[0] if has_ended else self.runner.python.obs)
+
+    def _row_of(self, obs: Any) -> int | None:
+        if (row := self.learner.row_of(obs)) is None and self.layout:
+            return index_of(self.env.observation_space).encode(obs)
+        return row
+
+    def _copied(self, attributes: dict[str, Any]) -> dict[str, Any]:
+        """Copy the agent's attributes, but not the agent or the environment that they refer to."""
+        shared = (self.agent, self.env, self.env.unwrapped)
+        return copy.deepcopy(attributes, {id(thing): thing for thing in shared})
+
     def _compile(self, job: Any) -> None:
         with suppress(NotCompilableError):
             job()
@@ -194,30 +276,17 @@ class AgentLane(Lane):
                 self.runner.advance(self.tally.steps + 1)
         finally:
             python.on_step = None
-        obs, action, reward, next_obs, terminated = steps[0]
-        index = self.actions.encode(action)
-        ending = ", the end" if terminated else "" if self.tally.in_episode else ", out of time"
-        self.explanation = [
-            f"S = {_brief(obs)}   A = {self.action_names[index]}   R = {number(reward)}   "
-            f"S′ = {_brief(next_obs)}{ending}"
-        ]
-        self._planned = []
-        if updates:
-            step = (self.agent.row_of(obs), index, reward, terminated)
-            state, states = updates[0].state, self.agent.states
-            shown = "…" if isinstance(states, GrowingIndex) else _brief(states.decode(state))
-            names = (
-                f"#{state}" if shown == "…" else shown,
-                self.action_names[updates[0].action or 0],
-            )
-            self.explanation += formula(self.agent, updates[0], step, names)
-            self.explanation[0] += f"   (first of {len(updates):,} updates)" * (len(updates) > 1)
-            if (real_updates := self.learner.update_formula.real_updates) is not None:
-                self._planned = updates[real_updates:]
-        elif self.learn and self.learner.update_formula.waiting:
-            self.explanation.append(self.learner.update_formula.waiting)
+        step = Step._make([*steps[0], not self.tally.in_episode])
+        self.explanation = self._explainer.lines(step, updates)
+        self._acted_on = [step.obs]
+        real_updates = self.learner.update_formula.real_updates
+        self._planned = [] if real_updates is None else updates[real_updates:]
 
 
-def _brief(obs: Any) -> str:
-    text = " ".join(str(obs).split())
-    return text if len(text) <= 24 else "…"
+def tell_apart(one: AgentLane, other: AgentLane) -> None:
+    """Add to the names of two agents of one class the settings in which they differ."""
+    if one.name == other.name and isinstance(one.agent, Agent) and isinstance(other.agent, Agent):
+        mine, theirs = shown_settings(one.agent), shown_settings(other.agent)
+        for lane, own, rival in ((one, mine, theirs), (other, theirs, mine)):
+            differing = {name: x for name, x in own.items() if x != rival.get(name)}
+            lane.name = with_settings(lane.name, differing)

@@ -1,48 +1,51 @@
-"""Show a session in a window, or record it."""
+"""Show a session in a window."""
 
-import math
+import sys
 import time
 
-import numpy as np
-
 from tabgym.drawing import pygame, style
-from tabgym.drawing.window import Window
-from tabgym.support.arrays import Array
-from tabgym.support.files import FilePath, replacing
-from tabgym.viewer.board import RAMP
+from tabgym.drawing.window import Window, within_the_screen
+from tabgym.viewer import controls
 from tabgym.viewer.screen import LEAST_SIZE, Screen
 from tabgym.viewer.session import Session
 
-FRAMES_PER_SECOND = 60
-GIF_FRAMES_PER_SECOND, GIF_FRAMES, MAX_GIF_FRAMES = 10, 120, 400
+SIZE, FRAMES_PER_SECOND = (1280, 720), 60
+# Drawing and learning aim for this share of a frame, which leaves a margin for slow frames.
+BUSY_SHARE = 0.5
+# In seconds: how long the threads that compile and grade may keep a frame waiting at a time.
+LONGEST_WAIT = 0.0002
 
 
 class App:
     """A window. `frame` is one turn of its loop."""
 
-    def __init__(self, session: Session, title: str, size: tuple[int, int] = (1280, 720)) -> None:
+    def __init__(self, session: Session, title: str, size: tuple[int, int] | None = None) -> None:
         self.session, self.screen = session, Screen(session, title)
-        self.window = Window(f"tabgym: {title}", size, LEAST_SIZE)
+        self.window = Window(f"tabgym: {title}", size or within_the_screen(SIZE), LEAST_SIZE)
         self._drawing_seconds = 0.0
+        for lane in session.lanes:
+            lane.remember_start()
 
     def frame(self, seconds: float) -> None:
+        """Take the input, let `seconds` pass, and draw."""
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(LONGEST_WAIT)
+        try:
+            self._frame(seconds)
+        finally:
+            sys.setswitchinterval(usual)
+
+    def _frame(self, seconds: float) -> None:
         for event in self.window.events():
-            if event.type == pygame.KEYDOWN:
-                self.session.press(event.key)
-            elif event.type == pygame.MOUSEBUTTONDOWN and event.button <= pygame.BUTTON_RIGHT:
-                shifted = pygame.key.get_mods() & pygame.KMOD_SHIFT
-                tools = ("goal" if shifted else "wall", "goal", "hazard")
-                self.screen.click(event.pos, tools[event.button - 1])
+            self._handle(event)
         self.session.closed |= self.window.closed
         if not self.session.closed:
-            # Learning gets what drawing leaves of a frame, less a margin for slow ones.
-            spare = 0.7 / FRAMES_PER_SECOND - self._drawing_seconds
+            spare = BUSY_SHARE / FRAMES_PER_SECOND - self._drawing_seconds
             self.session.pass_time(seconds, max(spare, 0.002, self._drawing_seconds / 4))
             began = time.perf_counter()
             for lane in self.session.lanes:
                 lane.refresh(wait=False)
-            self.screen.draw(self.window.surface())
-            self.window.flip()
+            self._draw()
             self._drawing_seconds = time.perf_counter() - began
 
     def run(self, close_when_finished: bool) -> None:
@@ -53,51 +56,46 @@ class App:
         finally:
             self.window.close()
 
+    def _draw(self) -> None:
+        surface, zoom = self.window.surface(), self._zoom()
+        if zoom == 1:
+            self.screen.draw(surface)
+        else:
+            page = style.page(self._on_page(self.window.size))
+            self.screen.draw(page)
+            surface.blit(pygame.transform.smoothscale(page, self.window.size))
+        self.window.flip()
 
-def record_gif(
-    session: Session,
-    title: str,
-    path: FilePath,
-    size: tuple[int, int],
-    speed: float | None,
-    to_the_end: bool,
-) -> None:
-    """Record without a display. With no `speed`, it starts slowly and keeps accelerating."""
-    from PIL import Image
-
-    screen, surface = Screen(session, title, show_keys=False), style.page(size)
-    images: list[Image.Image] = []
-    # With one palette throughout, a frame stores only the pixels that changed.
-    palette = Image.new("P", (1, 1))
-    palette.putpalette(_gif_colours().tobytes())
-
-    def capture() -> None:
-        for lane in session.lanes:
-            lane.refresh(wait=True)
-        screen.draw(surface)
-        image = Image.frombytes("RGB", size, pygame.image.tobytes(surface, "RGB"))
-        images.append(image.quantize(palette=palette, dither=Image.Dither.NONE))
-
-    capture()
-    rate = GIF_FRAMES_PER_SECOND if speed is None else min(speed, GIF_FRAMES_PER_SECOND)
-    while not session.finished and (to_the_end or len(images) < GIF_FRAMES):
-        steps = 1.07 ** len(images) if speed is None else min(speed / rate, 1e6)
-        if len(images) < MAX_GIF_FRAMES:
-            session.advance(int(steps), show_starts=steps < 2)
-        while len(images) == MAX_GIF_FRAMES and not session.finished:
-            session.advance(100_000)
-        capture()
-    durations = [min(math.ceil(1000 / rate), 10_000)] * (len(images) - 1) + [2500]
-    with replacing(path) as file:
-        images[0].save(
-            file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0
+    def _zoom(self) -> float:
+        """Some window managers ignore the least size. The picture is then shrunk to fit."""
+        needed = (
+            least / max(size, 1) for least, size in zip(LEAST_SIZE, self.window.size, strict=True)
         )
+        return max(1, *needed)
+
+    def _on_page(self, point: tuple[int, int]) -> tuple[int, int]:
+        zoom = self._zoom()
+        return round(point[0] * zoom), round(point[1] * zoom)
+
+    def _handle(self, event: pygame.Event) -> None:
+        screen = self.screen
+        if event.type == pygame.KEYDOWN:
+            controls.press(self.session, pygame.key.name(event.key), event.dict.get("unicode", ""))
+        elif event.type == pygame.MOUSEBUTTONDOWN and event.button <= pygame.BUTTON_RIGHT:
+            screen.click(self._on_page(event.pos), _tool(event.button))
+        elif event.type == pygame.MOUSEBUTTONUP:
+            screen.toolbar.release()
+        elif event.type == pygame.MOUSEMOTION:
+            screen.mouse = self._on_page(event.pos)
+            screen.toolbar.drag(screen.mouse)
+        elif event.type == pygame.WINDOWLEAVE:
+            screen.mouse = None
 
 
-def _gif_colours() -> Array:
-    """The window's own colours, their blends with ink, and a coarse cube for other pictures."""
-    named = [value for name, value in vars(style).items() if name.isupper()]
-    ramp = RAMP[::8]
-    greys = np.linspace(style.INK, style.PAPER, 10)
-    cube = np.indices((5, 5, 5)).reshape(3, -1).T * 63.75
-    return np.concatenate([named, ramp, ramp[::4] / 2 + greys[0] / 2, greys, cube]).astype(np.uint8)
+def _tool(button: int) -> str:
+    held = pygame.key.get_mods()
+    if held & pygame.KMOD_CTRL:
+        return "reward"
+    if button == pygame.BUTTON_RIGHT:
+        return "hazard"
+    return "goal" if held & pygame.KMOD_SHIFT or button == pygame.BUTTON_MIDDLE else "wall"

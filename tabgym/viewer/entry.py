@@ -9,14 +9,16 @@ import gymnasium as gym
 
 from tabgym.drawing.window import has_display
 from tabgym.envs.factory import Problem, opened
+from tabgym.mdp import MDPEnv
 from tabgym.planning import Sweeper
 from tabgym.support import checks
 from tabgym.support.files import FilePath, require_writable
 from tabgym.training.history import History
 from tabgym.training.teaching import require_off_policy
 from tabgym.viewer.agent_lane import AgentLane
-from tabgym.viewer.app import App, record_gif
+from tabgym.viewer.app import App
 from tabgym.viewer.lane import Lane
+from tabgym.viewer.recording import record_gif
 from tabgym.viewer.screen import LEAST_SIZE
 from tabgym.viewer.session import Session
 from tabgym.viewer.solver_lane import SolverLane
@@ -46,16 +48,18 @@ def watch(
     Args:
         agent: An agent or a solver from `tabgym.planning`, or a list of two to see side by side.
         env: An environment, id or MDP. A second agent gets a copy. Editing the map changes it.
-        episodes: Close after so many episodes, or `steps` steps.
-        steps: See `episodes`.
-        seed: As for `train`, like `use_mask` and `reset_options`.
+        episodes: Close after so many episodes.
+        steps: Close after so many steps.
+        seed: Seeds the environment, as in `train`.
         learn: If false, replay greedy episodes.
         speed: Steps or sweeps a second; `math.inf` for top speed.
         overlay: The first shading: "values", "q", "visits", "error" or "none".
         paused: Whether to start paused.
         record: Write this GIF instead of opening a window. With no budget it has 120 frames.
-        size: The width and height in pixels.
+        size: The width and height in pixels. By default the window is 1280 by 720, if that fits.
         map_path: Where an edited map is saved. No file is overwritten.
+        use_mask: Whether to follow the environment's action masks.
+        reset_options: The options for `env.reset`.
 
     Returns:
         The agent's History, or the solver; a list of those if given a list.
@@ -64,7 +68,7 @@ def watch(
     watched = list(agent) if several else [agent]
     if not 1 <= len(watched) <= 2 or (len(watched) == 2 and watched[0] is watched[1]):
         raise ValueError("the window shows one agent, or two different ones side by side")
-    size = _checked_size(size or ((960, 540) if record else (1280, 720)))
+    size = size and _checked_size(size)
     if record is None:
         _require_display("use --record out.gif, or record= in Python, which needs none")
     elif Path(record).suffix.lower() != ".gif":
@@ -99,7 +103,9 @@ def watch(
             if record is None:
                 App(session, _title(env), size).run(close_when_finished=has_budget)
             else:
-                record_gif(session, _title(env), record, size, speed, to_the_end=has_budget)
+                record_gif(
+                    session, _title(env), record, size or (960, 540), speed, to_the_end=has_budget
+                )
         finally:
             results = [lane.close() for lane in lanes]
     if session.error:
@@ -115,7 +121,18 @@ def play(
     map_path: FilePath = "map.txt",
     reset_options: dict[str, Any] | None = None,
 ) -> History:
-    """Drive with the keyboard while an off-policy agent learns. Space lets it take over."""
+    """Drive with the keyboard while an off-policy agent learns. Space lets it take over.
+
+    Args:
+        agent: An off-policy agent, such as `QLearning` or `DynaQ`.
+        env: An environment, its id or an MDP.
+        seed: Seeds the environment.
+        map_path: Where an edited map is saved. No file is overwritten.
+        reset_options: The options for `env.reset`.
+
+    Returns:
+        The episodes that were finished, by you or by the agent.
+    """
     require_off_policy(agent)
     _require_display("to see an agent without one, use `tabgym watch --record out.gif`")
     with opened(env) as env:
@@ -142,5 +159,7 @@ def _checked_size(size: Sequence[int]) -> tuple[int, int]:
 
 
 def _title(env: Env) -> str:
-    spec = env.unwrapped.spec
-    return spec.id if spec else type(env.unwrapped).__name__
+    core = env.unwrapped
+    if core.spec:
+        return core.spec.id
+    return repr(core.mdp) if type(core) is MDPEnv else type(core).__name__

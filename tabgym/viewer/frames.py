@@ -1,4 +1,4 @@
-"""An environment's own pictures, for worlds that are not tabgym grids."""
+"""An environment's own pictures."""
 
 import copy
 from typing import Any
@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from tabgym.drawing import pygame
+from tabgym.drawing.window import start_video
 
 
 class Frames:
@@ -14,15 +15,14 @@ class Frames:
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         self._core = env.unwrapped
-        can_draw = "rgb_array" in self._core.metadata.get("render_modes", ())
-        self._stand_in = copy.copy(self._core) if can_draw else None
+        self.can_draw = "rgb_array" in self._core.metadata.get("render_modes", ())
+        self._stand_in = copy.copy(self._core)
         self._shown: tuple[Any, pygame.Surface] | None = None
 
-    def picture(self, moment: Any, size: tuple[int, int]) -> pygame.Surface | None:
+    def picture(self, moment: int, size: tuple[int, int]) -> pygame.Surface:
         """The frame, fitted into `size`. It is drawn again only when `moment` changes."""
-        if self._stand_in is None:
-            return None
         if self._shown is None or self._shown[0] != (moment, size):
+            start_video()
             state = {name: value for name, value in vars(self._core).items() if value is not None}
             vars(self._stand_in).update(state, render_mode="rgb_array")
             frame = pygame.surfarray.make_surface(

@@ -1,195 +1,148 @@
-"""Lay out and draw a session, and say what lies under the mouse."""
+"""Lay out and draw a session, and work whatever lies under the mouse."""
 
 import math
-
-import numpy as np
+from functools import partial
 
 from tabgym.drawing import pygame, style
-from tabgym.drawing.style import write
+from tabgym.drawing.style import cut_top, write
 from tabgym.viewer import panels
 from tabgym.viewer.agent_lane import AgentLane
-from tabgym.viewer.board import Board
-from tabgym.viewer.frames import Frames
-from tabgym.viewer.lane import Curve, Lane, Tables
+from tabgym.viewer.lane import Curve
+from tabgym.viewer.lane_view import LaneView
 from tabgym.viewer.session import Session
+from tabgym.viewer.toolbar import Point, Toolbar
+from tabgym.viewer.turns import Turns
 
 LANE_COLOURS = (style.BLUE, style.ORANGE)
-LEAST_SIZE = (800, 500)
+LEAST_SIZE = (640, 480)
+TOO_FAST = "Pause to see the last update with its numbers."
+REPLAYING = "It is replaying its greedy policy, and is not learning."
+# The least and the greatest height of a chart, in sizes of text.
+SHORTEST_CHART, TALLEST_CHART = 8, 20
 
 
 class Screen:
-    """A heading, the lanes with charts on their right, and the keys."""
+    """A heading, the lanes with charts on their right, and the controls unless it is recorded.
 
-    def __init__(self, session: Session, title: str, show_keys: bool = True) -> None:
-        self.session, self.title, self.show_keys = session, title, show_keys
-        self.boards: dict[int, Board] = {}
+    Attributes:
+        mouse: Where the mouse is, if it is in the window.
+    """
+
+    def __init__(self, session: Session, title: str, is_recorded: bool = False) -> None:
+        self.session, self.title, self.is_recorded = session, title, is_recorded
+        self.views = list(map(LaneView, session.lanes, LANE_COLOURS))
+        self.toolbar = Toolbar(session)
         self.action_bars: list[pygame.Rect] = []
-        self._frames = [Frames(lane.env) for lane in session.lanes]
-        self._keys: tuple[object, pygame.Surface] | None = None
-        self._text = 16.0
+        self.mouse: Point | None = None
+        self._turns = Turns()
 
     def draw(self, surface: pygame.Surface) -> None:
-        width, height = surface.get_size()
-        text = self._text = max(12, 16 * min(width / 1280, height / 720))
+        session, (width, height) = self.session, surface.get_size()
+        text = max(12, 16 * min(width / 1280, height / 720))
         gap = int(text * 0.8)
         surface.fill(style.PAPER)
-        body = pygame.Rect(gap, gap, width - 2 * gap, height - 2 * gap)
-        self._heading(surface, _cut_top(body, text * 2.3))
-        if self.show_keys:
-            keys = self._key_list(body.width)
-            surface.blit(keys, _cut_bottom(body, keys.get_height() + gap).move(0, gap))
-        side = pygame.Rect(body.right - text * 19, body.top, text * 19, body.height)
-        body.width -= side.width + gap
-        tables = [lane.tables() for lane in self.session.lanes]
-        for index, area in enumerate(self._lane_areas(body, gap)):
-            self._lane(surface, index, tables[index], area)
-        self._side(surface, side, tables, gap)
+        body = surface.get_rect().inflate(-2 * gap, -2 * gap)
+        self._heading(surface, cut_top(body, text * 2.1), text)
+        self._turns.begin_frame((width, height), session.is_racing and not self.is_recorded)
+        if not self.is_recorded:
+            paint = partial(self.toolbar.draw, surface, body, text)
+            toolbar = self._turns.draw(surface, (0, 0), paint)
+            body.height = toolbar.top - body.top
+        side = pygame.Rect(0, body.top, min(text * 19, body.width * 0.28), body.height)
+        side.right, body.width = body.right, body.width - side.width - gap
+        is_readable = session.paused or session.finished or session.speed <= 3 or not session.agents
+        for view, area in zip(self.views, self._lane_areas(body, gap, text), strict=True):
+            lane = view.lane
+            lines = lane.explanation if is_readable or self.is_recorded else [TOO_FAST]
+            if isinstance(lane, AgentLane) and not lane.learn:
+                lines = [*lane.explanation, REPLAYING]
+            view.draw(surface, area, text, session.overlays, lines)
+        self._side(surface, side, gap, text)
+        self._mouse(surface, text)
 
-    def click(self, point: tuple[int, int], tool: str) -> None:
-        for board in self.boards.values():
-            if cell := board.layout.cell_at(point):
-                self.session.edit(cell, tool)
+    def click(self, point: Point, tool: str) -> None:
+        """Work a control, take an action, or apply a tool of `Session.edit` to a cell."""
+        session = self.session
+        session.finish_typing(is_kept=False)
+        if self.toolbar.click(point):
+            return
+        for view in self.views:
+            if view.board and view.board.layout.grid and (place := view.place_at(point)):
+                session.edit((place.row, place.column), tool)
         for action, column in enumerate(self.action_bars):
-            if self.session.driving and column.collidepoint(point):
-                self.session.drive(action)
+            if session.driving and column.collidepoint(point):
+                session.drive(action)
 
-    def _heading(self, surface: pygame.Surface, rect: pygame.Rect) -> None:
-        session, text = self.session, self._text
-        title = write(
-            surface, self.title, text * 1.3, bold=True, fit=rect.width // 2, topleft=rect.topleft
-        )
+    def _heading(self, surface: pygame.Surface, rect: pygame.Rect, text: float) -> None:
+        """A notice takes the room of the title if it needs it."""
+        session, left = self.session, rect.left
+        middle = rect.top + int(text * 0.8)
         pace = f"{session.speed:,g} {'steps' if session.agents else 'sweeps'}/s"
         pace = "top speed" if session.speed == math.inf else pace
         if session.finished:
             pace = "finished"
         elif session.paused:
-            pace = "your move" if session.driving else f"paused ({pace})"
-        if self.show_keys:
-            right = write(surface, pace, text, style.MUTED, midright=(rect.right, title.centery))
-            room, left = (
-                right.left - title.right - int(3 * text),
-                (title.right + 1.5 * text, title.centery),
+            pace = "your move" if session.driving else "paused"
+        pace = "" if self.is_recorded else pace
+        right = write(surface, pace, text, style.MUTED, midright=(rect.right, middle)).left - text
+        if style.width_of(session.notice, text) < rect.width / 2:
+            room = (right - left) * (0.4 if session.notice else 1)
+            title = write(
+                surface, self.title, text * 1.3, bold=True, fit=room, midleft=(left, middle)
             )
-            write(surface, session.notice, text, style.ORANGE, fit=room, midleft=left)
+            left = title.right + int(text)
+        write(surface, session.notice, text, style.ORANGE, fit=right - left, midleft=(left, middle))
 
-    def _key_list(self, width: int) -> pygame.Surface:
-        wanted = (width, self.session.keys(), int(self._text * 0.85))
-        if self._keys is None or self._keys[0] != wanted:
-            self._keys = wanted, panels.key_list(*wanted)
-        return self._keys[1]
-
-    def _lane_areas(self, body: pygame.Rect, gap: int) -> list[pygame.Rect]:
+    def _lane_areas(self, body: pygame.Rect, gap: int, text: float) -> list[pygame.Rect]:
         """Two lanes go beside or above one another, whichever makes their cells larger."""
-        lanes = self.session.lanes
-        if len(lanes) == 1:
+        if len(self.views) == 1:
             return [body]
-        rows, columns = lanes[0].world.grid.shape if lanes[0].world else (1, 1)
+        layout = self.views[0].lane.layout
+        rows, columns = layout.shape if layout and layout.rows else (1, 1)
         narrow = pygame.Rect(body.topleft, ((body.width - gap) // 2, body.height))
         short = pygame.Rect(body.topleft, (body.width, (body.height - gap) // 2))
-        trim = self._text * 9
 
         def cell_size(rect: pygame.Rect) -> float:
-            return min(rect.width / columns, (rect.height - trim) / rows)
+            return min(rect.width / columns, (rect.height - text * 10) / rows)
 
         if cell_size(short) > cell_size(narrow):
             return [short, short.move(0, short.height + gap)]
         return [narrow, narrow.move(narrow.width + gap, 0)]
 
-    def _lane(self, surface: pygame.Surface, index: int, tables: Tables, area: pygame.Rect) -> None:
-        lane, text = self.session.lanes[index], self._text
-        is_narrow = area.width < text * 45
-        top = _cut_top(area, text * (3.1 if is_narrow else 1.8))
-        name = write(
-            surface,
-            lane.name,
-            text * 1.1,
-            LANE_COLOURS[index],
-            bold=True,
-            fit=top.width // (2 - is_narrow),
-            topleft=top.topleft,
-        )
-        corner = (
-            (top.left, name.bottom + 2) if is_narrow else (name.right + text, top.top + text * 0.1)
-        )
-        write(surface, lane.status(), text * 0.95, fit=int(top.right - corner[0]), topleft=corner)
-        self._explanation(surface, lane, _cut_bottom(area, text * 4.7))
-        if lane.world is None or not lane.has_board:
-            self._own_picture(surface, index, tables, area.inflate(0, -text))
-            return
-        strip, area = _cut_bottom(area, text * 1.9), area.inflate(-6, -4)
-        board = self.boards.get(index)
-        if board is None or board.grid is not lane.world.grid or board.area != area:
-            board = self.boards[index] = Board(lane.world, area)
-        if legend := board.draw(surface, tables, self.session.overlays):
-            strip.top = min(
-                strip.top,
-                board.layout.rect.bottom + int(text * 0.4) + 28 * (board.grid.wind is not None),
-            )
-            panels.legend(surface, strip, legend, text * 0.85)
-
-    def _explanation(self, surface: pygame.Surface, lane: Lane, rect: pygame.Rect) -> None:
-        session, text = self.session, self._text
-        pygame.draw.rect(surface, style.PANEL, rect, border_radius=6)
-        is_readable = session.paused or session.finished or session.speed <= 3 or not session.agents
-        hint = "Pause to see the last update with its numbers."
-        lines = lane.explanation if is_readable or not self.show_keys else [hint]
-        for row, line in enumerate(lines[:3]):
-            corner = (rect.left + text * 0.7, rect.top + text * (0.4 + 1.35 * row))
-            ink = style.MUTED if line is hint else style.INK
-            write(surface, line, text, ink, fit=int(rect.width - text * 1.4), topleft=corner)
-
-    def _own_picture(
-        self, surface: pygame.Surface, index: int, tables: Tables, area: pygame.Rect
-    ) -> None:
-        lane = self.session.lanes[index]
-        if isinstance(lane, AgentLane):
-            moment = (lane.tally.steps, lane.tally.in_episode, lane.world and lane.world.grid)
-            if picture := self._frames[index].picture(moment, area.size):
-                surface.blit(picture, picture.get_rect(center=area.center))
-                return
-        values = (
-            Curve(np.zeros(0)) if tables.v is None else Curve(tables.v, np.arange(len(tables.v)))
-        )
-        panels.chart(
-            surface, area, ("State value", "state"), [(values, LANE_COLOURS[index])], self._text
-        )
-
-    def _side(
-        self, surface: pygame.Surface, side: pygame.Rect, tables: list[Tables], gap: int
-    ) -> None:
-        lanes, text = self.session.lanes, self._text
+    def _side(self, surface: pygame.Surface, side: pygame.Rect, gap: int, text: float) -> None:
+        """The charts, and below them a lone agent's action values in its present state."""
         charts: dict[tuple[str, str], list[tuple[Curve, style.Colour]]] = {}
-        for lane, colour in zip(lanes, LANE_COLOURS, strict=False):
-            for names, curve in lane.curves().items():
-                charts.setdefault(names, []).append((curve, colour))
-        valued = [
-            (lane, shown.q[shown.state])
-            for lane, shown in zip(lanes, tables, strict=True)
-            if isinstance(lane, AgentLane) and shown.q is not None and shown.state is not None
+        for view in self.views:
+            for names, curve in view.lane.curves().items():
+                charts.setdefault(names, []).append((curve, view.colour))
+        tables = self.views[0].tables
+        has_bars = len(self.views) == 1 and tables.q is not None and tables.state is not None
+        count = min(len(charts) + has_bars, int((side.height + gap) // (text * SHORTEST_CHART)))
+        height = min((side.height + gap) // count, text * TALLEST_CHART)
+        cards = [
+            pygame.Rect(side.left, side.top + index * height, side.width, height - gap)
+            for index in range(count)
         ]
-        valued = valued if len(lanes) == 1 or not lanes[0].has_board else []
-        height = min((side.height + gap) // (len(charts) + len(valued)), text * 20)
-        for names, lines in charts.items():
-            panels.chart(
-                surface,
-                _cut_top(side, height).inflate(0, -gap).move(0, -gap // 2),
-                names,
-                lines,
-                text,
-            )
-        for lane, q in valued:
-            title = "Action values here" + f": {lane.name}" * (len(valued) > 1)
-            rect = _cut_top(side, height).inflate(0, -gap).move(0, -gap // 2)
-            self.action_bars = panels.bars(surface, rect, title, lane.action_names, q, text)
+        paints = [partial(panels.chart, names=x, lines=lines) for x, lines in charts.items()]
+        paints = paints[: count - has_bars] + [partial(self._action_values)] * has_bars
+        for turn, (card, paint) in enumerate(zip(cards, paints, strict=True), 1):
+            self._turns.draw(surface, (turn, count), partial(paint, surface, card, text=text))
 
+    def _action_values(
+        self, surface: pygame.Surface, card: pygame.Rect, text: float
+    ) -> pygame.Rect:
+        tables, names = self.views[0].tables, self.session.agents[0].action_names
+        assert tables.q is not None
+        q = tables.q[tables.state]
+        self.action_bars = panels.bars(surface, card, "Action values here", names, q, text)
+        return card
 
-def _cut_top(rect: pygame.Rect, height: float) -> pygame.Rect:
-    """Take a strip off `rect`, and return it."""
-    strip = pygame.Rect(rect.topleft, (rect.width, height))
-    rect.top, rect.height = strip.bottom, max(1, rect.height - strip.height)
-    return strip
-
-
-def _cut_bottom(rect: pygame.Rect, height: float) -> pygame.Rect:
-    rect.height = max(1, rect.height - int(height))
-    return pygame.Rect(rect.bottomleft, (rect.width, height))
+    def _mouse(self, surface: pygame.Surface, text: float) -> None:
+        """Outline the cell whose reward is being typed, or else describe what the mouse is on."""
+        if typing := self.session.typing:
+            for board in filter(None, (view.board for view in self.views)):
+                pygame.draw.rect(surface, style.ORANGE, board.cells.box(*typing[0]), 4)
+        elif self.mouse:
+            hints = [view.hint(self.mouse) for view in self.views]
+            for lines in filter(None, [self.toolbar.hint(self.mouse), *hints]):
+                panels.tooltip(surface, self.mouse, lines, text * 0.85)

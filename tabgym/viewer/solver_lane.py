@@ -1,29 +1,42 @@
 """A solver, a sweep at a time."""
 
-from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
+from tabgym.agents.protocol import Dial
 from tabgym.envs.grid.description import Grid
+from tabgym.envs.layout import Layout, is_by_observation, layout_of_model
+from tabgym.envs.layout.numbers import number
 from tabgym.errors import ConvergenceError, UnboundedError
-from tabgym.planning import PolicyIteration, Sweeper
+from tabgym.planning import PolicyIteration, Solution, Sweeper
 from tabgym.planning.bellman import one_hot
 from tabgym.planning.policy_value import start_value
+from tabgym.planning.solver import Solver
+from tabgym.spaces import index_of
 from tabgym.viewer.lane import Curve, Lane, Tables
-from tabgym.viewer.updates import number
 
 
 class SolverLane(Lane):
-    """Editing the map starts a solver of the same class and settings afresh."""
+    """Editing the map or changing γ starts a solver of the same class and settings afresh."""
 
     def __init__(self, solver: Sweeper, env: gym.Env[Any, Any]) -> None:
         super().__init__(solver.name.replace("-", " ").capitalize(), env)
-        if self.world and solver.mdp.legal.shape != self.world.mdp.legal.shape:
-            raise ValueError("the solver's model is not this environment's")
-        self.solver = solver
-        self._restart(lambda: solver)
+        mdp = solver.mdp
+        is_fit = mdp.n_actions == index_of(env.action_space).size
+        if is_by_observation(mdp):
+            is_fit &= mdp.states.size == index_of(env.observation_space).size
+        if not is_fit:
+            raise ValueError(f"the solver's {mdp} does not have the environment's spaces")
+        self.solver, self._mdp, self._settings = solver, solver.mdp, solver.settings()
+        self._history: list[tuple[float, float]] = []
+        self._stuck = False
+        self._answer: Solution | None = None
+        self.page = self.layout.page_of(None) if self.layout else 0
+
+    def lay_out(self) -> Layout:
+        return layout_of_model(self.env, self._mdp)
 
     @property
     def finished(self) -> bool:
@@ -36,26 +49,41 @@ class SolverLane(Lane):
                 return
             try:
                 solver.step()
-            except ConvergenceError as error:
+                if solver.converged and isinstance(solver, Solver):
+                    self._answer = solver.solve()
+            except (ConvergenceError, UnboundedError) as error:
                 self._stuck, self.explanation = True, [str(error)]
                 return
-            self._history.append((start_value(solver.mdp, solver.v), solver.change))
+            self._history.append((start_value(solver.mdp, self._shown.v), solver.change))
             done = "   Converged." * solver.converged
-            self.explanation = [
-                solver.rule,
-                f"The largest change was {number(solver.change)}.{done}",
-            ]
+            change = f"The largest change was {number(solver.change)}.{done}"
+            self.explanation = [solver.rule, change]
+            if not np.allclose(self._shown.v, solver.v, 1e-4, 0):
+                self.explanation.append("What further sweeps would add is known, and is included.")
+
+    @property
+    def _shown(self) -> Solution | Sweeper:
+        """A solver may stop while its values are still rising, once it knows where they lead."""
+        return self._answer or self.solver
 
     def tables(self) -> Tables:
-        solver = self.solver
-        greedy = solver.q >= (solver.best - 1e-9 * np.abs(solver.best))[:, None]
-        if isinstance(solver, PolicyIteration):
-            greedy = one_hot(solver.mdp, solver.policy) > 0
-        return Tables(solver.v, np.where(solver.mdp.legal, solver.q, np.nan), greedy)
+        mdp, shown = self.solver.mdp, self._shown
+        best = shown.q.max(axis=1, keepdims=True)
+        greedy = shown.q >= best - 1e-9 * np.abs(best)
+        if isinstance(self.solver, PolicyIteration):
+            greedy = one_hot(mdp, self.solver.policy) > 0
+        return Tables(shown.v, np.where(mdp.legal, shown.q, np.nan), greedy & mdp.legal, model=mdp)
+
+    def dials(self) -> dict[str, Dial]:
+        def discount_by(gamma: float) -> None:
+            self._settings["gamma"] = gamma
+            self.reset()
+
+        return {"gamma": Dial("γ", self._settings["gamma"], 1.0, discount_by)}
 
     def status(self) -> str:
         solver = self.solver
-        value = number(start_value(solver.mdp, solver.v))
+        value = number(start_value(solver.mdp, self._shown.v))
         name = "estimated " * solver.mdp.is_estimate + "start value"
         seen = " if the hidden state is seen" * solver.mdp.has_hidden_state
         return f"sweep {solver.iterations:,}   γ {solver.gamma:g}   {name} {value}{seen}"
@@ -71,16 +99,15 @@ class SolverLane(Lane):
     def redraw(self, grid: Grid) -> None:
         super().redraw(grid)
         assert self.world is not None
-        mdp, old = self.world.mdp, self.solver
-        self._restart(lambda: type(old)(mdp, **old.settings()))
+        self._mdp = self.world.mdp
+        self.reset()
+
+    def reset(self) -> None:
+        self._history, self._stuck, self._answer, self.explanation = [], False, None, []
+        try:
+            self.solver = type(self.solver)(self._mdp, **self._settings)
+        except UnboundedError as error:
+            self._stuck, self.explanation = True, str(error).split(": ")
 
     def close(self) -> Sweeper:
         return self.solver
-
-    def _restart(self, build: Callable[[], Sweeper]) -> None:
-        self._history: list[tuple[float, float]] = []
-        self._stuck, self.explanation = False, []
-        try:
-            self.solver = build()
-        except UnboundedError as error:
-            self._stuck, self.explanation = True, str(error).split(": ")

@@ -1,43 +1,108 @@
-"""Write an update as a formula with the numbers."""
+"""Write a step, and its update as a formula with the numbers."""
 
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from tabgym.agents import Agent
 from tabgym.agents.protocol import Learner
+from tabgym.envs.layout.numbers import number
+from tabgym.mdp.env import labelled_model
+from tabgym.mdp.labels import Labels
 from tabgym.parts.notes import Update
+from tabgym.spaces import GrowingIndex, RecentIndex, index_of
+from tabgym.support.tables import one_line
+
+LONGEST_NAME = 24
 
 
-def formula(
-    agent: Learner, update: Update, step: tuple[int, int, float, bool], names: tuple[str, str]
-) -> list[str]:
-    """The rule, then the same with numbers.
-
-    `step` is (state, action, reward, terminated). `names` are of the updated state and action.
-    """
-    state, action, reward, terminated = step
-    rule, target = agent.update_formula.target, _signed(update.target)
-    is_this_step = update.state == state and update.action in (action, None)
-    if rule.startswith("R + γ") and is_this_step and terminated:
-        rule = "R"
-    elif rule.startswith("R + γ") and is_this_step and agent.gamma:
-        following = round((update.target - reward) / agent.gamma, 12)
-        target = f"{number(reward)} + {number(agent.gamma)} × {_signed(following)}"
-    value = f"V({names[0]})" if update.action is None else f"Q({names[0]}, {names[1]})"
-    old, alpha = number(update.old), update.alpha
-    if update.target != update.old:  # A trace, or features, can scale the step.
-        alpha = (update.new - update.old) / (update.target - update.old)
-    return [
-        f"{value} ← {value} + {agent.update_formula.step} [{rule} − {value}]",
-        f"= {old} + {number(alpha)} × [{target} − {_signed(update.old)}] = {number(update.new)}",
-    ]
+class Step(NamedTuple):
+    obs: Any
+    action: Any
+    reward: float
+    next_obs: Any
+    terminated: bool
+    is_last: bool
 
 
-def number(value: float, digits: int = 4) -> str:
-    return f"{value + 0.0:.{digits}g}".replace("-", "−")
+class Explainer:
+    """Names states and actions as the user does."""
+
+    def __init__(
+        self, learner: Learner, env: gym.Env[Any, Any], actions: Sequence[str], learns: bool
+    ) -> None:
+        self._learner, self._learns, self._space = learner, learns, env.observation_space
+        self._actions, self._action_names = index_of(env.action_space), actions
+        model = labelled_model(env)
+        self._labelled = model if model and Labels(model).has_states else None
+
+    def lines(self, step: Step, updates: list[Update]) -> list[str]:
+        """The step; then the rule of its first update, and the same with numbers."""
+        ending = ", the end" if step.terminated else ", out of time" * step.is_last
+        line = (
+            f"S = {self._name(step.obs) or '…'}   "
+            f"A = {self._action_names[self._actions.encode(step.action)]}   "
+            f"R = {number(step.reward)}   S′ = {self._name(step.next_obs) or '…'}{ending}"
+        )
+        if updates:
+            more = f"   (first of {len(updates):,} updates)" * (len(updates) > 1)
+            return [line + more, *self._formula(updates[0], step)]
+        waiting = self._learner.update_formula.waiting
+        return [line, waiting] if self._learns and waiting else [line]
+
+    def _formula(self, update: Update, step: Step) -> list[str]:
+        learner, gamma = self._learner, self._learner.gamma
+        rule, target = learner.update_formula.target, _signed(update.target)
+        is_this_step = update.state == learner.row_of(step.obs)
+        is_this_step &= update.action in (self._actions.encode(step.action), None)
+        if rule.startswith("R + γ") and is_this_step and step.terminated:
+            rule = "R"
+        elif rule.startswith("R + γ") and is_this_step and gamma:
+            following = _difference(update.target, step.reward) / gamma
+            target = f"{number(step.reward)} + {number(gamma)} × {_signed(following)}"
+        state, action = self._row_name(update.state), update.action
+        value = f"V({state})" if action is None else f"Q({state}, {self._action_names[action]})"
+        old, new, alpha = update.old, update.new, update.alpha
+        if old not in (update.target, new):  # A trace, or features, can scale the step.
+            alpha = (new - old) / (update.target - old)
+        return [
+            f"{value} ← {value} + {learner.update_formula.step} [{rule} − {value}]",
+            f"= {number(old)} + {number(alpha)} × [{target} − {_signed(old)}] = {number(new)}",
+        ]
+
+    def _row_name(self, row: int) -> str:
+        assert isinstance(self._learner, Agent)
+        states = self._learner.states
+        if isinstance(states, RecentIndex):
+            return "S"
+        return (
+            "" if isinstance(states, GrowingIndex) else self._name(states.decode(row))
+        ) or f"#{row}"
+
+    def _name(self, obs: Any) -> str:
+        """Its label or its parts; or nothing, if those would be too long to read."""
+        if self._labelled:
+            obs = self._labelled.state_labels[self._labelled.states.encode(obs)]
+        elif isinstance(self._space, gym.spaces.Dict):
+            obs = {key: obs[key] for key in self._space}
+        text = one_line(str(_plain(obs)))
+        return text if len(text) <= LONGEST_NAME else ""
 
 
-def compact(value: float) -> str:
-    for scale, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if 0.9995 * scale <= abs(value) < 999.5 * scale:
-            return number(value / scale, 3) + suffix
-    return number(value, 3) if abs(value) >= 1 else number(round(value, 3), 2)
+def _plain(obs: Any) -> Any:
+    if isinstance(obs, (np.ndarray, np.generic)):
+        return obs.item() if obs.size == 1 else obs.ravel()[:LONGEST_NAME].tolist()
+    if isinstance(obs, (Mapping, tuple)):
+        return tuple(map(_plain, obs.values() if isinstance(obs, Mapping) else obs))
+    return obs
+
+
+def _difference(one: float, other: float) -> float:
+    """Subtract, and drop what is only rounding."""
+    return 0.0 if math.isclose(one, other, rel_tol=1e-13) else one - other
 
 
 def _signed(value: float) -> str:

@@ -18,6 +18,7 @@ from tabgym.agents import Control, QLearning, Sarsa
 from tabgym.errors import CorrectedRuleWarning
 from tabgym.experiments import scheduling
 from tabgym.experiments.experiment import Experiment
+from tabgym.experiments.fingerprint import _was_written
 
 SAMPLES = ROOT / "tests/formats/1"
 SCRIPT = runpy.run_path(str(SAMPLES / "experiments.py"))
@@ -117,3 +118,14 @@ def test_the_names_of_internals_do_not_count(request, carried_out):
         internal.__qualname__ = "Renamed"
     run(keywords, "runs")
     assert carried_out == []
+
+
+@pytest.mark.parametrize("cls", tabgym.agents.AGENTS.values())
+def test_nothing_that_tabgym_adds_to_a_subclass_counts_as_its_code(cls):
+    class Own(cls):
+        def __init__(self, *spaces):
+            self.temperature = self.lam = self.n = 1
+
+    assert [name for name, member in vars(Own).items() if _was_written(name, member)] == [
+        "__init__"
+    ]

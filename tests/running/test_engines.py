@@ -16,11 +16,12 @@ from gymnasium import wrappers
 from helpers import ROOT, build, everything, python, trained
 
 import tabgym
-from tabgym.agents import ExpectedSarsa, QLearning, Sarsa
+from tabgym.agents import ExpectedSarsa, MonteCarloControl, QLearning, Sarsa
 from tabgym.compiler import TimeInPython
 from tabgym.compiler.executable import Executable
 from tabgym.errors import NotCompilableError
 from tabgym.support.user_code import load_object
+from tabgym.training import compiled_engine
 
 OURS = [name for name in gym.registry if name.startswith("tabgym/") and name != "tabgym/Grid-v0"]
 
@@ -238,3 +239,22 @@ def test_a_rule_loaded_by_path_comes_back_from_the_cache():
     command = ["-m", "tabgym", "train", "Taxi-v4", "-a", agent, "--steps=9", "--engine=compiled"]
     for _ in range(2):
         assert "compiled engine" in python(*command)
+
+
+def test_a_long_open_episode_is_closed_in_machine_code_with_the_same_bits(monkeypatch):
+    monkeypatch.setattr(compiled_engine, "LONG_EPISODE", 100)
+    monkeypatch.setattr(TimeInPython, "PATIENCE_SECONDS", 0)
+    env = tabgym.MDP.from_dict([[[(1, 0, reward, False)] for reward in (1, 2)]]).to_env()
+    in_python = trained(MonteCarloControl, env, 300, engine="python", first_visit=False)
+
+    def refuse_in_python(frame, event, argument):
+        assert frame.f_code is not MonteCarloControl.finish.__code__
+
+    sys.setprofile(refuse_in_python)
+    try:
+        compiled = trained(MonteCarloControl, env, 300, engine="compiled", first_visit=False)
+    finally:
+        sys.setprofile(None)
+    assert compiled.q.all()
+    assert np.array_equal(compiled.q, in_python.q)
+    assert (compiled.episodes, compiled.last_state, compiled.episode.length) == (1, -1, 0)

@@ -70,6 +70,26 @@ def test_a_real_window_answers_at_top_speed_resizes_and_closes(screen):
     assert tabgym.load("a.npz").steps > 0
 
 
+def test_training_is_saved_if_the_window_is_shrunk_and_then_killed(screen):
+    def xdotool(line):
+        subprocess.run(["xdotool", *line.split()], env=screen, check=True, timeout=60)
+
+    def shows(colour):
+        return (np.array(ImageGrab.grab(xdisplay=screen["DISPLAY"])) == colour).all(2).sum()
+
+    arguments = ["watch", "FrozenLake-v1", "--speed", "100", "--save", "a.npz"]
+    process = subprocess.Popen(TABGYM + arguments, env=screen)
+    try:
+        goal = wait_until(lambda: shows(style.GOAL), "the window")
+        xdotool("search --onlyvisible --class . windowmove 0 0 windowsize 200 120")
+        wait_until(lambda: 0 < shows(style.HOLE) < goal / 4, "a small picture")
+        xdotool("sleep 0.3 search --onlyvisible --class . windowkill")
+        process.wait(60)
+    finally:
+        process.kill()
+    assert tabgym.load("a.npz").steps > 0
+
+
 def test_with_no_display_it_points_to_recording_which_works():
     def watch(*options):
         command = [*TABGYM, "watch", "tabgym/DynaMaze-v0", "--steps", "3", *options]

@@ -13,67 +13,10 @@ import tabgym
 from tabgym.agents import DynaQ, QLearning, Sarsa, SarsaLambda
 from tabgym.drawing import pygame, style
 from tabgym.drawing.window import pixels
+from tabgym.envs.layout.scale import HIGHEST, LOWEST, NEUTRAL
 from tabgym.planning import PolicyEvaluation, PolicyIteration, ValueIteration
-from tabgym.viewer.app import App
-from tabgym.viewer.board import RAMP
 
 CLIFF, MAZE = "tabgym/CliffWalking-v0", "tabgym/DynaMaze-v0"
-
-
-class User:
-    """Someone at the window."""
-
-    def __init__(self, app):
-        self.app, self.session, self.lane = app, app.session, app.session.lanes[0]
-        self.wait(0)
-
-    def wait(self, seconds=0.0, frames=1):
-        for _ in range(frames):
-            self.app.frame(seconds)
-
-    def press(self, *keys):
-        for key in keys:
-            pygame.event.post(pygame.Event(pygame.KEYDOWN, key=pygame.key.key_code(key)))
-            self.wait()
-
-    def click(self, state, button=pygame.BUTTON_LEFT):
-        pygame.event.post(
-            pygame.Event(pygame.MOUSEBUTTONDOWN, pos=self.box(state).center, button=button)
-        )
-        self.wait()
-
-    def box(self, state, lane=0):
-        return self.app.screen.boards[lane].layout.box(state)
-
-    def colour(self, state, right=0.82, down=0.14):
-        box = self.box(state)
-        point = box.left + int(right * box.width), box.top + int(down * box.height)
-        return tuple(self.app.window.surface().get_at(point))[:3]
-
-    def sees(self, colour, state, lane=0, within=0):
-        """The pixels of a colour within a cell."""
-        cell = pixels(self.app.window.surface().subsurface(self.box(state, lane)))
-        return (np.abs(cell - np.array(colour)) <= within).all(axis=2)
-
-
-@pytest.fixture
-def visit(monkeypatch):
-    """Call `watch` or `play` with the decorated function in place of the window's endless loop."""
-
-    def visiting(agent, env, entry=tabgym.watch, **options):
-        def decorator(script):
-            def run(app, close_when_finished):
-                try:
-                    script(User(app))
-                finally:
-                    app.window.close()
-
-            monkeypatch.setattr(App, "run", run)
-            return entry(agent, env, seed=0, **options)
-
-        return decorator
-
-    return visiting
 
 
 @every_agent
@@ -158,7 +101,7 @@ def test_the_formula_has_the_actual_numbers_and_settings_change_live(visit):
 
 def test_overlays_colour_the_right_cells(visit):
     env = gym.make("tabgym/Grid-v0", rows=["S...G", "....."])
-    agent, low, high = build(QLearning, env, gamma=0.5), tuple(RAMP[0]), tuple(RAMP[-1])
+    agent, low, high = build(QLearning, env, gamma=0.5), NEUTRAL, HIGHEST
     agent.q[2], agent.visits[1] = [0, 8, 0, 8], 5
 
     @visit(agent, env, paused=True)
@@ -170,7 +113,7 @@ def test_overlays_colour_the_right_cells(visit):
         user.press("q")
         assert (user.colour(2, 0.93, 0.25), user.colour(2, 0.25, 0.07)) == (high, low)
         user.press("c")
-        assert (user.colour(1), user.colour(2)) == (high, tuple(RAMP[128]))
+        assert (user.colour(1), user.colour(2)) == (high, NEUTRAL)
         wait_until(lambda: user.wait() or user.lane.meter.points, "the exact values")
         user.press("e")
         assert user.colour(2) == high
@@ -205,7 +148,7 @@ def test_editing_the_map_changes_the_world_and_saving_overwrites_nothing(visit):
         user.click(1), user.click(2), user.click(7, pygame.BUTTON_RIGHT), user.click(0)
         assert user.colour(1) == style.WALL
         assert "start" in user.session.notice
-        pygame.key.set_mods(pygame.KMOD_SHIFT), user.click(5), pygame.key.set_mods(0)
+        user.click(5, holding=pygame.KMOD_SHIFT)
         user.press("s")
 
     assert (Path("map.txt").read_text(), Path("map-2.txt").read_text()) == ("mine", "S#..\n.G.C\n")
@@ -243,7 +186,7 @@ def test_solvers_sweep_by_sweep(cls, final, visit):
         user.press("return")
         wait_until(lambda: user.wait() or user.session.finished, "convergence")
         assert solver.v[3] == pytest.approx(final)
-        assert user.colour(3) == tuple(RAMP[0])
+        assert user.colour(3) == LOWEST
 
 
 def test_playing_teaches_the_agent(visit):
@@ -325,11 +268,13 @@ def test_an_edit_keeps_a_changing_maze_changing(visit):
 
 
 @pytest.mark.parametrize("growing", [False, True])
-def test_tables_that_are_not_by_cell_and_move_are_not_drawn_on_the_grid(growing, visit):
+def test_tables_that_are_not_by_cell_and_move_are_not_drawn_as_such(growing, visit):
     env = gym.make(MAZE)
     env = env if growing else gym.wrappers.TransformAction(env, lambda a: (a + 2) % 4, None)
 
     @visit(build(QLearning, env, max_states=99 if growing else None), env, paused=True)
     def _(user):
         user.press("n", "q")
-        assert (user.app.screen.boards, len(user.app.screen.action_bars)) == ({}, 4)
+        layout = user.lane.layout
+        assert (layout.kind, any(layout.moves)) == ("bars" if growing else "map", growing)
+        assert len(user.app.screen.action_bars) == 4

@@ -9,7 +9,7 @@ import numpy as np
 
 from tabgym.mdp import MDP, Outcomes
 from tabgym.support import checks
-from tabgym.support.arrays import Array, Bools, Ints
+from tabgym.support.arrays import Array, Bools, Floats, Ints
 
 MAX_CELLS = 4_000_000
 START, GOAL, WALL, CLIFF, HOLE, FLOOR = "SG#CH."
@@ -48,6 +48,7 @@ class Grid:
         slip: The probability of moving at right angles instead, half to each side.
         wind: How many cells upward each column blows whoever leaves it. Walls give shelter.
         gusts: Whether a wind is one more or one less a third of the time each.
+        rewards: What landing in particular cells pays, in place of the reward of their kind.
         legend: What its map was read with, so that a saved copy can be read in the same way.
     """
 
@@ -63,6 +64,7 @@ class Grid:
     gusts: bool = False
     jumps: tuple[Jump, ...] = ()
     icy: bool = False
+    rewards: Mapping[Cell, float] = field(default_factory=dict)
     legend: Mapping[str, str] | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -77,6 +79,19 @@ class Grid:
                 raise ValueError(f"wind must be a list of {width} numbers, one for each column")
             for strength in self.wind:
                 checks.integer("wind", strength, -100, 100)
+        self._check_rewards()
+
+    def _check_rewards(self) -> None:
+        if not isinstance(self.rewards, Mapping) or any(np.shape(c) != (2,) for c in self.rewards):
+            raise TypeError("rewards must be a dict by row and column, such as {(0, 2): 5}")
+        for (row, column), reward in self.rewards.items():
+            checks.integer("a row in rewards", row, 0, self.shape[0] - 1)
+            checks.integer("a column in rewards", column, 0, self.shape[1] - 1)
+            checks.number("a reward", reward)
+            if self.rows[row][column] == WALL:
+                raise ValueError(
+                    f"the cell {row, column} in rewards is a wall, which is never entered"
+                )
 
     @property
     def shape(self) -> Cell:
@@ -97,14 +112,33 @@ class Grid:
     def pays_only_at_the_goal(self) -> bool:
         """Whether every episode that ends has the same return."""
         hazards = np.isin(self.cells, (HOLE, CLIFF)).any()
-        return not (self.step_reward or self.bump_reward or self.jumps or hazards)
+        return not (self.step_reward or self.bump_reward or self.jumps or self.rewards or hazards)
+
+    @cached_property
+    def pay(self) -> Floats:
+        """What landing in each cell pays."""
+        pay = np.select(
+            [self.cells == GOAL, self.cells == HOLE, self.cells == CLIFF],
+            [self.goal_reward, self.hole_reward, self.cliff_reward],
+            float(self.step_reward),
+        )
+        for cell, reward in self.rewards.items():
+            pay[cell] = reward
+        return pay
 
     def with_cells(self, changes: Mapping[Cell, str]) -> "Grid":
-        """Return a copy in which these cells have other characters."""
+        """Return a copy in which these cells have other characters, and their kind's reward."""
         cells = self.cells.copy()
         for cell, kind in changes.items():
             cells[cell] = kind
-        return replace(self, rows=tuple(cells.view(f"U{self.shape[1]}").ravel().tolist()))
+        rows = tuple(cells.view(f"U{self.shape[1]}").ravel().tolist())
+        rewards = {cell: reward for cell, reward in self.rewards.items() if cell not in changes}
+        return replace(self, rows=rows, rewards=rewards)
+
+    def with_rewards(self, changes: Mapping[Cell, float]) -> "Grid":
+        """Return a copy in which these cells, unless they are walls, pay other rewards."""
+        rewards = {cell: paid for cell, paid in changes.items() if self.cells[cell] != WALL}
+        return replace(self, rewards={**self.rewards, **rewards})
 
     def model(self, also_walkable: Bools | None = None) -> MDP:
         """Return the dynamics. An agent in an `also_walkable` cell can walk off it, wall or not."""
@@ -117,11 +151,7 @@ class Grid:
         landing[:] = np.arange(len(kinds))[:, None, None]
         probability, reward = np.zeros(shape), np.zeros(shape)
         probability[:, :, 0] = 1
-        pay = np.select(
-            [kinds == GOAL, kinds == HOLE, kinds == CLIFF],
-            [self.goal_reward, self.hole_reward, self.cliff_reward],
-            float(self.step_reward),
-        )
+        pay = self.pay.ravel()
         starts = kinds == START
         for action, options in enumerate(variants):
             for k, (chance, move, gust) in enumerate(options):

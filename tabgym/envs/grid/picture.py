@@ -1,96 +1,83 @@
 """Draw a grid, at any size."""
 
 import math
-from typing import SupportsInt
+from collections.abc import Mapping
 
 import numpy as np
 
 from tabgym.drawing import pygame, style
+from tabgym.drawing.cells import DETAILED, Cells
 from tabgym.drawing.style import write
 from tabgym.envs.grid.description import CLIFF, GOAL, HOLE, START, WALL, Cell, Grid
 from tabgym.support.arrays import Array
 
 COLOURS = {WALL: style.WALL, CLIFF: style.CLIFF, HOLE: style.HOLE, GOAL: style.GOAL}
-MARGIN, WIND_STRIP = 12, 28
-# Below this many pixels a cell is just a patch of colour.
-DETAILED = 8
+MARGIN, WIND_STRIP, LARGEST_CELL = 12, 28, 120
+# A cell of this many pixels keeps the middle of each side free for a number.
+ROOMY = 72
 
 
-class GridLayout:
-    """Where a grid's cells lie when it is fitted into `area`."""
+class GridCells(Cells):
+    """A grid's square cells, fitted into `area`."""
 
     def __init__(self, grid: Grid, area: pygame.Rect) -> None:
-        self.grid = grid
         height, width = grid.shape
         strip = 0 if grid.wind is None else WIND_STRIP
-        fitting = min(area.width / width, max(1, area.height - strip) / height, 120)
-        self.size = math.floor(fitting) or fitting
-        self.rect = pygame.Rect(0, 0, max(1, width * self.size), max(1, height * self.size))
+        size = min(area.width / width, max(1, area.height - strip) / height, LARGEST_CELL)
+        super().__init__(grid.shape, size, size)
+        self.grid = grid
         self.rect.center = (area.centerx, area.centery - strip // 2)
-
-    def box(self, state: SupportsInt) -> pygame.Rect:
-        """The rectangle of a state's cell."""
-        row, column = divmod(int(state), self.grid.shape[1])
-        left, top = self.rect.left + column * self.size, self.rect.top + row * self.size
-        return pygame.Rect(left, top, max(1, self.size), max(1, self.size))
-
-    def cell_at(self, point: tuple[int, int]) -> Cell | None:
-        """The (row, column) under a pixel, if there is one."""
-        if not self.rect.collidepoint(point):
-            return None
-        x, y = point[0] - self.rect.left, point[1] - self.rect.top
-        return int(y / self.size), int(x / self.size)
+        self.bottom = self.rect.bottom + strip
 
     def colours(self) -> Array:
-        """The plain colour of each cell, shape (S, 3)."""
-        kinds = self.grid.cells.ravel()
-        colours = np.full((len(kinds), 3), style.ICE if self.grid.icy else style.FLOOR, np.uint8)
+        """The plain colour of each cell, shape (rows, columns, 3)."""
+        grid = self.grid
+        colours = np.full((*grid.shape, 3), style.ICE if grid.icy else style.FLOOR, np.uint8)
         for kind, colour in COLOURS.items():
-            colours[kinds == kind] = colour
+            colours[grid.cells == kind] = colour
         return colours
 
-    def fill(self, surface: pygame.Surface, colours: Array) -> None:
-        """Paint each cell in its colour, from an array of shape (S, 3)."""
-        cells = pygame.surfarray.make_surface(colours.reshape(*self.grid.shape, 3).swapaxes(0, 1))
-        surface.blit(pygame.transform.scale(cells, self.rect.size), self.rect)
-
-    def mark(self, surface: pygame.Surface) -> None:
+    def mark(self, surface: pygame.Surface, landmarks: Mapping[Cell, str] | None = None) -> None:
         """Draw the lines between cells, their letters, and the wind."""
-        grid, rect = self.grid, self.rect
-        if self.size >= DETAILED:
-            for x in range(rect.left, rect.right, int(self.size)):
-                pygame.draw.line(surface, style.RULE, (x, rect.top), (x, rect.bottom - 1))
-            for y in range(rect.top, rect.bottom, int(self.size)):
-                pygame.draw.line(surface, style.RULE, (rect.left, y), (rect.right - 1, y))
-        if self.size >= 2 * DETAILED:
-            self._letter(surface)
-        pygame.draw.rect(surface, style.WALL, rect.inflate(4, 4), 2)
-        for column, strength in enumerate(() if grid.wind is None else grid.wind):
-            if strength and self.size >= 2 * DETAILED:
-                label = f"{'↑' if strength > 0 else '↓'}{abs(strength)}"
-                centre = (self.box(column).centerx, rect.bottom + WIND_STRIP // 2 + 2)
-                write(surface, label, min(17, self.size / 2), style.MUTED, center=centre)
+        self.rule(surface, style.RULE)
+        pygame.draw.rect(surface, style.WALL, self.rect.inflate(4, 4), 2)
+        if self.size < 2 * DETAILED:
+            return
+        self._letter(surface, landmarks or {})
+        for column, strength in enumerate(() if self.grid.wind is None else self.grid.wind):
+            if strength:
+                label, size = f"{'↑' if strength > 0 else '↓'}{abs(strength)}", self.size
+                centre = (self.box(0, column).centerx, self.rect.bottom + WIND_STRIP // 2 + 2)
+                write(surface, label, min(17, size / 2), style.MUTED, fit=size, center=centre)
 
-    def agent(self, surface: pygame.Surface, state: int, share: float = 0.3) -> None:
+    def agent(self, surface: pygame.Surface, cell: Cell, share: float = 0.3) -> None:
         """Draw the agent as a disc whose radius is `share` of a cell."""
-        centre, radius = self.box(state).center, max(3, self.size * share)
+        centre, radius = self.box(*cell).center, max(3, self.size * share)
         pygame.draw.aacircle(surface, style.PAPER, centre, radius + max(1, radius / 7))
         pygame.draw.aacircle(surface, style.AGENT, centre, radius)
 
-    def _letter(self, surface: pygame.Surface) -> None:
-        kinds, width = self.grid.cells.ravel(), self.grid.shape[1]
-        for state in np.flatnonzero(np.isin(kinds, (GOAL, HOLE, CLIFF))):
-            centre = self.box(state).center
-            write(surface, kinds[state], self.size * 0.45, style.PAPER, bold=True, center=centre)
-        corners = {}
-        if 2 * (starts := np.flatnonzero(kinds == START)).size <= self.grid.walkable.sum():
-            corners = dict.fromkeys(starts.tolist(), START)
-        for name, (source, target, reward) in zip("ABCDEF", self.grid.jumps, strict=False):
-            corners[source[0] * width + source[1]] = f"{name}\n{reward:+g}"
-            corners[target[0] * width + target[1]] = f"{name}′"
-        for labelled, label in corners.items():
-            corner, size = self.box(labelled).move(3, 1).topleft, max(8, min(16, self.size * 0.24))
-            write(surface, label, size, style.INK, bold=True, topleft=corner)
+    def _letter(self, surface: pygame.Surface, landmarks: Mapping[Cell, str]) -> None:
+        """An ending has its letter in the middle. Names go top left, and rewards top right."""
+        grid, names, rewards = self.grid, dict(landmarks), dict(self.grid.rewards)
+        for row, column in np.argwhere(np.isin(grid.cells, (GOAL, HOLE, CLIFF))):
+            letter, centre = grid.cells[row, column], self.box(row, column).center
+            write(surface, letter, self.size * 0.4, style.PAPER, bold=True, center=centre)
+        if 2 * len(starts := np.argwhere(grid.cells == START).tolist()) <= grid.walkable.sum():
+            names |= {(cell[0], cell[1]): START for cell in starts}
+        for name, (source, target, reward) in zip("ABCDEF", grid.jumps, strict=False):
+            names |= {source: name, target: f"{name}′"}
+            rewards[source] = reward
+        size = max(7, min(16, self.size * 0.2))
+        for cell, name in names.items():
+            write(surface, name, size, bold=True, topleft=self.box(*cell).move(3, 1).topleft)
+        for cell, reward in rewards.items():
+            ink = style.INK if grid.walkable[cell] else style.PAPER
+            corner = self.box(*cell).move(-2, 1).topright
+            room = self.size * (0.28 if self.size >= ROOMY else 0.55)
+            label = f"{reward:+.3g}"
+            if style.width_of(label, style.LEAST_TEXT, bold=True) > room:
+                label = "+" if reward > 0 else "−"
+            write(surface, label, size, ink, bold=True, fit=room, topright=corner)
 
 
 def grid_picture(grid: Grid, state: int) -> pygame.Surface:
@@ -100,8 +87,8 @@ def grid_picture(grid: Grid, state: int) -> pygame.Surface:
     size, strip = math.floor(size) or size, 0 if grid.wind is None else WIND_STRIP
     area = pygame.Rect(MARGIN, MARGIN, math.ceil(width * size), math.ceil(height * size) + strip)
     surface = style.page(area.inflate(2 * MARGIN, 2 * MARGIN).size)
-    layout = GridLayout(grid, area)
-    layout.fill(surface, layout.colours())
-    layout.mark(surface)
-    layout.agent(surface, state)
+    cells = GridCells(grid, area)
+    cells.fill(surface, cells.colours())
+    cells.mark(surface)
+    cells.agent(surface, divmod(state, width))
     return surface

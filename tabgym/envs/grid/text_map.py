@@ -61,12 +61,17 @@ def parse_map(text: str, source: str, legend: Legend | None = None) -> tuple[str
         raise ValueError(
             f"{source}, line {used[0]}: the size above the map is {' by '.join(map(str, size))}, "
             f"but it has {shape[0]} rows of {shape[1]} cells; correct or remove the size"
-            + f", or {_SPACES}"
-            * (" " not in cells and _has_spaces(lines))
+            + (f", or {_SPACES}" if _ignores_spaces(lines, cells) else "")
         )
-    written = set("".join(rows))
-    kinds = {cells[character] for character in written}
     place = f"{source}, line {used[0]}, column 1 to line {used[-1]}"
+    _require_start_and_clear_goal(set("".join(rows)), legend, place)
+    table = str.maketrans(cells)
+    return tuple(row.translate(table) for row in rows)
+
+
+def _require_start_and_clear_goal(written: set[str], legend: Legend | None, place: str) -> None:
+    cells = meanings(legend)
+    kinds = {cells[character] for character in written}
     if START not in kinds:
         raise ValueError(
             f"{place}: the map has no start; mark one with S, or name its character in legend"
@@ -81,8 +86,6 @@ def parse_map(text: str, source: str, legend: Legend | None = None) -> tuple[str
             f'legend={{"{suspect}": "G"}} if it is the goal, '
             f'or legend={{"{suspect}": "."}} if it is floor'
         )
-    table = str.maketrans(cells)
-    return tuple(row.translate(table) for row in rows)
 
 
 def _take_size(lines: dict[int, str], cells: Legend) -> list[int]:
@@ -105,7 +108,8 @@ def _take_size(lines: dict[int, str], cells: Legend) -> list[int]:
 
 def _refuse_unknown(lines: dict[int, str], cells: Legend, source: str) -> None:
     # Where a space is a cell, a tab would stand for an unknown number of them.
-    unknown = re.compile("[^" + re.escape("".join(cells)) + r"\s" * (" " not in cells) + "]")
+    ignored = "" if " " in cells else r"\s"
+    unknown = re.compile(f"[^{re.escape(''.join(cells))}{ignored}]")
     for number, line in lines.items():
         if found := unknown.search(line.rstrip()):
             place = f"{source}, line {number}, column {found.start() + 1}"
@@ -113,19 +117,18 @@ def _refuse_unknown(lines: dict[int, str], cells: Legend, source: str) -> None:
                 raise ValueError(f"{place}: this is not UTF-8 text; save the map as UTF-8")
             if found[0].isspace():
                 raise ValueError(f"{place}: a space is a cell, so replace {found[0]!r} with spaces")
-            others = sorted(
-                set(unknown.findall("".join(set().union(*lines.values())))) - {found[0]}
-            )
+            written = set().union(*lines.values())
+            others = sorted(filter(unknown.match, written - {found[0]}))
+            also = f", and also {', '.join(map(repr, others[:10]))}" if others else ""
             raise ValueError(
-                f"{place}: unknown character {found[0]!r}"
-                + f", and also {', '.join(map(repr, others[:10]))}" * bool(others)
-                + f" ({KEY}); say what your characters mean with legend, as in "
-                + f'legend={{"{found[0]}": "#"}} for a wall'
-                + f"; {_SPACES}" * (" " not in cells and _has_spaces(lines))
+                f"{place}: unknown character {found[0]!r}{also} ({KEY}); say what your characters "
+                f'mean with legend, as in legend={{"{found[0]}": "#"}} for a wall'
+                + (f"; {_SPACES}" if _ignores_spaces(lines, cells) else "")
             )
 
 
 def _rows_without_spaces(lines: dict[int, str], source: str) -> list[str]:
+    """Drop the spaces from the lines, which must then be equally long."""
     rows = ["".join(line.split()) for line in lines.values()]
     width = len(rows[0])
     require_cells(len(rows), width)
@@ -136,8 +139,7 @@ def _rows_without_spaces(lines: dict[int, str], source: str) -> list[str]:
             raise ValueError(
                 f"{source}, line {number}, column {column + 1}: this row has {len(row)} cells, "
                 f"but the first has {width}"
-                + f". Spaces are not counted: {_SPACES}"
-                * _has_spaces(lines)
+                + (f". Spaces are not counted: {_SPACES}" if _ignores_spaces(lines, {}) else "")
             )
     return rows
 
@@ -166,5 +168,6 @@ def _rows_with_spaces(
     return [lines[number].rstrip().ljust(width) for number in numbers]
 
 
-def _has_spaces(lines: dict[int, str]) -> bool:
-    return any(" " in line for line in lines.values())
+def _ignores_spaces(lines: dict[int, str], cells: Legend) -> bool:
+    """Whether the map has spaces that are not read as cells."""
+    return " " not in cells and any(" " in line for line in lines.values())

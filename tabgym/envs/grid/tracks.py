@@ -46,7 +46,7 @@ def track_rows(track: Track, legend: Legend | None = None) -> tuple[str, ...]:
         text, source = "\n".join(track), "track"
     else:
         raise TypeError(f"track must be a name, a path or a list of strings, not {track!r}")
-    rows = parse_map(text, source, _with_customs(legend, text))
+    rows = parse_map(text, source, _with_conventions(legend, text))
     kinds = set("".join(rows))
     if kinds & {CLIFF, HOLE}:
         raise ValueError(
@@ -61,12 +61,15 @@ def track_rows(track: Track, legend: Legend | None = None) -> tuple[str, ...]:
     return rows
 
 
-def _with_customs(legend: Legend | None, text: str) -> Legend:
-    """X is a wall. F is the finish, and a space is track, where nothing else is."""
+def _with_conventions(legend: Legend | None, text: str) -> Legend:
+    """Add what track files usually mean to a legend.
+
+    X is a wall. F is the finish if nothing else is, and a space is track if nothing else is.
+    """
     cells = meanings(legend)
     written = {cells[character] for character in set(text) - set("Ff") if character in cells}
-    customs = {"X": WALL} | ({} if GOAL in written else {"F": GOAL})
+    usual = {"X": WALL} | ({} if GOAL in written else {"F": GOAL})
     if FLOOR not in written and (GOAL not in written or "F" not in text.upper()):
-        customs[" "] = FLOOR
+        usual[" "] = FLOOR
     named = {str(key).upper() for key in legend or ()}
-    return {key: kind for key, kind in customs.items() if key not in named} | dict(legend or {})
+    return {key: kind for key, kind in usual.items() if key not in named} | dict(legend or {})

@@ -36,7 +36,9 @@ class GridWorld(World):
         """Change the cells that differ from the present layout, in a later one too."""
         changed = np.argwhere(grid.cells != self.grid.cells)
         changes = {(row, column): grid.cells[row, column] for row, column in changed}
-        self.grids = tuple(each.with_cells(changes) for each in self.grids)
+        self.grids = tuple(
+            each.with_cells(changes).with_rewards(grid.rewards) for each in self.grids
+        )
         old = self.simulator
         self.follow(*self._models(), old.switch_at)
         self.simulator.state, self.simulator.clock = old.state, old.clock

@@ -70,7 +70,8 @@ class AccessControl(World):
     def text(self) -> str:
         """Describe the servers and the customer."""
         free, kind = divmod(self.s, len(self.payments))
-        return f"free servers: {free} of {self.servers}; the customer pays {self.payments[kind]:g}"
+        payment = self.payments[kind]
+        return f"{free} of {self.servers} servers are free; the customer pays {payment:g}"
 
     def picture(self) -> "pygame.Surface":
         """Draw the free servers, under what the customer pays."""

@@ -26,13 +26,15 @@ class Baird(World):
         render_mode: "human", "rgb_array", "ansi" or None.
 
     Attributes:
-        features, policy, behavior: The book's, to give to `LinearTD`.
+        features: The book's eight features of each state, to give to `LinearTD`.
+        policy: The target policy, which always takes the solid action.
+        behavior: The behaviour policy, which takes the solid action one time in seven.
     """
 
     def __init__(self, render_mode: str | None = None) -> None:
         rows = [(2 * s + DASHED, 1 / 6, to, 0.0, False) for s in range(7) for to in range(LOWER)]
         rows += [(2 * s + SOLID, 1.0, LOWER, 0.0, False) for s in range(7)]
-        outcomes = Outcomes(*map(np.array, zip(*sorted(rows), strict=True)))
+        outcomes = Outcomes.from_rows(sorted(rows))
         super().__init__(MDP(7, 2, outcomes, np.full(7, 1 / 7)), render_mode)
         self.features = np.column_stack([np.diag([2.0] * 6 + [1.0]), [1.0] * 6 + [2.0]])
         self.policy = np.full(7, SOLID)

@@ -55,7 +55,7 @@ class JacksCarRental(World):
         one, two = np.minimum(first - moved, most)[legal], np.minimum(second + moved, most)[legal]
         income = checks.number("rent", rent) * (rented1[one, :, None] + rented2[two, None, :])
         cost = checks.number("move_cost", move_cost) * np.abs(moved[legal])[:, None, None]
-        n_states = (most + 1) ** 2
+        n_states, half = (most + 1) ** 2, most // 2
         outcomes = Outcomes(
             np.flatnonzero(legal).repeat(n_states),
             (p1[one, :, None] * p2[two, None, :]).ravel(),
@@ -67,7 +67,7 @@ class JacksCarRental(World):
             n_states,
             2 * max_move + 1,
             outcomes,
-            start=most // 2 * (most + 2),
+            start=half * (most + 1) + half,
             observation_space=gym.spaces.Tuple([gym.spaces.Discrete(most + 1) for _ in range(2)]),
             action_space=gym.spaces.Discrete(2 * max_move + 1, start=-max_move),
         )

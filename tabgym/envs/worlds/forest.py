@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from tabgym.envs.world import World
 from tabgym.mdp import MDP, Outcomes
 from tabgym.support import checks
@@ -37,8 +35,7 @@ class Forest(World):
             rows.append((2 * age + WAIT, 1 - fire, min(age + 1, self.oldest), wildlife, False))
             rows.append((2 * age + WAIT, fire, 0, wildlife, False))
             rows.append((2 * age + CUT, 1.0, 0, wood, False))
-        outcomes = Outcomes(*map(np.array, zip(*rows, strict=True)))
-        super().__init__(MDP(ages, 2, outcomes, 0), render_mode)
+        super().__init__(MDP(ages, 2, Outcomes.from_rows(rows), 0), render_mode)
 
     def text(self) -> str:
         """Describe the forest's age."""

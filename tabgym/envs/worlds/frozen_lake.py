@@ -78,8 +78,7 @@ def lake_4x4(**options: Unpack[LakeOptions]) -> GridWorld:
     Episodes: They start at the top left, and end in a hole or at the goal. The limit is 100 steps.
 
     Args:
-        options: The keywords of `lake`: slip, step_reward, goal_reward and hole_reward.
-        render_mode: "human", "rgb_array", "ansi" or None.
+        **options: Those of `lake`: slip, step_reward, goal_reward, hole_reward and render_mode.
     """
     return lake(SMALL, **options)
 
@@ -94,8 +93,7 @@ def lake_8x8(**options: Unpack[LakeOptions]) -> GridWorld:
     Episodes: They start at the top left, and end in a hole or at the goal. The limit is 200 steps.
 
     Args:
-        options: The keywords of `lake`: slip, step_reward, goal_reward and hole_reward.
-        render_mode: "human", "rgb_array", "ansi" or None.
+        **options: Those of `lake`: slip, step_reward, goal_reward, hole_reward and render_mode.
     """
     return lake(LARGE, **options)
 
@@ -115,8 +113,7 @@ def random_lake(
         size: The number of rows, and of columns.
         holes: The chance that a cell off one random safe path is a hole.
         map_seed: Decides the map.
-        options: The keywords of `lake`: slip, step_reward, goal_reward and hole_reward.
-        render_mode: "human", "rgb_array", "ansi" or None.
+        **options: Those of `lake`: slip, step_reward, goal_reward, hole_reward and render_mode.
     """
     size, holes = checks.integer("size", size, 2), checks.number("holes", holes, 0, 1)
     require_cells(size, size)

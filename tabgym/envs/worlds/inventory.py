@@ -47,15 +47,14 @@ class Inventory(World):
     ) -> None:
         self.capacity = most = checks.integer("capacity", capacity, 1, 300)
         chances, mean = _demand(demand, most)
+        # The chance of each number of sales, for each number on hand.
         selling = np.zeros((most + 1, most + 1))
         for on_hand in range(most + 1):
             selling[on_hand, : on_hand + 1] = capped(chances, on_hand)
-        selling_out = selling.diagonal()
-        unmet = (mean - selling @ np.arange(most + 1)).clip(0) / np.where(
-            selling_out, selling_out, 1
-        )
+        # Demand goes unmet only on a day that sells out, so its mean is taken over those days.
+        units, selling_out = np.arange(most + 1), selling.diagonal()
+        unmet = (mean - selling @ units).clip(0) / np.where(selling_out, selling_out, 1)
 
-        units = np.arange(most + 1)
         level = units[:, None, None] + units[:, None]
         stock, order, sold = np.nonzero((level <= most) & (units <= level))
         held = stock + order

@@ -39,8 +39,7 @@ class MaximizationBias(World):
         rows += [(B * arms + arm, 1.0, END, self.mean, True) for arm in range(arms)]
         noise = np.zeros((3, arms))
         noise[B] = sd
-        outcomes = Outcomes(*map(np.array, zip(*rows, strict=True)))
-        super().__init__(MDP(3, arms, outcomes, A, reward_sd=noise), render_mode)
+        super().__init__(MDP(3, arms, Outcomes.from_rows(rows), A, reward_sd=noise), render_mode)
 
     def text(self) -> str:
         """Describe where the agent is."""

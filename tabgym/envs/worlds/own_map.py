@@ -22,6 +22,7 @@ def map_world(
     gusts: bool = False,
     render_mode: str | None = None,
     legend: Mapping[str, str] | None = None,
+    rewards: Mapping[tuple[int, int], float] | None = None,
 ) -> GridWorld:
     """Your own map: S is a start, G a goal, # a wall, C a cliff, H a hole, and . or F floor.
 
@@ -43,6 +44,7 @@ def map_world(
         gusts: Whether a wind is one more or one less, a third of the time each.
         render_mode: "human", "rgb_array", "ansi" or None.
         legend: The cell that each of your own characters stands for, such as {"%": "#", " ": "."}.
+        rewards: What landing in particular cells pays instead, by (row, column): {(0, 2): 5}.
     """
     if map is not None and rows is None:
         parsed = read_map(map, legend)
@@ -61,8 +63,10 @@ def map_world(
         wind=wind,
         gusts=gusts,
         legend=legend,
+        rewards={} if rewards is None else rewards,
     )
-    if not step_reward and not any(kind in row for row in parsed for kind in (GOAL, HOLE, CLIFF)):
+    is_eventful = any(kind in row for row in parsed for kind in (GOAL, HOLE, CLIFF))
+    if not (is_eventful or step_reward or rewards):
         raise ValueError(
             "nothing in this map ends an episode or pays: mark a goal with G, name the goal's "
             'character in legend, as in legend={"F": "G"}, or set step_reward'

@@ -61,10 +61,10 @@ class Racetrack(World):
         slowest = -fastest if checks.flag("all_directions", all_directions) else 0
         mdp = _model(self.track.cells, noise, slowest, fastest)
         if not mdp.ending[mdp.reachable].any():
+            if all_directions:
+                raise ValueError("the car cannot reach the finish: walls cut it off")
             raise ValueError(
-                "the car cannot reach the finish"
-                + (": walls cut it off" if slowest else " going up and right")
-                + ": pass all_directions=True" * (not slowest)
+                "the car cannot reach the finish going up and right: pass all_directions=True"
             )
         super().__init__(mdp, render_mode)
 

@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from tabgym.envs.world import World
 from tabgym.mdp import MDP, Outcomes
 from tabgym.support import checks
@@ -36,8 +34,7 @@ class RiverSwim(World):
             rows.append((2 * state + LEFT, 1.0, max(state - 1, 0), 0.005 * (state == 0), False))
             for move, chance in ends.get(state, {1: 0.35, 0: 0.6, -1: 0.05}).items():
                 rows.append((2 * state + RIGHT, chance, state + move, float(state == last), False))
-        outcomes = Outcomes(*map(np.array, zip(*rows, strict=True)))
-        super().__init__(MDP(length, 2, outcomes, 0), render_mode)
+        super().__init__(MDP(length, 2, Outcomes.from_rows(rows), 0), render_mode)
 
     def text(self) -> str:
         """Show the swimmer in the river."""

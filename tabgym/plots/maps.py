@@ -1,0 +1,172 @@
+"""Figures of values and policies."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+from numpy.typing import ArrayLike
+
+from tabgym.agents.base import as_learner
+from tabgym.agents.showing import DecidedValues, layout_for, ties
+from tabgym.envs.factory import Problem, opened
+from tabgym.envs.layout import Layout, is_by_observation, layout_of_model
+from tabgym.errors import NoModelError
+from tabgym.mdp import MDP, Model
+from tabgym.mdp.adapters import adapter_for
+from tabgym.mdp.env import labelled_model
+from tabgym.mdp.labels import Labels, Observation
+from tabgym.parts.decisions import Decisions
+from tabgym.planning import PolicyValue, Solution
+from tabgym.planning.problem import as_mdp
+from tabgym.plots import pages
+from tabgym.plots.style import COLOURS
+from tabgym.spaces import index_of, same_space
+from tabgym.spaces.listed import hashable
+from tabgym.support import checks
+from tabgym.support.arrays import Bools, Floats
+
+Env = gym.Env[Any, Any]
+PATIENCE_SECONDS = 3.0
+
+
+def value_map(
+    env: Problem,
+    v: Any,
+    policy: ArrayLike | None = None,
+    ax: Axes | None = None,
+    *,
+    at: Any = None,
+    time: int = 0,
+) -> Axes:
+    """Draw the value of each state, and the action taken there.
+
+    A map is drawn as a map, and states with two or more parts as a heat map. Any other states are
+    drawn as bars, or as a table if they are few.
+
+    Args:
+        env: An environment, its id or an MDP.
+        v: An agent, a solution, advice or the result of `evaluate_policy`; or else an array with a
+            value for each state.
+        policy: An action index for each state, or a row of probabilities, which shows ties. By
+            default it is the policy of the agent, solution or advice.
+        ax: The axes to draw on. By default a new figure is made.
+        at: An observation, or a state's label. If states have more than two parts, as in Taxi, the
+            slice that holds it is drawn. By default it is a slice in which episodes start,
+            unless that one is nearly empty.
+        time: The time step to draw, of a solution for a horizon.
+
+    Returns:
+        The axes.
+    """
+    horizon = v.horizon if isinstance(v, Solution) else None
+    time = checks.integer("time", time, 0, (horizon or 1) - 1)
+    with opened(env) as env:
+        layout, values, greedy = _laid_out(v, env, time)
+        page = layout.page_of(None if at is None else _state_of(at, env))
+    if policy is not None:
+        greedy = _greedy(np.asarray(policy), len(values), layout)
+    ax = pages.draw(layout, page, values, greedy, ax)
+    if horizon:
+        ax.set_title(f"Time {time} of {horizon}", size="medium")
+    return ax
+
+
+def _laid_out(subject: Any, env: Env, time: int) -> tuple[Layout, Floats, Bools | None]:
+    if not hasattr(subject, "act"):
+        v = subject.v if isinstance(subject, PolicyValue) else subject
+        return *_of_array(np.asarray(v, float), env), None
+    if isinstance(subject, Solution) and not is_by_observation(subject.mdp):
+        layout, policy = layout_of_model(env, subject.mdp), np.atleast_2d(subject.policy)[time]
+        return layout, subject.values_at(time), _greedy(policy, len(subject.v), layout)
+    space = getattr(subject, "observation_space", env.observation_space)
+    if not same_space(space, env.observation_space):
+        raise ValueError(
+            f"the agent's observation_space is {space}, but the environment's is "
+            f"{env.observation_space}"
+        )
+    if (found := _layout(subject, env)) is None:
+        raise ValueError(f"the observations of {env.observation_space} cannot be laid out")
+    if isinstance(subject, Decisions):
+        learned = DecidedValues(subject, env).at(time)
+    else:
+        learned = as_learner(subject, env).learned_values()
+    values = np.full(found.n_states, np.nan) if learned.v is None else learned.v
+    return found, values, None if learned.greedy is None else ties(learned.greedy)
+
+
+def _of_array(v: Floats, env: Env) -> tuple[Layout, Floats]:
+    """Values are by observation, or else by the states of the environment's model."""
+    layout = _layout(None, env)
+    if layout and v.shape == (index_of(env.observation_space).size,):
+        return layout, v
+    model = MDP.from_env(env)
+    if v.shape != (model.n_states,):
+        raise ValueError(f"v must have shape ({model.n_states},), not {v.shape}")
+    return layout_of_model(env, model), v
+
+
+def _layout(subject: Any, env: Env) -> Layout | None:
+    """A model, if one can be had quickly, tells which states never occur. They are left blank."""
+    layout = layout_for(subject, env)
+    if layout is None or layout.grid:
+        return layout
+    try:
+        model: Model = adapter_for(env).model(seconds=PATIENCE_SECONDS, progress=False)
+    except NoModelError:
+        return layout
+    return layout_for(subject, env, model)
+
+
+def _state_of(at: Any, env: Env) -> int:
+    model = labelled_model(env)
+    if model and Labels(model).has_states and not isinstance(at, Observation):
+        labels = list(map(hashable, model.state_labels))
+        if hashable(at) in labels:
+            return labels.index(hashable(at))
+    return index_of(env.observation_space).encode(at)
+
+
+def _greedy(policy: Any, n_states: int, layout: Layout) -> Bools:
+    n_actions = len(layout.actions)
+    if policy.shape == (n_states, n_actions):
+        return ties(policy)
+    first = np.atleast_2d(policy)[0]  # A plan for a horizon has a row for each time step.
+    if first.shape != (n_states,) or not np.isin(first, range(-1, n_actions)).all():
+        raise ValueError(
+            f"policy must be {n_states} action indices below {n_actions}, or probabilities of "
+            f"shape ({n_states}, {n_actions})"
+        )
+    return np.asarray(first[:, None] == np.arange(n_actions))
+
+
+def blackjack_policy(
+    env: Problem, policy: ArrayLike, axes: Sequence[Axes] | None = None
+) -> Sequence[Axes]:
+    """Where to hit and where to stick, with and without a usable ace, in either blackjack."""
+    states, actions = as_mdp(env).states, np.asarray(policy)
+    if axes is None:
+        axes = list(plt.subplots(1, 2, figsize=(8, 4), layout="constrained")[1])
+    shades = (COLOURS[0], "#F0E442")
+    for ax, ace in zip(axes, (1, 0), strict=True):
+        chart = [[actions[states.encode((s, d, ace))] for d in range(1, 11)] for s in range(12, 22)]
+        ax.pcolormesh(
+            range(1, 11),
+            range(12, 22),
+            chart,
+            cmap=ListedColormap(shades),
+            vmin=0,
+            vmax=1,
+            edgecolors="white",
+            linewidth=0.5,
+        )
+        ax.set_xticks(range(1, 11), ["A", *map(str, range(2, 11))])
+        ax.set(yticks=range(12, 22), xlabel="Dealer showing", ylabel="Player's sum", aspect="equal")
+        ax.set_title("Usable ace" if ace else "No usable ace")
+    handles = [Patch(color=c, label=name) for c, name in zip(shades, ("Stick", "Hit"), strict=True)]
+    axes[-1].legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return axes

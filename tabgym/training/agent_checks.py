@@ -1,0 +1,55 @@
+"""The checks of an agent before and after a run."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from tabgym.agents import Agent, Control, Prediction
+from tabgym.agents.base import OVERFLOW
+from tabgym.agents.linear.approximate import Approximate
+from tabgym.errors import DivergenceError
+from tabgym.parts.decisions import Decisions
+from tabgym.spaces import same_space
+from tabgym.support.user_code import keywords_of
+
+
+def require_agent(agent: Any, env: gym.Env[Any, Any], learning: bool = True) -> None:
+    """Refuse what is not an agent, or is one for other spaces. Only learning needs `update`."""
+    if isinstance(agent, Decisions):
+        return
+    needed = ("act", "update") if learning else ("act",)
+    if isinstance(agent, type) or not all(hasattr(agent, method) for method in needed):
+        raise TypeError(
+            f"expected an agent, such as QLearning(env.observation_space, env.action_space) or any "
+            f"object with {' and '.join(needed)}, not {agent!r}"
+        )
+    if not isinstance(agent, Agent):
+        later = keywords_of(agent.update, leading=3) if hasattr(agent, "update") else None
+        if later and later[0] in ("terminated", "truncated", "done"):
+            raise TypeError(
+                f"{type(agent).__name__}.update must take its arguments in the order "
+                "(obs, action, reward, next_obs, terminated, truncated)"
+            )
+        return
+    if (dtype := np.asarray(_learned_values(agent)).dtype).kind != "f":
+        raise TypeError(f"the agent's table holds {dtype}, which would round updates: use floats")
+    for name in ("observation_space", "action_space"):
+        mine, theirs = getattr(agent, name), getattr(env, name)
+        if not same_space(mine, theirs):
+            raise ValueError(f"the agent's {name} is {mine}, but the environment's is {theirs}")
+
+
+def require_finite(agent: Any) -> None:
+    """Refuse values that have overflowed. Each step checks only the value that it updated."""
+    if isinstance(agent, Agent) and not np.isfinite(_learned_values(agent)).all():
+        raise DivergenceError(OVERFLOW)
+
+
+def _learned_values(agent: Agent) -> Any:
+    """The table that a user may have assigned, or that a rule may have overflowed."""
+    if isinstance(agent, Approximate):
+        return agent.w
+    if isinstance(agent, Control):
+        return agent.q
+    return agent.v if isinstance(agent, Prediction) else 0.0

@@ -1,0 +1,204 @@
+"""What the refusals to derive or compile a model advise does work."""
+
+import functools
+import os
+import random
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium import spaces, wrappers
+from suggesting import suggests
+
+import tabgym
+from tabgym.agents import QLearning
+
+
+class Coin(gym.Env):
+    """One toss, which pays 1 with probability 1/4."""
+
+    observation_space, action_space = spaces.Discrete(2), spaces.Discrete(1)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.begin()
+        return 0, {}
+
+    def step(self, action):
+        return 1, self.pay(), True, False, {}
+
+    def begin(self):
+        pass
+
+    def pay(self):
+        return float(self.np_random.random() < 0.25)
+
+
+def coin(**members):
+    return type("Coin", (Coin,), members)()
+
+
+def value(problem):
+    return tabgym.solve(problem, gamma=0.9).start_value
+
+
+def train(env, engine="compiled", steps=50):
+    agent = QLearning(env.observation_space, env.action_space, seed=0)
+    history = tabgym.train(agent, env, steps=steps, seed=0, engine=engine)
+    assert (history.engine, sum(history.lengths) > 0) == (engine, True)
+
+
+def test_a_stored_global_function():
+    stored = [random.random]
+    with suggests("call it as random.name(...) or np.random.name(...), or use self.np_random"):
+        value(coin(pay=lambda _: float(stored[0]() < 0.25)))
+    assert value(coin(pay=lambda _: float(random.random() < 0.25))) == 0.25
+    assert value(coin(pay=lambda _: float(np.random.random() < 0.25))) == 0.25  # noqa: NPY002
+    assert value(Coin()) == 0.25
+
+
+def test_the_systems_randomness():
+    with suggests("draw from self.np_random instead"):
+        value(coin(pay=lambda _: float(os.urandom(1)[0] < 64)))
+    assert value(coin(pay=lambda self: float(self.np_random.integers(256) < 64))) == 0.25
+
+
+def test_a_global_generator_cannot_be_compiled():
+    with suggests("draw from self.np_random instead") as caught:
+        train(coin(pay=lambda _: float(random.random() < 0.25)))
+    caught.match("the random module, at line .*random.random()")
+    train(Coin())
+
+
+def test_two_generators_cannot_be_compiled():
+    def pay(self):
+        other = self.observation_space.sample()
+        return float(other + self.np_random.integers(2))
+
+    with suggests("draw from self.np_random instead") as caught:
+        train(coin(pay=pay, observation_space=spaces.Discrete(2)))
+    caught.match("a second generator, at line .*other = ")
+    train(coin(pay=lambda self: float(self.np_random.integers(2, size=2).sum())))
+
+
+def test_a_fixed_seed_in_reset():
+    def reset(self, *, seed=None, options=None):
+        return Coin.reset(self, seed=7)
+
+    with suggests("pass on only the seed that it is given, with super().reset(seed=seed)"):
+        value(coin(reset=reset))
+    assert value(Coin()) == 0.25
+
+
+def test_what_can_be_done_with_a_continuous_number():
+    with suggests("can only be scaled, shifted and given as the reward, or compared if it is"):
+        value(coin(pay=lambda self: float(self.np_random.normal() > 1)))
+    assert value(coin(pay=lambda self: 2 * self.np_random.normal(1) + 3)) == 5
+    compared = coin(pay=lambda self: float(self.np_random.uniform(0, 4) > 1))
+    assert value(compared) == pytest.approx(0.75)
+
+
+def test_a_continuous_number_in_the_state():
+    def prized(draw):
+        def begin(self):
+            self.prize = draw(self.np_random)
+
+        return coin(begin=begin, pay=lambda self: float(self.prize > 1))
+
+    with suggests("draw among a few values with choice or integers"):
+        value(prized(lambda rng: rng.uniform(0, 2)))
+    assert value(prized(lambda rng: rng.choice([0.5, 1.5]))) == 0.5
+    assert value(prized(lambda rng: rng.integers(4))) == 0.5
+
+
+def test_state_that_outlives_an_episode():
+    def pay(self):
+        prize, self.prize = self.prize, 0.0
+        return float(prize)
+
+    with suggests("have reset set everything that step changes"):
+        value(coin(prize=1.0, pay=pay))
+    assert value(coin(begin=lambda self: setattr(self, "prize", 1.0), pay=pay)) == 1
+
+
+def test_a_cache():
+    def pay(self):
+        face = int(self.np_random.integers(3))
+        if face not in self.squares:
+            self.squares[face] = face**2
+        return float(self.squares[face])
+
+    @functools.cache
+    def square(face):
+        return face**2
+
+    @functools.cache
+    def square_method(self, face):
+        return face**2
+
+    with suggests("If it is only a cache, use functools.cache instead"):
+        value(coin(squares={}, pay=pay))
+    for env in (
+        coin(pay=lambda self: square(int(self.np_random.integers(3)))),
+        coin(square=square_method, pay=lambda self: self.square(int(self.np_random.integers(3)))),
+    ):
+        assert value(env) == pytest.approx(5 / 3)
+
+
+def test_a_record():
+    def note(self, reward):
+        if reward in self.seen:
+            return reward
+        self.seen.append(reward)
+        return reward
+
+    class Recorder(gym.RewardWrapper):
+        seen = []  # noqa: RUF012
+        reward = note
+
+    with suggests("if it is only a record, keep it in a wrapper and leave that off here"):
+        value(coin(seen=[], pay=lambda self: note(self, Coin.pay(self))))
+    env = Recorder(Coin())
+    train(env, "python")
+    assert sorted(env.seen) == [0, 1]
+    assert value(env.env) == 0.25
+
+
+def test_an_estimate_where_there_is_no_model():
+    env = coin(pay=lambda self: float(self.np_random.normal() > 0))
+    with suggests("tabgym.estimate_mdp(env, steps=...) samples an estimate instead"):
+        value(env)
+    # This is four standard errors.
+    assert value(tabgym.estimate_mdp(env, steps=1600, seed=0)) == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_draw_in_a_neglected_tail(monkeypatch):
+    # No real run reaches a tail of 1e-17, so a far larger one is left out, and not checked.
+    monkeypatch.setattr("tabgym.mdp.derivation.chance.source.NEGLIGIBLE", 0.05)
+    monkeypatch.setattr("tabgym.mdp.derivation.chance.paths._MOST_NEGLECTED", 1)
+    monkeypatch.setattr("tabgym.mdp.derivation.checking.CHECK_STEPS", 1)
+    env = coin(pay=lambda self: float(self.np_random.poisson(1.2345)))
+    with suggests('train with engine="python"'):
+        train(env, steps=1000)
+    train(env, "python", steps=1000)
+
+
+def test_autoreset():
+    env = wrappers.Autoreset(Coin())
+    with suggests("the Autoreset wrapper reports false steps, so remove it"):
+        value(env)
+    assert value(env.env) == 0.25
+
+
+def test_a_vector_environment():
+    with suggests("use gym.make, not gym.make_vec"):
+        tabgym.MDP.from_env(gym.make_vec("FrozenLake-v1", 2))
+    assert tabgym.MDP.from_env(gym.make("FrozenLake-v1")).n_states == 16
+
+
+def test_a_world_that_changes():
+    env = gym.make("tabgym/BlockingMaze-v0")
+    with suggests("env.unwrapped.mdp is its present layout"):
+        tabgym.solve(env)
+    # The way round the right end of the wall takes ten steps.
+    assert value(env.unwrapped.mdp) == pytest.approx(0.9**9)
