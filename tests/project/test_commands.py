@@ -89,6 +89,7 @@ def test_compare(run):
 
 
 def test_check(run, capsys):
+    assert "time-out" not in run("check differential-sarsa")  # It has no endings to get wrong.
     assert run(f"check --agent {ROOT}/agents/q_sigma.py:QSigma --json")["mistakes"] == {}
     assert main(["check", f"{ROOT}/tests/learning/test_check_agent.py:TakesTheFirst"]) == 1
     assert "FOUND  biased ties" in capsys.readouterr().out
@@ -156,7 +157,7 @@ def test_a_failure_is_one_line(line, cause, capsys):
     ("script", "printed"),
     [
         ("train_cliff_walking.py", "-13.0 greedily"),
-        ("train_dyna_maze.py --render", "50 planning steps"),
+        ("train_dyna_maze.py", "50 planning steps"),
         ("train_frozen_lake.py", "probability 0.740"),
     ],
 )

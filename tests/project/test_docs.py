@@ -1,3 +1,5 @@
+import inspect
+import pkgutil
 import re
 import shlex
 import shutil
@@ -5,10 +7,11 @@ import shutil
 import gymnasium as gym
 import matplotlib.pyplot as plt
 import pytest
+import typer.main
 from helpers import ROOT
 
 from tabgym.agents import AGENTS
-from tabgym.cli import main
+from tabgym.cli import app, main
 from tabgym.planning import METHODS
 from tabgym.viewer.app import App
 
@@ -17,12 +20,17 @@ PAGES = {
     for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 }
 
+# A block of Python, and the output that the page may show after it.
+EXAMPLE = re.compile(
+    r"^```python\n(.*?)^```(?:\s+This prints:\s+```text\n(.*?)^```)?", re.MULTILINE | re.DOTALL
+)
+
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page], re.MULTILINE | re.DOTALL)
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def like_a_clone(in_empty_folder, monkeypatch):
     for folder in ("envs", "agents"):
         shutil.copytree(ROOT / folder, folder)
@@ -36,16 +44,20 @@ def like_a_clone(in_empty_folder, monkeypatch):
     plt.close("all")
 
 
+@pytest.mark.usefixtures("like_a_clone")
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
-def test_the_python_prints_what_its_comments_say(page, capsys):
+def test_the_python_prints_what_the_page_says(page, capsys):
     names = {"__name__": "page"}
-    for block in blocks(page, "python"):
+    for block, shown in EXAMPLE.findall(PAGES[page]):
         exec(compile(block, page, "exec"), names)
         printed = capsys.readouterr().out.splitlines()
-        for promised in re.findall(r"^print\(.*\)  # (.*)", block, re.MULTILINE):
-            assert promised in printed
+        comments = re.findall(r"^ *print\(.*\)  # (.*)", block, re.MULTILINE)
+        for promised in [*comments, *shown.splitlines()]:
+            pattern = ".*".join(map(re.escape, promised.split("...")))
+            assert any(re.fullmatch(pattern, line) for line in printed), (promised, printed)
 
 
+@pytest.mark.usefixtures("like_a_clone")
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")])
 def test_the_commands_succeed(page):
     for line in "".join(blocks(page, "sh")).splitlines():
@@ -58,7 +70,7 @@ def test_links_lead_somewhere(page):
     for target, _, anchor in (
         link.partition("#") for link in re.findall(r"\]\((?!http)(.*?)\)", PAGES[page])
     ):
-        path = (ROOT / page).parent / target
+        path = (ROOT / page).parent / target if target else ROOT / page
         assert path.is_file()
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
@@ -68,5 +80,27 @@ def test_links_lead_somewhere(page):
 def test_everything_is_listed():
     worlds = [spec.name for spec in gym.registry.values() if spec.namespace == "tabgym"]
     agents = [cls.__name__ for cls in AGENTS.values()]
-    for page, names in (("environments", worlds), ("algorithms", agents), ("planning", METHODS)):
+    commands = [f"tabgym {name}" for name in typer.main.get_command(app).commands]
+    for page, names in (
+        ("environments", worlds),
+        ("algorithms", agents),
+        ("reference/solvers", METHODS),
+        ("reference/commands", commands),
+    ):
         assert [name for name in names if f"| `{name}` |" not in PAGES[f"docs/{page}.md"]] == []
+
+
+def public_names(module):
+    """The dotted names in a module's `__all__`, and in those of the modules that it lists."""
+    for name in module.__all__:
+        value = getattr(module, name)
+        yield from public_names(value) if inspect.ismodule(value) else [f"{module.__name__}.{name}"]
+
+
+def test_the_api_reference_has_every_public_name():
+    entries = re.findall(r"^::: (.*)", "".join(PAGES.values()), re.MULTILINE)
+    documented = [pkgutil.resolve_name(entry) for entry in entries]
+    modules = ("tabgym", "tabgym.advice", "tabgym.compiler", "tabgym.experiments")
+    names = [name for module in modules for name in public_names(pkgutil.resolve_name(module))]
+    assert "tabgym.agents.QLearning" in names
+    assert [name for name in names if pkgutil.resolve_name(name) not in documented] == []
