@@ -34,8 +34,8 @@ class Grading:
         from tabgym.grading.asking import UnknownPolicy
         from tabgym.grading.grader import Grader
         from tabgym.grading.grading import gamma_of
-        from tabgym.grading.quick_model import quick_model
         from tabgym.mdp.derivation.limits import NotDerived, OutOfTime
+        from tabgym.mdp.quick_model import quick_model
 
         gamma = gamma_of(agent, env, criterion)
         try:

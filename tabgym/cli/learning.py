@@ -13,6 +13,7 @@ import tabgym
 from tabgym.cli import options as o
 from tabgym.cli.grading import Grading, mean_return
 from tabgym.cli.printing import print_json, print_table
+from tabgym.support import display
 from tabgym.support.files import require_writable
 from tabgym.support.tables import plain_number
 
@@ -86,17 +87,15 @@ def train(
         _print_training(report, rows + grading.suggestion(learner) + saved)
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _print_training(report: dict[str, Any], rows: list[tuple[str, str]]) -> None:
-    done = f"{_counted(report['steps'], 'step')}, {_counted(report['episodes'], 'episode')}"
+    done = (
+        f"{display.count(report['steps'], 'step')}, {display.count(report['episodes'], 'episode')}"
+    )
     why = f" ({report['why_python']})" if report["why_python"] else ""
     took = f"{report['seconds']:.1f} s, {report['engine']} engine{why}"
     print(f"{report['agent']} on {report['env']}: {done} in {took}")
     if count := min(report["episodes"], RECENT_EPISODES):
-        recent = f"{plain_number(report['recent_return'])} (last {_counted(count, 'episode')})"
+        recent = f"{plain_number(report['recent_return'])} (last {display.count(count, 'episode')})"
         rows.insert(0, ("Training return", recent))
     elif report["steps"]:
         rows.insert(

@@ -14,6 +14,7 @@ from types import FrameType
 from typing import Any, TypeVar
 
 from tabgym.experiments.folder import DifferentExperimentError
+from tabgym.experiments.layout import INPUTS
 from tabgym.support.files import refusing_damage, replacing
 
 T = TypeVar("T")
@@ -47,7 +48,7 @@ class Inputs:
 
     def __init__(self, folder: Path, opened: Opened) -> None:
         """Refuse the folder if an input has changed. `opened` is from building one run anew."""
-        self.path = folder / "inputs.json"
+        self.path = folder / INPUTS
         self.digests: dict[str, str | None] = {}
         if self.path.exists():
             with refusing_damage(self.path):

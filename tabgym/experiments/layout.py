@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tabgym.support.files import FilePath
 
-MANIFEST = "experiment.json"
+MANIFEST, INPUTS = "experiment.json", "inputs.json"
 # A study keeps each environment's runs in a folder whose name is this and a number.
 PART_PREFIX = "env-"
 
@@ -22,7 +22,7 @@ def holds_study(folder: FilePath) -> bool:
 def require_saved_file(path: FilePath) -> None:
     """Refuse to load a folder, or a piece of one that `compare` keeps its runs in."""
     folder = Path(path)
-    if folder.name in (MANIFEST, "inputs.json") or folder.match("runs-[0-9]*-[0-9]*.npz"):
+    if folder.name in (MANIFEST, INPUTS) or folder.match("runs-[0-9]*-[0-9]*.npz"):
         folder = folder.parent
     if holds_experiment(folder) or holds_study(folder):
         if folder.name.startswith(PART_PREFIX):

@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from tabgym.mdp.model import Model, Outcomes
 from tabgym.spaces import ListedIndex, describe, rebuild
-from tabgym.spaces.description import ARRAY_SPACES
+from tabgym.spaces.description import ARRAY_SPACES, children
 from tabgym.spaces.index import components
 from tabgym.spaces.keys import describe_key, rebuild_key
 from tabgym.support.arrays import Array
@@ -96,16 +96,12 @@ def _require_consistent(model: Model) -> None:
 def _described(obs: Any, space: Any) -> Any:
     """An observation in JSON's types, which `_rebuilt` inverts."""
     if isinstance(space, (spaces.Tuple, spaces.Dict)):
-        return list(map(_described, components(obs, space), _children(space)))
+        return list(map(_described, components(obs, space), children(space)))
     return to_json(obs)
 
 
 def _rebuilt(saved: Any, space: Any) -> Any:
     if isinstance(space, (spaces.Tuple, spaces.Dict)):
-        parts = tuple(map(_rebuilt, saved, _children(space)))
+        parts = tuple(map(_rebuilt, saved, children(space)))
         return dict(zip(space, parts, strict=True)) if isinstance(space, spaces.Dict) else parts
     return np.array(saved, space.dtype) if isinstance(space, ARRAY_SPACES) else saved
-
-
-def _children(space: Any) -> Any:
-    return space.values() if isinstance(space, spaces.Dict) else space.spaces

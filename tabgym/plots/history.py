@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from tabgym.plots.layout import literal_legend
 from tabgym.plots.style import COLOURS, axes_or_new
 from tabgym.support import checks
 from tabgym.support.arrays import Floats, Ints
@@ -39,9 +40,7 @@ def draw_history(
     if label is not None:
         ax.lines[-1].set_label(label)
         named = [line for line in ax.lines if not str(line.get_label()).startswith("_child")]
-        legend = ax.legend(named, ["line"] * len(named))
-        for line, text in zip(named, legend.get_texts(), strict=True):
-            text.set(text=line.get_label(), parse_math=False)
+        literal_legend(ax, named, [str(line.get_label()) for line in named])
     ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     ax.xaxis.set_major_formatter(EngFormatter(sep=""))
     ax.grid(alpha=0.25)

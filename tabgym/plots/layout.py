@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -78,13 +79,16 @@ def _add_legend_below(
     figure.set_figheight(figure.get_figheight() + max(0, excess) / figure.dpi)
 
 
-def _legend(owner: Any, lines: Sequence[Line2D], names: Sequence[str], **how: Any) -> Legend:
+def literal_legend(owner: Any, lines: Sequence[Line2D], names: Sequence[str], **how: Any) -> Legend:
+    """Give axes or a figure a legend that shows the names just as they are written."""
     # Matplotlib would drop a label that starts with _, and read $...$ as mathematics.
-    blanks = ["line"] * len(lines)
-    legend: Legend = owner.legend(lines, blanks, fontsize="small", title_fontsize="small", **how)
+    legend: Legend = owner.legend(lines, ["line"] * len(lines), **how)
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=name, parse_math=False)
     return legend
+
+
+_legend = partial(literal_legend, fontsize="small", title_fontsize="small")
 
 
 def _fitted(text: str, points: float) -> tuple[str, float]:

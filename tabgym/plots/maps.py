@@ -16,10 +16,10 @@ from tabgym.agents.showing import DecidedValues, layout_for, ties
 from tabgym.envs.factory import Problem, opened
 from tabgym.envs.layout import Layout, is_by_observation, layout_of_model
 from tabgym.errors import NoModelError
-from tabgym.mdp import MDP, Model
-from tabgym.mdp.adapters import adapter_for
+from tabgym.mdp import MDP
 from tabgym.mdp.env import labelled_model
 from tabgym.mdp.labels import Labels, Observation
+from tabgym.mdp.quick_model import quick_model
 from tabgym.parts.decisions import Decisions
 from tabgym.planning import PolicyValue, Solution
 from tabgym.planning.problem import as_mdp
@@ -31,7 +31,6 @@ from tabgym.support import checks
 from tabgym.support.arrays import Bools, Floats
 
 Env = gym.Env[Any, Any]
-PATIENCE_SECONDS = 3.0
 
 
 def value_map(
@@ -116,7 +115,7 @@ def _layout(subject: Any, env: Env) -> Layout | None:
     if layout is None or layout.grid:
         return layout
     try:
-        model: Model = adapter_for(env).model(seconds=PATIENCE_SECONDS, progress=False)
+        model = quick_model(env, use_mask=True, reset_options=None)
     except NoModelError:
         return layout
     return layout_for(subject, env, model)

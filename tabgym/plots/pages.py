@@ -9,10 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 
 from tabgym.envs.grid.description import FLOOR, START, WALL
-from tabgym.envs.layout import NO_STATE, Axis, Layout
+from tabgym.envs.layout import NO_STATE, Axis, Layout, is_decided
 from tabgym.envs.layout.numbers import compact
 from tabgym.envs.layout.scale import Scale
 from tabgym.support.arrays import Bools, Floats
+from tabgym.support.tables import shortened
 
 MOST_LETTERED, MOST_ARROWS, MOST_BARS, LONGEST_LABEL = 40, 60, 2000, 16
 # In points: the size of text, the least that is legible, and a character's width beside its size.
@@ -99,9 +100,10 @@ def _axes(ax: Axes, layout: Layout, page: int, width: float, height: float) -> N
 
 def _ticks(axis: Any, part: Axis, room: float, is_across: bool) -> None:
     """Label as many values as have room."""
-    needed = TEXT * (CHARACTER * len(_short(part.longest())) + 0.4 if is_across else 1.15)
-    places = part.ticks(needed / room)
-    axis.set_ticks(places, [_short(part.label(i)) for i in places], size=TEXT, parse_math=False)
+    length = min(len(part.longest()), LONGEST_LABEL)
+    places = part.ticks(TEXT * (CHARACTER * length + 0.4 if is_across else 1.15) / room)
+    labels = [shortened(part.label(place), LONGEST_LABEL) for place in places]
+    axis.set_ticks(places, labels, size=TEXT, parse_math=False)
     axis.set_label_text(part.name, parse_math=False)
 
 
@@ -130,9 +132,9 @@ def _names(
 ) -> None:
     """Name each action that is no move. In small cells, only one cell in every few is named."""
     is_named = np.array([move is None for move in layout.moves])[chosen.argmax(axis=2)]
-    is_named &= chosen.any(axis=2) & (~chosen.all(axis=2) | (len(layout.actions) == 1))
+    is_named &= is_decided(chosen)
     for words in (layout.actions, layout.initials):
-        names = {action: _short(words[action]) for action in chosen.argmax(axis=2)[is_named]}
+        names = {a: shortened(words[a], LONGEST_LABEL) for a in chosen.argmax(axis=2)[is_named]}
         length = CHARACTER * max(map(len, names.values()), default=1) + 0.2
         if width / length >= LEAST_TEXT:
             break
@@ -148,14 +150,16 @@ def _table(ax: Axes, layout: Layout, v: Floats, greedy: Bools | None, scale: Sca
     states = layout.states.ravel()[places]
     values = np.clip(v[states], scale.low, scale.high)
     ax.barh(range(len(states)), values, color=scale.colours(values) / 255, edgecolor="0.6")
-    labels = [_short(layout.columns.label(place), 30) for place in places.tolist()]
+    labels = [shortened(layout.columns.label(place), 30) for place in places.tolist()]
     ax.set_yticks(range(len(states)), labels, parse_math=False)
     ax.set(xlabel="State value", ylim=(len(states) - 0.5, -0.5))
     ax.set_ylabel(layout.columns.name, parse_math=False)
     notes = [compact(v[state]) if not np.isnan(v[state]) else "" for state in states]
     if greedy is not None:
         chosen = (layout.name_of(greedy[state]) for state in states)
-        notes = [f"{note}   {_short(name, 24)}" for note, name in zip(notes, chosen, strict=True)]
+        notes = [
+            f"{note}   {shortened(name, 24)}" for note, name in zip(notes, chosen, strict=True)
+        ]
     right = ax.secondary_yaxis("right", ylabel="Value" + " and action" * (greedy is not None))
     right.set_ticks(range(len(states)), notes, parse_math=False)
 
@@ -178,7 +182,3 @@ def _bars(ax: Axes, layout: Layout, v: Floats, greedy: Bools | None, scale: Scal
         twin.plot(places[decided], actions, ".", color="black", markersize=4)
         shown = layout.actions[: actions.max(initial=1) + 1]
         _ticks(twin.yaxis, Axis("Action (dots)", shown), 120 / len(shown), is_across=False)
-
-
-def _short(text: str, longest: int = LONGEST_LABEL) -> str:
-    return text if len(text) <= longest else text[: longest - 1] + "…"

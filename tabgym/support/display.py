@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from tabgym.support.tables import cell_text
+from tabgym.support.tables import cell_text, shortened
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,9 +58,7 @@ def notes(phrases: Sequence[str]) -> str:
 
 def escaped(value: Any) -> str:
     """Return a value as short HTML that shows just as it is written."""
-    text = cell_text(value)
-    if len(text) > MOST_CHARACTERS:
-        text = text[: MOST_CHARACTERS - 1] + "…"
+    text = shortened(cell_text(value), MOST_CHARACTERS)
     # Not every notebook heeds the card's classes, but none typesets mathematics across tags.
     return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(text))
 

@@ -106,6 +106,11 @@ def one_line(message: str) -> str:
     return line if len(line) <= 2000 else f"{line[:1500]} … {line[-400:]}"
 
 
+def shortened(text: str, longest: int) -> str:
+    """Cut text down to so many characters, of which the last is then an ellipsis."""
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
 def cell_text(value: Any) -> str:
     """Write one value of a table on one line. None leaves the cell empty."""
     if isinstance(value, (float, np.floating)):

@@ -12,8 +12,8 @@ from tabgym.agents.base import as_learner
 from tabgym.errors import ConvergenceError, NoModelError, UnboundedError
 from tabgym.grading.asking import UnknownPolicy
 from tabgym.grading.grader import Grader
-from tabgym.grading.quick_model import quick_model
 from tabgym.mdp import MDP, MDPEnv
+from tabgym.mdp.quick_model import quick_model
 from tabgym.parts.decisions import Decisions
 from tabgym.support.arrays import Floats, Ints
 

@@ -8,7 +8,7 @@ from typing import Any
 from tabgym.drawing import style
 from tabgym.envs.factory import Problem, opened
 from tabgym.envs.layout.numbers import number
-from tabgym.support import checks
+from tabgym.support import checks, display
 from tabgym.support.files import FilePath, replacing
 from tabgym.viewer.agent_lane import AgentLane
 from tabgym.viewer.boards import Overlays
@@ -48,8 +48,7 @@ class Animation:
 
     def _summary(self) -> str:
         ending = "" if self.ended else ", and the episode had not ended"
-        steps = "1 step" if self.steps == 1 else f"{self.steps:,} steps"
-        return f"{steps} earned {number(self.total_reward, 6)}{ending}"
+        return f"{display.count(self.steps, 'step')} earned {number(self.total_reward, 6)}{ending}"
 
 
 def show(

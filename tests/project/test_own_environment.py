@@ -10,7 +10,7 @@ import tabgym
 from tabgym.agents import QLearning
 from tabgym.cli import main
 from tabgym.envs.factory import env_factory
-from tabgym.grading import quick_model
+from tabgym.mdp import quick_model
 from tabgym.mdp.adapters import DerivedAdapter
 from tabgym.viewer.agent_lane import AgentLane
 

@@ -173,3 +173,11 @@ class Layout:
         shown = np.flatnonzero(flat != NO_STATE)
         places[flat[shown]] = shown
         return places
+
+
+def is_decided(chosen: Bools) -> Bools:
+    """The states that have an action to show, given a flag for each action on the last axis.
+
+    If several actions all tie, there is none.
+    """
+    return np.asarray(chosen.any(axis=-1) & (~chosen.all(axis=-1) | (chosen.shape[-1] == 1)))

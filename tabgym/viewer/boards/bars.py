@@ -5,7 +5,7 @@ import numpy as np
 from tabgym.drawing import pygame, style
 from tabgym.drawing.cells import Cells
 from tabgym.drawing.style import cut_bottom, write
-from tabgym.envs.layout import Axis, Layout
+from tabgym.envs.layout import Axis, Layout, is_decided
 from tabgym.support.arrays import Bools
 from tabgym.viewer.boards.base import Board, Scene, Shading
 from tabgym.viewer.numerals import write_number
@@ -60,11 +60,10 @@ class BarsBoard(Board):
     def _dots(self, surface: pygame.Surface, chosen: Bools) -> None:
         """The first of each state's best actions, unless every action ties."""
         rect, names = self.policy.inflate(0, -self.text), self.layout.actions
-        is_decided = chosen.any(axis=1) & (~chosen.all(axis=1) | (len(names) == 1))
         heights = rect.bottom - chosen.argmax(axis=1) / max(1, len(names) - 1) * rect.height
         width = max(2, min(12, int(self.cells.width) - 1))
         lefts = self.lefts + (self.cells.width - width) / 2
-        for left, height in np.c_[lefts, heights][is_decided].tolist():
+        for left, height in np.c_[lefts, heights][is_decided(chosen)].tolist():
             surface.fill(style.INK, (left, height - 1, width, 3))
         pitch, axis = rect.height / max(1, len(names) - 1), Axis("action", names)
         for action in axis.ticks(self.text * 1.2 / pitch):

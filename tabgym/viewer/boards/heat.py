@@ -8,12 +8,13 @@ import numpy as np
 from tabgym.drawing import pygame, style
 from tabgym.drawing.cells import DETAILED, Cells
 from tabgym.drawing.style import LEAST_TEXT, cut_bottom, cut_top, lettering, width_of, write
-from tabgym.envs.layout import Layout
+from tabgym.envs.layout import Layout, is_decided
 from tabgym.support.arrays import Array, Bools
+from tabgym.support.tables import shortened
 from tabgym.viewer.boards.base import Board, Scene
 from tabgym.viewer.numerals import write_number
 
-LARGEST_CELL = 110
+LARGEST_CELL, LONGEST_NAME = 110, 12
 # The smallest cell, across and down, that has room for a value under its action.
 NUMBERED_CELL = (36, 28)
 
@@ -87,7 +88,7 @@ class HeatBoard(Board):
         height = self.cells.height * (0.42 if self.is_numbered else 1)
         largest = int(max(LEAST_TEXT, min(16, height / 1.15)))
         for words in (self.layout.actions, self.layout.initials):
-            names = [name if len(name) <= 12 else name[:11] + "…" for name in words]
+            names = [shortened(name, LONGEST_NAME) for name in words]
             longest = max(names, key=len)
             for size in range(largest, LEAST_TEXT - 1, -1):
                 if (
@@ -103,10 +104,10 @@ class HeatBoard(Board):
             down // 2 : cells.shape[0] : down, across // 2 : cells.shape[1] : across
         ]
         chosen = chosen[rows, columns]
-        is_decided = chosen.any(axis=2) & (~chosen.all(axis=2) | (len(names) == 1))
+        named = is_decided(chosen)
         lift = 0.3 if self.is_numbered else 0.5
         centres = np.stack([(columns + 0.5) * cells.width, (rows + lift) * cells.height], axis=-1)
-        centres, actions = centres[is_decided] + cells.rect.topleft, chosen[is_decided].argmax(1)
+        centres, actions = centres[named] + cells.rect.topleft, chosen[named].argmax(1)
         for action in np.unique(actions).tolist():
             image = lettering(names[action], size, style.INK)
             corners = centres[actions == action] - np.divide(image.get_size(), 2)

@@ -4,9 +4,9 @@ from typing import Any
 
 import gymnasium as gym
 
-from tabgym.mdp import MDP
 from tabgym.mdp.adapters import adapter_for
 from tabgym.mdp.adapters.mdp_env import MDPEnvAdapter
+from tabgym.mdp.mdp import MDP
 
 PATIENCE_SECONDS = 3.0
 
