@@ -5,6 +5,7 @@ from typing import Any
 
 import tabgym
 from tabgym.cli.printing import print_json
+from tabgym.mdp.caveats import caveats_of
 from tabgym.support.tables import format_table, to_json_rows, write_csv
 
 
@@ -18,8 +19,6 @@ def report_sweep(
 ) -> None:
     """Print a row for each setting. The CSV and the JSON hold every state of each."""
     import pandas as pd
-
-    from tabgym.mdp.caveats import caveats_of
 
     table = tabgym.solve_each(env, swept, env_options=options, **how)
     solutions = list(table.pop("solution"))

@@ -62,8 +62,9 @@ def watch(
     from tabgym.agents import AGENTS
     from tabgym.planning import METHODS
 
-    for name in set(agent or ()) & {*METHODS, "policy-evaluation"} - set(AGENTS):
-        raise ValueError(f"{name} is a solver, not an agent: use --solver {name}")
+    for name in agent or ():
+        if name in (*METHODS, "policy-evaluation") and name not in AGENTS:
+            raise ValueError(f"{name} is a solver, not an agent: use --solver {name}")
     o.require_separate(env, save, record)
     settings = o.keywords(param, alpha=alpha, epsilon=epsilon, gamma=gamma)
     with closing(o.make_env(env, env_option)) as world:

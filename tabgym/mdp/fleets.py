@@ -4,7 +4,7 @@ A fleet's log is often sorted by date, so that a row follows on from one some wa
 every break for a new episode would then value the advice from states in which nothing began.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ LARGEST_FLEET, PROBES, MOST_SIZES_TRIED = 100_000, 200, 5
 MOST_GAPS = 0.1
 # Fewer changes of state than this could follow on by chance.
 FEWEST_CHANGES = 10
+Others = Iterable[tuple[Any, Any]]
 
 
 class Steps(NamedTuple):
@@ -35,13 +36,13 @@ class Steps(NamedTuple):
         return np.flatnonzero(leads_on & (self.state[lag:] != self.next_state[:-lag]))
 
 
-def find_starts(steps: Steps, is_first: Bools, others: Mapping[Any, Any]) -> tuple[Ints, list[str]]:
+def find_starts(steps: Steps, is_first: Bools, others: Others) -> tuple[Ints, list[str]]:
     """The rows that begin an episode, and a note of whatever had to be assumed.
 
     Args:
         steps: The rows of the log.
         is_first: The rows that begin an episode if the episodes come one after another.
-        others: The log's unused columns, by heading. One of them may name the machines.
+        others: The log's unused columns, as (heading, column). One of them may name the machines.
     """
     firsts, state = np.flatnonzero(is_first), steps.state
     if not (breaks := int(is_first[steps.breaks() + 1].sum())):
@@ -60,9 +61,9 @@ def find_starts(steps: Steps, is_first: Bools, others: Mapping[Any, Any]) -> tup
     ]
 
 
-def _groupings(steps: Steps, breaks: int, others: Mapping[Any, Any]) -> Iterator[tuple[Ints, str]]:
+def _groupings(steps: Steps, breaks: int, others: Others) -> Iterator[tuple[Ints, str]]:
     """Ways in which the rows might be shared among machines, with a note for each."""
-    for heading, column in others.items():
+    for heading, column in others:
         try:
             machine, names = column.factorize()
         except TypeError:  # Lists and dicts name nothing.

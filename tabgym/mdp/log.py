@@ -91,7 +91,8 @@ def read_log(
     starts: Ints = np.flatnonzero(is_first)
     if "episode" not in sheet:
         rows = sheet.frame.index[order]
-        others = {heading: column.loc[rows] for heading, column in sheet.others.items()}
+        # Most logs follow on, and then none of these columns needs to be copied.
+        others = ((heading, column.loc[rows]) for heading, column in sheet.others.items())
         starts, assumed = find_starts(Steps(state, following, ends[order]), is_first, others)
         notes += assumed
     # Within an episode, the next row tells where a step led.

@@ -68,8 +68,6 @@ def evaluate_policy(
     mdp = as_mdp(mdp)
     if isinstance(policy, Decisions):
         policy = table_of(policy, mdp).view(ByState)
-    elif isinstance(policy, Mapping):
-        policy = policy_table(mdp, policy).view(ByState)
     if average:
         return evaluate_average(mdp, policy_table(mdp, policy), tol)
     if horizon is not None:

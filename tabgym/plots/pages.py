@@ -47,15 +47,16 @@ def _cells(
     ax: Axes, layout: Layout, page: int, v: Floats, greedy: Bools | None, scale: Scale
 ) -> None:
     valued, states, grid = layout.valued(page), layout.states[page], layout.grid
-    values = np.ma.masked_where(
-        ~valued | np.isnan(v[states]), np.clip(v[states], scale.low, scale.high)
-    )
+    is_known = valued & ~np.isnan(v[states])
+    values = np.ma.masked_where(~is_known, np.clip(v[states], scale.low, scale.high))
     if grid:
         ax.imshow(grid.cells == WALL, cmap=ListedColormap(["0.8", "0.25"]), vmin=0, vmax=1)
     if scale.low == scale.high:  # A colour bar needs two different ends.
         scale = Scale(-abs(scale.low) or -1, abs(scale.low) or 1)
-    colours, aspect = ListedColormap(scale.ramp() / 255), 1.0 if grid else None
-    image = ax.imshow(values, colours, vmin=scale.low, vmax=scale.high, aspect=aspect or "auto")
+    colours = ListedColormap(scale.ramp() / 255)
+    image = ax.imshow(
+        values, colours, vmin=scale.low, vmax=scale.high, aspect=1 if grid else "auto"
+    )
     is_named = greedy is not None and not any(layout.moves)
     label = "State value" + " (cells name their action)" * is_named
     ax.figure.colorbar(image, ax=ax, label=label, shrink=0.8)
@@ -64,15 +65,14 @@ def _cells(
     if grid:
         _marks(ax, layout)
     chosen = None if greedy is None else greedy[states] & valued[..., None]
-    has_arrows = chosen is not None and any(layout.moves)
     size = min(TEXT, height * (0.45 if chosen is None else 0.26), width / (5.5 * CHARACTER))
     is_numbered = size >= LEAST_TEXT
     drop = 0.32 * (chosen is not None)
-    for row, column in np.argwhere(valued & ~np.isnan(v[states])) if is_numbered else ():
+    for row, column in np.argwhere(is_known) if is_numbered else ():
         ax.text(column, row + drop, compact(v[states[row, column]]), size=size, **CENTRED)
     if chosen is not None:
         lift = 0.1 * is_numbered
-        if has_arrows and max(layout.shape) <= MOST_ARROWS:
+        if any(layout.moves) and max(layout.shape) <= MOST_ARROWS:
             _arrows(ax, layout, chosen, lift)
         _names(ax, layout, chosen, lift, width, height * (0.5 if is_numbered else 1))
 

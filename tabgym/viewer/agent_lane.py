@@ -71,7 +71,7 @@ class AgentLane(Lane):
         self._is_compiled = self._was_driven = False
         self._planned: list[Update] = []
         self._returns = Returns(self.tally)
-        self._acted_on: list[Any] = []
+        self._explained: Step | None = None
         self._at_start: dict[str, Any] = {}
         self._turned: dict[str, float] = {}
         self.follow()
@@ -250,8 +250,9 @@ class AgentLane(Lane):
 
     def _acting_state(self) -> int | None:
         """Where the agent acts next, or after an ending, where it last acted."""
-        has_ended = self._acted_on and not self.tally.in_episode
-        return self._row_of(self._acted_on[0] if has_ended else self.runner.python.obs)
+        if self._explained and not self.tally.in_episode:
+            return self._row_of(self._explained.obs)
+        return self._row_of(self.runner.python.obs)
 
     def _row_of(self, obs: Any) -> int | None:
         if (row := self.learner.row_of(obs)) is None and self.layout:
@@ -278,7 +279,7 @@ class AgentLane(Lane):
             python.on_step = None
         step = Step._make([*steps[0], not self.tally.in_episode])
         self.explanation = self._explainer.lines(step, updates)
-        self._acted_on = [step.obs]
+        self._explained = step
         real_updates = self.learner.update_formula.real_updates
         self._planned = [] if real_updates is None else updates[real_updates:]
 

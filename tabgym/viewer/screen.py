@@ -1,6 +1,7 @@
 """Lay out and draw a session, and work whatever lies under the mouse."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 from tabgym.drawing import pygame, style
@@ -123,8 +124,9 @@ class Screen:
             pygame.Rect(side.left, side.top + index * height, side.width, height - gap)
             for index in range(count)
         ]
+        paints: list[Callable[..., pygame.Rect]]
         paints = [partial(panels.chart, names=x, lines=lines) for x, lines in charts.items()]
-        paints = paints[: count - has_bars] + [partial(self._action_values)] * has_bars
+        paints = paints[: count - has_bars] + [self._action_values] * has_bars
         for turn, (card, paint) in enumerate(zip(cards, paints, strict=True), 1):
             self._turns.draw(surface, (turn, count), partial(paint, surface, card, text=text))
 

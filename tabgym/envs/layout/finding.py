@@ -27,13 +27,13 @@ def layout_of(env: Env, model: Model | None = None) -> Layout:
     """
     core, actions, size = env.unwrapped, action_names(env), index_of(env.observation_space).size
     layout = known_layout(core, actions) if _keeps_observations(env) else None
+    own = labelled_model(env)
     if layout is None or layout.n_states > size:
-        own = labelled_model(env)
         if own and Labels(own).has_states:
             layout = parts_of_labels(own.state_labels).arranged(actions)
         else:
             layout = parts_of_space(env.observation_space).arranged(actions)
-    model = model or labelled_model(env)
+    model = model or own
     # A map shows its own endings, and an agent is drawn on them.
     if model is None or not is_by_observation(model) or (layout.grid and not layout.sliced):
         return layout

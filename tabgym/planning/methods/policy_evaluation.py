@@ -1,5 +1,6 @@
 """Iterative policy evaluation (Sutton & Barto, §4.1)."""
 
+from collections.abc import Mapping
 from typing import Any, Unpack
 
 import numpy as np
@@ -36,7 +37,7 @@ class PolicyEvaluation(Sweeper):
     def __init__(
         self,
         mdp: Problem,
-        policy: ArrayLike | None = None,
+        policy: ArrayLike | Mapping[Any, Any] | None = None,
         gamma: float = 0.99,
         *,
         in_place: bool = False,
