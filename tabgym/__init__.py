@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from tabgym.viewer import show as show
     from tabgym.viewer import watch as watch
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 _MODULES = ("agents", "errors", "features", "planning", "plots", "schedules")
 _HOMES = {
