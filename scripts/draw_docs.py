@@ -11,10 +11,10 @@ from tabgym.drawing import style
 from tabgym.drawing.window import pixels
 from tabgym.envs.factory import env_factory
 from tabgym.planning import ValueIteration
-from tabgym.viewer.agent_lane import AgentLane
-from tabgym.viewer.screen import Screen
+from tabgym.viewer.lanes.agent_lane import AgentLane
+from tabgym.viewer.lanes.solver_lane import SolverLane
 from tabgym.viewer.session import Session
-from tabgym.viewer.solver_lane import SolverLane
+from tabgym.viewer.views.screen import Screen
 
 ROOT = Path(__file__).parent.parent
 IMAGES = ROOT / "docs" / "images"

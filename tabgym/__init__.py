@@ -23,10 +23,10 @@ if TYPE_CHECKING:
     from tabgym.grading.grading import grade as grade
     from tabgym.loading import load as load
     from tabgym.mdp import MDP as MDP
-    from tabgym.parts.policies import epsilon_greedy as epsilon_greedy
     from tabgym.planning import evaluate_policy as evaluate_policy
     from tabgym.planning import solve as solve
     from tabgym.planning import solve_each as solve_each
+    from tabgym.policies.tables import epsilon_greedy as epsilon_greedy
     from tabgym.training.loop import evaluate as evaluate
     from tabgym.training.loop import train as train
     from tabgym.training.sampling import estimate_mdp as estimate_mdp
@@ -44,7 +44,7 @@ _HOMES = {
     "Results": "experiments",
     "check_agent": "grading.conformance",
     "compare": "experiments",
-    "epsilon_greedy": "parts.policies",
+    "epsilon_greedy": "policies.tables",
     "estimate_mdp": "training.sampling",
     "evaluate": "training.loop",
     "evaluate_policy": "planning",

@@ -12,7 +12,7 @@ from tabgym.compiler import Compilable
 from tabgym.spaces.continuous import UNBOUNDED
 from tabgym.spaces.description import ARRAY_SPACES, bounds
 from tabgym.support import checks
-from tabgym.support.arrays import Floats, Ints
+from tabgym.support.aliases import Floats, Ints, Space
 
 __all__ = ["StateAggregation", "TileCoding"]
 
@@ -41,7 +41,7 @@ class TileCoding(Compilable):
 
     def __init__(
         self,
-        space: spaces.Space[Any],
+        space: Space,
         tilings: int = 8,
         tiles: int | Sequence[int] | None = None,
         *,
@@ -69,11 +69,7 @@ class TileCoding(Compilable):
         self.firsts = grids * math.prod(widths)
 
     def active(self, obs: Any) -> Ints:
-        """Return the indices of the features that are 1, one for each tiling.
-
-        Args:
-            obs: An observation from the space.
-        """
+        """Return the indices of the features that are 1 for an observation, one for each tiling."""
         point = _coordinates(obs)
         if point.shape != self.start.shape or not np.isfinite(point).all():
             raise ValueError(f"these features need {len(self.start)} finite numbers, not {obs!r}")
@@ -82,7 +78,7 @@ class TileCoding(Compilable):
         tile = np.minimum(position.astype(np.int64), self.last_tile)
         return np.asarray(self.firsts + tile @ self.strides)
 
-    def _set_bounds(self, space: spaces.Space[Any], low: Any, high: Any) -> None:
+    def _set_bounds(self, space: Space, low: Any, high: Any) -> None:
         least, most = _extent(space)
         least = least if low is None else _each("low", low, len(least)).astype(float)
         most = most if high is None else _each("high", high, len(most)).astype(float)
@@ -112,7 +108,7 @@ class StateAggregation(TileCoding):
 
     def __init__(
         self,
-        space: spaces.Space[Any],
+        space: Space,
         groups: int | Sequence[int] = 10,
         *,
         low: ArrayLike | None = None,

@@ -3,13 +3,13 @@
 from typing import Any
 
 from tabgym.advice import Advice
-from tabgym.agents import Agent
-from tabgym.agents.loading import load as load_agent
+from tabgym.agents import AGENTS, Agent
+from tabgym.agents.storage.loading import load_agent
 from tabgym.experiments import Results
-from tabgym.experiments.layout import require_saved_file
+from tabgym.experiments.folder_names import require_saved_file
 from tabgym.mdp import MDP
 from tabgym.planning import Solution
-from tabgym.support.files import FilePath, kind_of
+from tabgym.support.files import FilePath, header_of
 
 LOADERS = {
     "mdp": MDP.load,
@@ -23,11 +23,10 @@ def load(path: FilePath, agent_class: type[Agent] | None = None) -> Any:
     """Return the agent, model, solution, advice or results that `save` wrote to `path`.
 
     Args:
-        path: The file.
         agent_class: The class of an agent of your own. A file is never trusted to import it.
     """
     require_saved_file(path)
-    kind = kind_of(path)
+    kind = header_of(path)["kind"]
     if kind in LOADERS and agent_class is None:
         return LOADERS[kind](path)
-    return load_agent(path, agent_class)
+    return load_agent(path, agent_class, AGENTS)

@@ -6,9 +6,9 @@ from hypothesis import settings
 
 os.environ |= {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "MPLBACKEND": "Agg"}
 # Workers and subprocesses share this cache, and the user's own is left alone.
-if "NUMBA_CACHE_DIR" not in os.environ:
+if "TABGYM_CACHE_DIR" not in os.environ:
     _cache = tempfile.TemporaryDirectory()
-    os.environ["NUMBA_CACHE_DIR"] = _cache.name
+    os.environ["TABGYM_CACHE_DIR"] = _cache.name
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

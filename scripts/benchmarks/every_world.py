@@ -15,7 +15,8 @@ from typing import Any
 import gymnasium as gym
 
 import tabgym
-from tabgym.agents.registry import AGENTS, agent_builder
+from tabgym.agents import AGENTS
+from tabgym.agents.registry import agent_builder
 from tabgym.errors import DivergenceError, NoModelError
 from tabgym.grading.grader import Grader
 from tabgym.grading.grading import gamma_of

@@ -15,10 +15,10 @@ from tabgym.agents import DynaQ, QLearning, Sarsa, SarsaLambda
 from tabgym.drawing import pygame
 from tabgym.drawing.window import has_display
 from tabgym.planning import ValueIteration
-from tabgym.viewer.agent_lane import AgentLane
 from tabgym.viewer.app import FRAMES_PER_SECOND, App
+from tabgym.viewer.lanes.agent_lane import AgentLane
+from tabgym.viewer.lanes.solver_lane import SolverLane
 from tabgym.viewer.session import Session
-from tabgym.viewer.solver_lane import SolverLane
 
 MAZE = "a 50×50 maze"
 VIEWS = [

@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from tabgym.advice.choosing import ENOUGH_ROWS
 from tabgym.mdp.saving import describe_labels, rebuild_labels
-from tabgym.parts.decisions import Decisions
-from tabgym.support import display
-from tabgym.support.arrays import Floats, Ints
+from tabgym.policies.decisions import Decisions
+from tabgym.support import notebook_html
+from tabgym.support.aliases import DataFrame, Floats, Ints
 from tabgym.support.files import FilePath, read_archive, refusing_damage, write_archive
-from tabgym.support.tables import frame_of, plain_number
-
-if TYPE_CHECKING:
-    import pandas as pd
+from tabgym.support.frames import frame_of
+from tabgym.support.text import plain_number
 
 FIGURES = ("value", "interval", "logged_value", "gamma", "assumptions")
 TABLES = ("policy", "v", "counts")
@@ -66,7 +64,7 @@ class Advice(Decisions):
             )
         return super().act(obs)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> DataFrame:
         """Return a pandas table with the advised `action` and the `value` of each `state`.
 
         `count` is the number of rows behind that action, and `visits` the number for the state.
@@ -75,7 +73,7 @@ class Advice(Decisions):
         """
         return self._rows(slice(None))
 
-    def _rows(self, states: slice) -> "pd.DataFrame":
+    def _rows(self, states: slice) -> DataFrame:
         policy, counts = self.policy[states], self.counts[states]
         count = self._rows_behind()[states]
         usual = np.where(policy < 0, -1, counts.argmax(axis=1))
@@ -126,11 +124,7 @@ class Advice(Decisions):
 
     @classmethod
     def load(cls, path: FilePath) -> "Advice":
-        """Return the advice that `save` wrote.
-
-        Args:
-            path: The file to read.
-        """
+        """Return the advice that `save` wrote."""
         content, arrays = read_archive(path, "advice")
         with refusing_damage(path):
             content |= {name: rebuild_labels(content[name]) for name in LABELS}
@@ -141,7 +135,9 @@ class Advice(Decisions):
         return f"<Advice: value={plain_number(self.value)} ({low} to {high})>"
 
     def _html_table(self) -> str:
-        return display.table(self._rows(slice(display.SHOWN_ROWS)), len(self.policy), "state")
+        return notebook_html.table(
+            self._rows(slice(notebook_html.SHOWN_ROWS)), len(self.policy), "state"
+        )
 
     def _rows_behind(self) -> Ints:
         """The number of rows in which each state's advised action was taken."""

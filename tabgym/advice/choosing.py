@@ -4,15 +4,14 @@ import numpy as np
 
 from tabgym.advice.evidence import Evidence
 from tabgym.advice.valuing import Valuation
-from tabgym.planning.chains import Equations
-from tabgym.support.arrays import Floats, Ints
+from tabgym.planning.chains.equations import Equations
+from tabgym.policies.ties import TIE
+from tabgym.support.aliases import Floats, Ints
 
 # An action that is rare in a state needs this many rows there before it can be advised.
 ENOUGH_ROWS = 10
 # A departure is charged this many of the standard errors that it adds.
 CAUTION = 2.0
-# Differences below this share of the values' size are rounding.
-ROUNDING = 1e-11
 
 
 def cautious_payoff(evidence: Evidence, logged: Valuation) -> Floats:
@@ -44,7 +43,7 @@ def improve(evidence: Evidence, payoff: Floats, policy: Ints) -> tuple[Ints, Equ
         equations = evidence.equations(evidence.table_of(policy))
         v = equations.solve(payoff[states, policy])
         q = payoff + evidence.onward(v)
-        best, rounding = q.max(axis=1), ROUNDING * np.abs(v).max()
+        best, rounding = q.max(axis=1), 10 * TIE * np.abs(v).max()
         improves = best > q[states, policy] + 2 * rounding
         if not improves.any():
             return policy, equations

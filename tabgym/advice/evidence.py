@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from tabgym.mdp.log import Log
-from tabgym.planning.chains import Equations
-from tabgym.support.arrays import Floats, Ints
+from tabgym.planning.chains.equations import Equations
+from tabgym.readers.logs.log import Log
+from tabgym.support.aliases import Floats, Ints
 
 
 class Spread(NamedTuple):

@@ -10,7 +10,7 @@ from tabgym.advice.choosing import cautious_payoff, improve
 from tabgym.advice.evidence import Evidence
 from tabgym.advice.uncertainty import estimate
 from tabgym.advice.valuing import Valuation
-from tabgym.mdp.log import Log, read_log
+from tabgym.readers.logs.log import Log, read_log
 from tabgym.support import checks
 
 MOST_STATES, MOST_PAIRS = 100_000, 2_000_000

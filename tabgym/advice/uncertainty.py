@@ -9,7 +9,7 @@ import numpy as np
 from tabgym.advice.choosing import improve
 from tabgym.advice.evidence import Evidence
 from tabgym.advice.valuing import Valuation
-from tabgym.support.arrays import Floats, Ints
+from tabgym.support.aliases import Floats, Ints
 
 NORMAL_QUANTILE = 1.96
 # Each pair is given this much of a row with the worst outcome logged, and of one with the best.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tabgym.advice.evidence import Evidence
-from tabgym.support.arrays import Floats
+from tabgym.support.aliases import Floats
 
 
 class Valuation:

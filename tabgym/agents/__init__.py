@@ -2,8 +2,10 @@
 
 from tabgym.agents.average.differential_q_learning import DifferentialQLearning
 from tabgym.agents.average.differential_sarsa import DifferentialSarsa
-from tabgym.agents.base import Agent
-from tabgym.agents.control import Control
+from tabgym.agents.bases.agent import Agent
+from tabgym.agents.bases.control import Control
+from tabgym.agents.bases.prediction import Prediction
+from tabgym.agents.bases.value_learner import ValueLearner
 from tabgym.agents.dyna.dyna_q import DynaQ
 from tabgym.agents.dyna.dyna_q_plus import DynaQPlus
 from tabgym.agents.dyna.prioritized_sweeping import PrioritizedSweeping
@@ -28,10 +30,9 @@ from tabgym.agents.n_step.n_step_q_sigma import NStepQSigma
 from tabgym.agents.n_step.n_step_sarsa import NStepSarsa
 from tabgym.agents.n_step.n_step_td import NStepTD
 from tabgym.agents.n_step.tree_backup import TreeBackup
-from tabgym.agents.prediction import Prediction
-from tabgym.agents.registry import AGENTS
 from tabgym.agents.search.mcts import MCTS
 from tabgym.agents.search.rollout import Rollout
+from tabgym.agents.storage.saving import registry_name
 from tabgym.agents.td.double_q_learning import DoubleQLearning
 from tabgym.agents.td.expected_sarsa import ExpectedSarsa
 from tabgym.agents.td.q_learning import QLearning
@@ -43,49 +44,58 @@ from tabgym.agents.traces.lambda_return import LambdaReturn
 from tabgym.agents.traces.sarsa_lambda import SarsaLambda
 from tabgym.agents.traces.td_lambda import TDLambda
 from tabgym.agents.traces.watkins_q_lambda import WatkinsQLambda
+from tabgym.compiler import unchecked
 
-__all__ = [
+__all__ = [  # noqa: RUF022
     "AGENTS",
-    "MCTS",
-    "PSRL",
-    "TD0",
-    "UCBVI",
-    "UCRL2",
-    "ActorCritic",
     "Agent",
+    "ValueLearner",
     "Control",
-    "DifferentialQLearning",
-    "DifferentialSarsa",
+    "Prediction",
+    "SemiGradientTD",
+    # The built-in agents, in the order in which they are listed to users.
+    "QLearning",
+    "Sarsa",
+    "ExpectedSarsa",
     "DoubleQLearning",
+    "NStepSarsa",
+    "TreeBackup",
+    "NStepQSigma",
+    "SarsaLambda",
+    "WatkinsQLambda",
+    "MonteCarloControl",
+    "OffPolicyMonteCarloControl",
+    "DifferentialSarsa",
+    "DifferentialQLearning",
     "DynaQ",
     "DynaQPlus",
-    "ExpectedSarsa",
+    "PrioritizedSweeping",
+    "Rollout",
+    "MCTS",
+    "ReplayQLearning",
+    "Reinforce",
+    "ActorCritic",
     "ExploreAndPlan",
-    "GradientMonteCarlo",
-    "LambdaReturn",
-    "LinearQLearning",
-    "LinearSarsa",
-    "LinearTD",
-    "MonteCarloControl",
+    "RMax",
+    "UCBVI",
+    "UCRL2",
+    "PSRL",
+    "OptimisticQLearning",
     "MonteCarloPrediction",
     "MonteCarloQPrediction",
-    "NStepQSigma",
-    "NStepSarsa",
-    "NStepTD",
-    "OffPolicyMonteCarloControl",
-    "OptimisticQLearning",
-    "Prediction",
-    "PrioritizedSweeping",
-    "QLearning",
-    "RMax",
-    "Reinforce",
-    "ReplayQLearning",
-    "Rollout",
-    "Sarsa",
-    "SarsaLambda",
-    "SemiGradientTD",
+    "TD0",
     "TD0QPrediction",
+    "NStepTD",
+    "LambdaReturn",
     "TDLambda",
-    "TreeBackup",
-    "WatkinsQLambda",
+    "LinearTD",
+    "GradientMonteCarlo",
+    "LinearSarsa",
+    "LinearQLearning",
 ]
+
+# By the names that `--agent` and saved files use, such as "q-learning".
+AGENTS: dict[str, type[Agent]] = {
+    registry_name(globals()[name]): unchecked(globals()[name])
+    for name in __all__[__all__.index("QLearning") :]
+}

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from tabgym.agents.base import Agent
-from tabgym.agents.control import Control
+from tabgym.agents.bases.agent import Agent
+from tabgym.agents.bases.control import Control
 from tabgym.agents.linear.approximate import Approximate
-from tabgym.support.arrays import Bools, Ints
+from tabgym.support.aliases import Bools, Ints
 
 # An untaken action is held only just below the rest, so that training can soon try it.
 RELATIVE_MARGIN, LEAST_MARGIN = 0.01, 1e-6
@@ -24,7 +24,7 @@ def keeping_to_taken(agent: Agent, states: Ints | int, actions: Ints | int) -> I
     is_known = agent.visits > 0
     is_known[states, actions] = True
     legal = agent.legal.copy()
-    with _holding_back(agent, is_known), agent.masking.skipping_checks(False):
+    with _holding_back(agent, is_known), agent._masking.skipping_checks(False):
         agent.legal &= is_known | ~(is_known & legal).any(axis=1, keepdims=True)
         try:
             yield
@@ -43,10 +43,10 @@ def demonstrate(
     next_mask: Any = None,
 ) -> None:
     """`agent.update` for a step that someone else chose."""
-    state, next_state = agent.state_of(obs), agent.state_of(next_obs)
+    state, next_state = agent._state_of(obs), agent._state_of(next_obs)
     if next_mask is not None and not terminated:
-        agent.masking.remember(next_state, agent.actions.flatten_mask(next_mask))
-    with keeping_to_taken(agent, state, agent.actions.encode(action)):
+        agent._masking.remember(next_state, agent._action_index.flatten_mask(next_mask))
+    with keeping_to_taken(agent, state, agent._action_index.encode(action)):
         agent.update(obs, action, reward, next_obs, terminated, truncated)
 
 
@@ -60,7 +60,7 @@ def _holding_back(agent: Agent, is_known: Bools) -> Iterator[None]:
     ):
         yield
         return
-    was_held = agent.held_back & (agent.visits == 0)
+    was_held = agent._held_back & (agent.visits == 0)
     initial = agent.new_values(agent.n_actions)
     is_known |= ~was_held & (agent.q != initial)
     is_blank = np.asarray(~is_known.any(axis=1))
@@ -70,9 +70,9 @@ def _holding_back(agent: Agent, is_known: Bools) -> Iterator[None]:
     try:
         yield
     finally:
-        agent.held_back[:] = ~is_known & ~is_blank[:, None]
+        agent._held_back[:] = ~is_known & ~is_blank[:, None]
         for table in agent.action_value_tables():
             table[is_blank] = initial[is_blank]
             lowest = table.min(axis=1, where=is_known, initial=np.finfo(float).max, keepdims=True)
             ceiling = lowest - np.maximum(RELATIVE_MARGIN * np.abs(lowest), LEAST_MARGIN)
-            np.copyto(table, ceiling, where=agent.held_back & (table >= lowest))
+            np.copyto(table, ceiling, where=agent._held_back & (table >= lowest))

@@ -1,60 +1,81 @@
 """An agent's settings: the keywords that it was built with, as attributes of the same names."""
 
-import dis
-import reprlib
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from functools import cached_property
-from types import FunctionType
+import math
+from collections.abc import Callable, Set
+from functools import partial
 from typing import Any, ClassVar, TypeVar, cast
 
-import numpy as np
-
-from tabgym.compiler import Compilable, declared
-from tabgym.schedules import Schedule
-from tabgym.support.tables import plain_setting
-from tabgym.support.user_code import is_ours, name_of, parameters_of
-
-# A user's rule may well have a temperature that is not about exploring.
-_COMMON_WORDS = ("temperature", "ucb")
-_SHOWN_TYPES = (int, float, str, np.generic, np.ndarray, Schedule)
+from tabgym.compiler import Compilable
+from tabgym.compiler.introspection.ownership import is_ours
+from tabgym.support import checks
+from tabgym.support.user_code import keywords_of
 
 T = TypeVar("T")
+_RENAME = "give an attribute of your own another name"
 
 
 class Configured(Compilable):
-    """Assigning to a setting is checked and takes effect, or else raises AttributeError.
+    """Assigning to a setting is checked and takes effect, or else raises an error.
 
-    A subclass whose constructor assigns to a read-only setting, or to one with a common name,
-    means an attribute of its own, and gets one. So does one that assigns to a `checked` setting in
-    any method, though the value that it is built with is still checked.
-
-    Attributes:
-        saved_settings: The keywords of the constructor that a saved agent is built again with.
-        dropped_settings: Those of its bases' settings that it does not have.
+    A user's class that takes a setting's name for something of its own is refused.
     """
 
-    saved_settings: ClassVar[tuple[str, ...]] = ()
-    dropped_settings: ClassVar[tuple[str, ...]] = ()
+    # The keywords that give tables, which are saved with what the agent has learned.
+    _saved_as_state: ClassVar[tuple[str, ...]] = ("policy", "behavior")
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        for kind in ("per_state", "fixed", "saved_state", "saved_settings", "dropped_settings"):
+        for kind in ("per_state", "fixed", "saved_state"):
             if isinstance(names := vars(cls).get(kind), str):
                 raise TypeError(
                     f"{cls.__name__}.{kind} is a string, but must be a tuple of names: "
                     f'add a comma, as in {kind} = ("{names}",)'
                 )
-        for name in set_in_constructor(cls) - vars(cls).keys():
-            inherited = getattr(cls, name, None)
-            if isinstance(inherited, property) and (not inherited.fset or name in _COMMON_WORDS):
-                read: Any = inherited.fget
-                setattr(cls, name, own := OwnAttribute(read))
-                own.__set_name__(cls, name)
-        if not is_ours(cls):
-            for name in _set_in(vars(cls).values()) - vars(cls).keys():
-                if isinstance(inherited := getattr(cls, name, None), _Checked):
-                    setattr(cls, name, replace(inherited, only_stores=True))
+        if is_ours(cls):
+            for name, member in vars(cls).copy().items():
+                if isinstance(member, property) and not member.fset:
+                    setattr(
+                        cls, name, member.setter(partial(_refuse_read_only, name, member.__doc__))
+                    )
+            return
+        for name in settings_of(cls):
+            if not is_ours(next((base for base in cls.__mro__ if name in vars(base)), Configured)):
+                raise TypeError(clash(cls, name, "defines"))
+
+
+def tabgym_base(cls: type) -> Any:
+    """The first of tabgym's classes that `cls` is or extends."""
+    return next(base for base in cls.__mro__ if is_ours(base))
+
+
+def settings_of(cls: type) -> list[str]:
+    """The keywords of tabgym's constructor that an agent of this class is built again with."""
+    base = tabgym_base(cls)
+    return [name for name in keywords_of(base, leading=2) or () if name not in base._saved_as_state]
+
+
+def is_current(cls: type, method: str, depends_on: Set[str]) -> bool:
+    """Whether `method` was written after every user's override of the methods that it describes."""
+    for base in cls.__mro__:
+        if method in vars(base):
+            break
+        if depends_on & vars(base).keys() and not is_ours(base):
+            return False
+    return True
+
+
+def clash(cls: type, name: str, verb: str) -> str:
+    """The message for a user's class that uses the name of a setting."""
+    return (
+        f"{cls.__name__} {verb} {name}, which is a setting of {tabgym_base(cls).__name__}: "
+        f"pass {name}= to super().__init__ to set it, or {_RENAME}"
+    )
+
+
+def _refuse_read_only(name: str, meaning: str | None, agent: Configured, value: Any) -> None:
+    cls = type(agent)
+    fix = "" if is_ours(cls) else f": {_RENAME}"
+    raise AttributeError(f"{tabgym_base(cls).__name__}'s {name} cannot be assigned{fix}. {meaning}")
 
 
 def checked(
@@ -74,90 +95,50 @@ def checked(
     return cast("T", _Checked(check, limits, then, may_change))
 
 
-@dataclass
 class _Checked:
     """It has no `__get__`, so both engines read the value as a plain attribute."""
 
-    check: Callable[..., Any]
-    limits: tuple[float, ...]
-    then: Callable[[Any], None] | None
-    may_change: bool
-    name: str = ""
-    # Whether it leaves changes unchecked, which lets compiled code make them.
-    only_stores: bool = False
+    def __init__(
+        self,
+        check: Callable[..., Any],
+        limits: tuple[float, ...],
+        then: Callable[[Any], None] | None,
+        may_change: bool,
+    ) -> None:
+        self.check, self.limits, self.then, self.may_change = check, limits, then, may_change
+        # Compiled code makes a change within a plain range itself, and leaves any other to Python.
+        is_range = check in (checks.number, checks.integer) and may_change and not then
+        low, high = (*limits, 2**62)[:2] if is_range else (math.inf, -math.inf)
+        kind = int if check is checks.integer else float
+
+        def admit(held: Any, value: Any) -> Any:
+            if value == held:
+                return held
+            if not (low <= value <= high and kind(value) == value):
+                raise ValueError("Python plays this step, and makes the whole check")
+            return kind(value)
+
+        self.compiled_check = admit
 
     def __set_name__(self, cls: type, name: str) -> None:
         self.name = name
 
     def __set__(self, agent: Configured, value: Any) -> None:
         name, held = self.name, vars(agent)
+        try:
+            value = self.check(name, value, *self.limits)
+        except (TypeError, ValueError) as error:
+            if not is_ours(type(agent)):
+                error.add_note(
+                    f"{name} is a setting of {tabgym_base(type(agent)).__name__}: {_RENAME}"
+                )
+            raise
         if name not in held:
             # Attributes are slower to read from the dict that `vars` makes than from a new one.
-            agent.__dict__ = dict([*held.items(), (name, self.check(name, value, *self.limits))])
-        elif self.only_stores:
-            held[name] = value
-        elif (value := self.check(name, value, *self.limits)) != held[name]:
+            agent.__dict__ = dict([*held.items(), (name, value)])
+        elif value != held[name]:
             if not self.may_change:
                 raise AttributeError(f"{type(agent).__name__}'s {name} is fixed once it is built")
             held[name] = value
             if self.then:
                 self.then(agent)
-
-
-class OwnAttribute(cached_property[Any]):
-    """Stands in for a setting that a subclass assigns to. Until then it reads as the setting."""
-
-
-def is_added_by_tabgym(name: str, member: object) -> bool:
-    """Whether an `__init_subclass__` of ours put this member in a user's class."""
-    is_copied_setting = isinstance(member, _Checked) and member.only_stores
-    is_flag = name in ("_knows_chances", "_knows_ratio")
-    return is_copied_setting or is_flag or isinstance(member, OwnAttribute)
-
-
-def shown_settings(agent: Any) -> dict[str, Any]:
-    """Return an agent's settings as numbers, flags and text, with those of a user's class first.
-
-    A keyword of a user's constructor counts if the agent keeps it under the same name, with or
-    without a leading underscore. Settings that are None are left out.
-
-    Args:
-        agent: Any agent, whether or not it extends one of tabgym's classes.
-    """
-    cls = type(agent)
-    ours = [name for name in declared(cls, "saved_settings") if name not in cls.dropped_settings]
-    shown = {}
-    for name in _own_keywords(cls) + ours:
-        value = getattr(agent, name if hasattr(agent, name) else f"_{name}", None)
-        if isinstance(value, _SHOWN_TYPES):
-            shown[name] = plain_setting(value)
-        elif isinstance(value, (list, tuple)):
-            shown[name] = reprlib.repr(value)
-        elif value is not None:  # The repr of a function or an object would hold an address.
-            shown[name] = name_of(value)
-    return shown
-
-
-def _own_keywords(cls: type) -> list[str]:
-    """What the constructors of a user's classes take, after the two spaces."""
-    users = [base for base in cls.__mro__ if not is_ours(base)]
-    constructors = [vars(base).get("__init__") for base in users]
-    return [
-        parameter.name
-        for constructor in constructors
-        if isinstance(constructor, FunctionType)
-        for position, parameter in enumerate(parameters_of(constructor).values())
-        if parameter.kind == parameter.KEYWORD_ONLY
-        or (position > 2 and parameter.kind == parameter.POSITIONAL_OR_KEYWORD)
-    ]
-
-
-def set_in_constructor(cls: type) -> set[str]:
-    """The attributes that a class's own constructor assigns to."""
-    return _set_in([vars(cls).get("__init__")])
-
-
-def _set_in(members: Iterable[object]) -> set[str]:
-    functions = [member for member in members if isinstance(member, FunctionType)]
-    steps = [step for function in functions for step in dis.get_instructions(function)]
-    return {step.argval for step in steps if step.opname == "STORE_ATTR"}

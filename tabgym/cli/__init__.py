@@ -6,15 +6,17 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import typer
 
 from tabgym.cli import catalogue, comparing, learning, recommending, solving, watching
 from tabgym.cli.help_page import PlainHelpCommand
-from tabgym.cli.options import as_options
-from tabgym.cli.spelling import spell_in_output
-from tabgym.support.tables import one_line
-from tabgym.support.user_code import is_ours
+from tabgym.cli.printing import spell_in_output
+from tabgym.cli.suggestions import as_typed
+from tabgym.compiler.introspection.ownership import is_ours
+from tabgym.support.messages import Message
+from tabgym.support.text import one_line
 
 __all__ = ["main"]
 
@@ -46,17 +48,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The modules loaded so far live until exit, so the collector need not scan them.
         gc.freeze()
     spell_in_output()
+    group: Any = typer.main.get_command(app)
+    command = group.commands.get(arguments[0]) if arguments else None
     # Warnings are held back, because Gymnasium warns at length of what is about to be refused.
     with warnings.catch_warnings(record=True) as caught:
         try:
-            status = app(list(arguments) or ["--help"], "tabgym", standalone_mode=False)
+            status = group(list(arguments) or ["--help"], "tabgym", standalone_mode=False)
         except Exception as error:
             if os.environ.get("TABGYM_TRACEBACK"):
                 raise
-            message = as_options(_explain(error), has_column="recommend" in arguments[:1])
+            message = as_typed(_explain(error), command)
             print(f"tabgym: error: {one_line(message)}", file=sys.stderr)
             return int(getattr(error, "exit_code", 1))
-    for message in dict.fromkeys(one_line(str(warning.message)) for warning in caught):
+    for message in dict.fromkeys(
+        one_line(as_typed(str(warning.message), command)) for warning in caught
+    ):
         print(f"tabgym: warning: {message}", file=sys.stderr)
     return status or 0
 
@@ -75,6 +81,7 @@ def _explain(error: Exception) -> str:
             place = f" ({frame.f_code.co_filename}, line {line})"
     is_refusal = isinstance(error, (ValueError, TypeError, OSError, AssertionError))
     is_expected = is_refusal or is_ours(type(error))
-    message = str(error).split(" was raised from the environment creator")[0]
-    notes = "".join(f". {note}" for note in getattr(error, "__notes__", ()))
-    return (message if is_expected else f"{type(error).__name__}: {message}") + place + notes
+    message, *gymnasiums_addition = str(error).split(" was raised from the environment creator")
+    notes = (Message(". ", note) for note in getattr(error, "__notes__", ()))
+    kind = "" if is_expected else f"{type(error).__name__}: "
+    return Message(kind, message if gymnasiums_addition else str(error), place, *notes)

@@ -4,12 +4,10 @@ import warnings
 from typing import TYPE_CHECKING, Any
 
 from tabgym.cli.printing import print_json, print_table
-from tabgym.support import display
-from tabgym.support.tables import plain_number
+from tabgym.support.aliases import DataFrame
+from tabgym.support.text import counted, plain_number
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from tabgym.experiments import Best, Results
 
 # The results that each winner was picked from, and the winner if there was one.
@@ -28,7 +26,7 @@ def report(
     (_print_as_json if as_json else _print_as_text)(results, metric, last, winners, aggregate)
 
 
-def _aggregate(results: "Results", last: int | None) -> "pd.DataFrame | None":
+def _aggregate(results: "Results", last: int | None) -> "DataFrame | None":
     """A study's table over all its environments, if each of them has a scale."""
     for part in results.parts:
         if not part.anchors:
@@ -55,7 +53,7 @@ def _print_as_json(
     metric: str | None,
     last: int | None,
     winners: Winners,
-    aggregate: "pd.DataFrame | None",
+    aggregate: "DataFrame | None",
 ) -> None:
     entries: dict[str, Any] = {
         "env": results.env,
@@ -86,7 +84,7 @@ def _print_as_text(
     metric: str | None,
     last: int | None,
     winners: Winners,
-    aggregate: "pd.DataFrame | None",
+    aggregate: "DataFrame | None",
 ) -> None:
     for place, part in enumerate(results.parts or [results]):
         print("\n" * bool(place) + f"{part.metric(metric).capitalize()} on {part.env}")
@@ -119,7 +117,7 @@ def _what_is_aggregated(results: "Results", last: int | None) -> str:
         per_step = part.anchors and part.anchors.per_step
         measure = "reward a step" if per_step else "return an episode"
         unit = "checkpoint" if per_step and results.unit == "step" else "episode"
-        span = f" in the last {display.count(last, unit)}" if last else ""
+        span = f" in the last {counted(last, unit)}" if last else ""
         places.setdefault(measure + span, []).append(part.env)
     return "; ".join(
         measure + f" on {', '.join(envs)}" * (len(places) > 1) for measure, envs in places.items()
@@ -127,7 +125,7 @@ def _what_is_aggregated(results: "Results", last: int | None) -> str:
 
 
 def _print_intervals(
-    labels: list[str], table: "pd.DataFrame", score: str = "mean", missing: str = "failed"
+    labels: list[str], table: DataFrame, score: str = "mean", missing: str = "failed"
 ) -> None:
     rows = [
         (

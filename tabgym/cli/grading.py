@@ -4,10 +4,10 @@ import dataclasses
 import math
 from typing import TYPE_CHECKING, Any
 
-import gymnasium as gym
+from gymnasium import Env
 
 from tabgym.errors import NoModelError, NotCompilableError, UnboundedError
-from tabgym.support.tables import plain_number
+from tabgym.support.text import plain_number
 
 if TYPE_CHECKING:
     from tabgym.grading.report import Grade
@@ -28,14 +28,14 @@ class Grading:
 
     @classmethod
     def of(
-        cls, agent: Any, env: gym.Env[Any, Any], how: dict[str, Any], criterion: str | None = None
+        cls, agent: Any, env: Env, how: dict[str, Any], criterion: str | None = None
     ) -> "Grading":
         """Grade an agent, if a model can be had quickly. `how` holds keywords of `train`."""
-        from tabgym.grading.asking import UnknownPolicy
+        from tabgym.adapters.recognition import quick_model
+        from tabgym.derivation.search.limits import NotDerived, OutOfTime
         from tabgym.grading.grader import Grader
         from tabgym.grading.grading import gamma_of
-        from tabgym.mdp.derivation.limits import NotDerived, OutOfTime
-        from tabgym.mdp.quick_model import quick_model
+        from tabgym.policies.from_act import UnknownPolicy
 
         gamma = gamma_of(agent, env, criterion)
         try:
@@ -53,13 +53,14 @@ class Grading:
             return cls(why_not=str(error), has_model=False)
 
     def why_python(
-        self, history: "History", agent: Any, env: gym.Env[Any, Any], how: dict[str, Any]
+        self, history: "History", agent: Any, env: Env, how: dict[str, Any]
     ) -> str | None:
         """Why training ran in Python. The compiled engine is advised only if it may work."""
+        from tabgym.training.compiled_engine import NEEDS_DERIVING
         from tabgym.training.compiled_loop import require_compilable_agent
         from tabgym.training.runner import Runner
 
-        if 'engine="compiled"' not in (reason := history.why_python or ""):
+        if history.why_python != NEEDS_DERIVING:
             return history.why_python
         if self.has_model is False:
             return "the environment has no model"
@@ -68,7 +69,7 @@ class Grading:
         except NotCompilableError as error:
             return str(error)
         refusal = Runner(env, "compiled", **how).env_refusal if self.has_model else None
-        return refusal or reason.replace('engine="compiled"', "--engine compiled")
+        return refusal or NEEDS_DERIVING.spelled(lambda _: "--engine compiled")
 
     def as_json(self) -> dict[str, Any]:
         """The entries of a JSON report."""

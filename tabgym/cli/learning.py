@@ -13,16 +13,14 @@ import tabgym
 from tabgym.cli import options as o
 from tabgym.cli.grading import Grading, mean_return
 from tabgym.cli.printing import print_json, print_table
-from tabgym.support import display
-from tabgym.support.files import require_writable
-from tabgym.support.tables import plain_number
+from tabgym.support.text import counted, plain_number
 
 DEFAULT_STEPS, ROLL_OUTS = 1_000_000, 20
 RECENT_EPISODES, RECENT_CHECKPOINTS = 100, 10
 
 
 def train(
-    env: o.Env,
+    env: o.EnvName,
     agent: o.Agent = None,
     episodes: o.Episodes = None,
     steps: o.Steps = None,
@@ -48,7 +46,7 @@ def train(
         raise ValueError("train opens no window: use `tabgym watch` with the same options")
     settings = o.keywords(param, alpha=alpha, epsilon=epsilon, gamma=gamma)
     how: dict[str, Any] = {"use_mask": mask, "reset_options": o.keywords(reset_option) or None}
-    o.require_separate(env, save)
+    o.require_outputs([env], save)
     steps = DEFAULT_STEPS if steps is None and episodes is None else steps
     with closing(o.make_env(env, env_option)) as world:
         learner = o.make_agent(o.one_agent(agent), world, settings, seed, resume)
@@ -88,14 +86,12 @@ def train(
 
 
 def _print_training(report: dict[str, Any], rows: list[tuple[str, str]]) -> None:
-    done = (
-        f"{display.count(report['steps'], 'step')}, {display.count(report['episodes'], 'episode')}"
-    )
+    done = f"{counted(report['steps'], 'step')}, {counted(report['episodes'], 'episode')}"
     why = f" ({report['why_python']})" if report["why_python"] else ""
     took = f"{report['seconds']:.1f} s, {report['engine']} engine{why}"
     print(f"{report['agent']} on {report['env']}: {done} in {took}")
     if count := min(report["episodes"], RECENT_EPISODES):
-        recent = f"{plain_number(report['recent_return'])} (last {display.count(count, 'episode')})"
+        recent = f"{plain_number(report['recent_return'])} (last {counted(count, 'episode')})"
         rows.insert(0, ("Training return", recent))
     elif report["steps"]:
         rows.insert(
@@ -105,7 +101,7 @@ def _print_training(report: dict[str, Any], rows: list[tuple[str, str]]) -> None
 
 
 def evaluate(
-    env: o.Env,
+    env: o.EnvName,
     load: Annotated[Path, Option(metavar="FILE", help="The saved agent.")],
     agent: Annotated[
         str | None,
@@ -162,11 +158,10 @@ def check(
 
 @contextmanager
 def saving(agent: Any, path: Path | None) -> Iterator[None]:
-    """Check now that the agent can be saved, and save it afterwards or on Ctrl-C."""
+    """Check now that the agent has `save`, and call it afterwards or on Ctrl-C."""
     if path is None:
         yield
         return
-    require_writable(path)
     if not hasattr(agent, "save"):
         raise TypeError(f"{type(agent).__name__} has no save method: subclass tabgym's Control")
     try:

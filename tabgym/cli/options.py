@@ -1,12 +1,11 @@
 """The options that several commands share, and the values that can be typed into them."""
 
 import ast
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import gymnasium as gym
+from gymnasium import Env
 from typer import Argument, Option
 
 from tabgym import schedules
@@ -20,7 +19,7 @@ def count(text: str) -> int:
     return int(float(text))
 
 
-Env = Annotated[
+EnvName = Annotated[
     str,
     Argument(
         metavar="ENV",
@@ -76,7 +75,6 @@ Column = Annotated[
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 _WORDS = {"true": True, "false": False, "none": None}
-_COLUMNS = re.compile(r"columns=\{'(\w+)': (heading|None)\}")
 _SCHEDULES = ("linear", "exponential", "by_visits")
 
 
@@ -102,15 +100,6 @@ def headings(options: list[str] | None) -> dict[str, Any] | None:
     return {name: given if given[1:] else given[0] or None for name, given in named.items()} or None
 
 
-def as_options(message: str, has_column: bool) -> str:
-    """Respell the keywords that a message about a table or a log suggests, as they are typed."""
-    message = re.sub(r"(?<=give )terminal=\[.*\]", r'-o "\g<0>"', message)
-    if not has_column:
-        return _COLUMNS.sub(r'-o "\g<0>"', message).replace(": heading}", ": 'HEADING'}")
-    message = message.replace("key of columns", "name for --column")
-    return _COLUMNS.sub(lambda m: f"--column {m[1]}={'HEADING' * (m[2] != 'None')}", message)
-
-
 def one_agent(names: list[str] | None) -> str | None:
     """Return the agent that was named, if any, and refuse more than one."""
     if names and len(names) > 1:
@@ -118,18 +107,12 @@ def one_agent(names: list[str] | None) -> str | None:
     return names[0] if names else None
 
 
-def require_separate(*paths: str | Path | None) -> None:
-    """Refuse to write one output over another, or over the map."""
-    files = [Path(path).resolve() for path in paths if path]
-    for file in files:
-        if files.count(file) > 1:
-            raise ValueError(f"{file.name} is named twice, so it would be overwritten")
-
-
 def require_outputs(inputs: Iterable[str | Path], *outputs: Path | None) -> None:
     """Refuse, before any work is done, an output that cannot or must not be written."""
     for source in inputs:
-        require_separate(source, *outputs)
+        files = [Path(path).resolve() for path in (source, *outputs) if path]
+        if repeated := [file for file in files if files.count(file) > 1]:
+            raise ValueError(f"{repeated[0].name} is named twice, so it would be overwritten")
     for path in filter(None, outputs):
         require_writable(path)
 
@@ -143,32 +126,25 @@ def parse_value(text: str) -> Any:
         return int(text) if text.isdecimal() else text
 
 
-def make_env(reference: str, options: list[str] | None) -> gym.Env[Any, Any]:
+def make_env(reference: str, options: list[str] | None) -> Env:
     """Build the environment that was named, with its NAME=VALUE options."""
     from tabgym.envs.factory import env_factory
-    from tabgym.envs.variants import suggest_sweep
+    from tabgym.envs.variants import made
 
     given = keywords(options)
-    factory = env_factory(reference, given)
-    try:
-        return factory()
-    except KeyError as error:
-        raise ValueError(f"{reference} does not know {error}: check its options") from error
-    except (TypeError, ValueError) as error:
-        suggest_sweep(error, given)
-        raise
+    return made(env_factory(reference, given), reference, given)
 
 
 def make_agent(
     name: str | None,
-    env: gym.Env[Any, Any],
+    env: Env,
     options: dict[str, Any],
     seed: int,
     file: Path | None = None,
 ) -> Any:
     """Build an agent, or load it from `file`."""
+    from tabgym.adapters.wrappers import layers
     from tabgym.agents.registry import agent_builder, find_agent
-    from tabgym.mdp.adapters import layers
 
     next(layers(env))  # Refuses a vector environment before its spaces confuse the agent.
     if file is None:

@@ -8,7 +8,7 @@ from typer import Argument, Option
 import tabgym
 from tabgym.cli import options as o
 from tabgym.cli.printing import print_json
-from tabgym.support.tables import to_json_rows
+from tabgym.support.plain_data import to_json_rows
 
 
 def recommend(

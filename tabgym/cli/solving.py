@@ -4,8 +4,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import gymnasium as gym
 import numpy as np
+from gymnasium import Env
 from typer import Option
 
 import tabgym
@@ -14,7 +14,8 @@ from tabgym.cli.printing import print_json, print_table
 from tabgym.cli.solving_each import report_sweep
 from tabgym.mdp.caveats import caveats_of
 from tabgym.mdp.labels import Labels
-from tabgym.support.tables import format_table, to_json_rows
+from tabgym.support.plain_data import to_json_rows
+from tabgym.support.text import format_table
 
 if TYPE_CHECKING:
     from tabgym.planning import Solution
@@ -23,7 +24,7 @@ MOST_PRINTED_STATES = 25
 
 
 def solve(
-    env: o.Env,
+    env: o.EnvName,
     gamma: Annotated[
         float | None, Option(metavar="X", help="By default 0.99, or 1 with a horizon.")
     ] = None,
@@ -56,7 +57,7 @@ def solve(
     as_json: o.Json = False,
 ) -> None:
     """Print the optimal values and policy of an environment, deriving its model if need be."""
-    from tabgym.planning.solution import MOST_ROWS
+    from tabgym.planning.results.solution import MOST_ROWS
 
     o.require_outputs([env], csv, save)
     how: dict[str, Any] = {"gamma": gamma, "horizon": horizon, "criterion": criterion}
@@ -85,9 +86,9 @@ def solve(
     _print_solution(world, solution)
 
 
-def _print_solution(env: gym.Env[Any, Any], solution: "Solution") -> None:
-    from tabgym.envs.layout import layout_of_model
-    from tabgym.envs.layout.text import grids_of, heading_of, is_printable
+def _print_solution(env: Env, solution: "Solution") -> None:
+    from tabgym.layout.finding import layout_of_model
+    from tabgym.layout.text import grids_of, heading_of, is_printable
 
     mdp, layout = solution.mdp, layout_of_model(env, solution.mdp)
     policy, is_labelled = np.atleast_2d(solution.policy)[0], Labels(mdp).has_states

@@ -6,7 +6,9 @@ from typing import Any
 import tabgym
 from tabgym.cli.printing import print_json
 from tabgym.mdp.caveats import caveats_of
-from tabgym.support.tables import format_table, to_json_rows, write_csv
+from tabgym.support.frames import write_csv
+from tabgym.support.plain_data import to_json_rows
+from tabgym.support.text import format_table
 
 
 def report_sweep(

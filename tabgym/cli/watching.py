@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
-import gymnasium as gym
+from gymnasium import Env
 from typer import Option
 
 import tabgym
@@ -21,7 +21,7 @@ MapPath = Annotated[
 
 
 def watch(
-    env: o.Env,
+    env: o.EnvName,
     agent: o.Agents = None,
     solver: Annotated[
         list[str] | None,
@@ -65,7 +65,7 @@ def watch(
     for name in agent or ():
         if name in (*METHODS, "policy-evaluation") and name not in AGENTS:
             raise ValueError(f"{name} is a solver, not an agent: use --solver {name}")
-    o.require_separate(env, save, record)
+    o.require_outputs([env], save, record)
     settings = o.keywords(param, alpha=alpha, epsilon=epsilon, gamma=gamma)
     with closing(o.make_env(env, env_option)) as world:
         watched = [_make_solver(name, world, settings) for name in solver or ()]
@@ -92,7 +92,7 @@ def watch(
 
 
 def play(
-    env: o.Env,
+    env: o.EnvName,
     agent: o.Agent = None,
     alpha: o.Alpha = None,
     gamma: o.Gamma = None,
@@ -104,7 +104,7 @@ def play(
     map_path: MapPath = Path("map.txt"),
 ) -> None:
     """Drive with the keyboard while an off-policy agent learns from you."""
-    o.require_separate(env, save)
+    o.require_outputs([env], save)
     with closing(o.make_env(env, env_option)) as world:
         settings = o.keywords(param, alpha=alpha, gamma=gamma)
         learner = o.make_agent(o.one_agent(agent), world, settings, seed)
@@ -137,7 +137,7 @@ def _saving_whatever_happens(agent: Any, path: Path | None) -> Iterator[None]:
 
 def _make_agents(
     names: Sequence[str | None],
-    env: gym.Env[Any, Any],
+    env: Env,
     settings: dict[str, Any],
     seed: int,
     file: Path | None,
@@ -152,7 +152,7 @@ def _make_agents(
     return [agent_builder(c.factory, c.options)(env, seed) for c in configurations[:3]]
 
 
-def _make_solver(name: str, env: gym.Env[Any, Any], settings: dict[str, Any]) -> Any:
+def _make_solver(name: str, env: Env, settings: dict[str, Any]) -> Any:
     from tabgym.planning import METHODS, PolicyEvaluation
 
     solvers: dict[str, Any] = {PolicyEvaluation.name: PolicyEvaluation, **METHODS}

@@ -1,13 +1,12 @@
 """Run plain Python as machine code that gives the same bits. LLVM loads on first use."""
 
 from tabgym.compiler.buffer import Buffer, any_is_full
-from tabgym.compiler.call import Call
+from tabgym.compiler.call import Call, Stopped
 from tabgym.compiler.compilable import Compilable, declared
 from tabgym.compiler.intrinsics import inverse_power, is_all_unchecked, is_compiled, row_of
 from tabgym.compiler.program import Program, run_kernel
-from tabgym.compiler.stopping import Stopped
 from tabgym.compiler.time_in_python import TimeInPython
-from tabgym.support.marks import is_unchecked, unchecked
+from tabgym.support.unchecked import is_unchecked, unchecked
 
 __all__ = [
     "Buffer",

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from tabgym.compiler.compilable import Compilable
-from tabgym.support.marks import unchecked
+from tabgym.support.unchecked import unchecked
 
 
 @unchecked

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tabgym.compiler.stopping import Stopped
-from tabgym.support.arrays import Array
+from tabgym.support.aliases import Array
 
 if TYPE_CHECKING:
     from tabgym.compiler.binding import Binding
@@ -62,3 +61,15 @@ class Call:
         It leaves out `outputs`, whose old contents do not matter.
         """
         return self._binding.rewinder(self._translation.written, outputs)
+
+
+class Stopped(Exception):
+    """Compiled code reached something that only Python can do rightly, such as raising.
+
+    The objects are left in mid-step, which shows how far it got. `undo` must then be called, to
+    put them back as they were when they were bound.
+    """
+
+    def __init__(self, place: str, undo: Callable[[], None]) -> None:
+        super().__init__(place)
+        self.place, self.undo = place, undo

@@ -5,6 +5,7 @@ machine code is right, whatever has been patched, redefined or assigned in betwe
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ Fetch = Callable[[Any, Any], Any]
 Describe = Callable[[Any], Any]
 
 
-class Source(NamedTuple):
+class Input(NamedTuple):
     """`fetch(owner's value, key)` gives an input, whose description must be among `accepted`."""
 
     owner: int
@@ -42,7 +43,7 @@ class Inputs:
     """
 
     def __init__(self) -> None:
-        self.sources: dict[int, Source] = {}
+        self.sources: dict[int, Input] = {}
         self.same_as: dict[int, int] = {}
         self.words: dict[int, int] = {}
         self.n_words = 0
@@ -95,10 +96,15 @@ def member_after(owner: Any, place: tuple[type | None, str]) -> Any:
     return member_of(classes[classes.index(after) + 1 :] if after else classes, name)
 
 
+def check_of(owner: Any, name: str) -> Any:
+    """The function of (held, value) that gives what a checked attribute stores; or None."""
+    return getattr(member_of(type(owner).__mro__, name), "compiled_check", None)
+
+
 def can_assign(owner: Any, name: str) -> bool:
     """Whether `owner.name = x` does nothing but replace an attribute that the object has."""
     member = member_of(type(owner).__mro__, name)
-    is_guarded = hasattr(member, "__set__") and not getattr(member, "only_stores", False)
+    is_guarded = hasattr(member, "__set__") and check_of(owner, name) is None
     is_plain = not (is_guarded or overrides(type(owner), "__setattr__"))
     return is_plain and attribute_of(owner, name) is vars(owner).get(name)
 
@@ -150,20 +156,19 @@ def described(value: Any) -> Any:
     if cls is FunctionType:
         return value.__code__
     if cls is np.ndarray:
-        flags, width = value.flags, min(value.shape[1], FEW + 1) if value.ndim == 2 else 0
-        return (
-            cls,
-            value.dtype,
-            value.ndim,
-            width,
-            flags.writeable,
-            flags.c_contiguous and flags.aligned,
-        )
+        flags, widths = value.flags, built_in_widths(value.shape)
+        return cls, value.dtype, widths, flags.writeable, flags.c_contiguous and flags.aligned
     if cls is np.random.Generator:
         return cls, type(value.bit_generator)
     if isinstance(value, tuple):
         return cls, len(value)
     return (cls, value) if is_static(value) else (cls,)
+
+
+@lru_cache(1024)
+def built_in_widths(shape: tuple[int, ...]) -> tuple[int | None, ...]:
+    """An array's small extents after the first are built into the code."""
+    return tuple(width if axis and width <= FEW else None for axis, width in enumerate(shape))
 
 
 def described_exactly(value: Any) -> Any:

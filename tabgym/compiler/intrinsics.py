@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tabgym.support.arrays import Array
+from tabgym.support.aliases import Array
 
 
 def is_compiled() -> bool:

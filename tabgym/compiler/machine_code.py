@@ -32,8 +32,8 @@ _loaded: dict[str, tuple[Callable[..., int], Any]] = {}
 
 
 def cache_folder() -> Path:
-    """Where machine code is kept: under NUMBA_CACHE_DIR, or else among the user's caches."""
-    return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()) / "tabgym"
+    """Where machine code is kept: in TABGYM_CACHE_DIR, or else among the user's caches."""
+    return Path(os.environ.get("TABGYM_CACHE_DIR") or Path(platformdirs.user_cache_dir(), "tabgym"))
 
 
 def load(source: str, symbols: Mapping[str, int]) -> Callable[..., int]:

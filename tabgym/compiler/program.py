@@ -6,12 +6,11 @@ from contextlib import AbstractContextManager
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from tabgym.compiler.call import Call
+from tabgym.compiler.call import Call, Stopped
 from tabgym.compiler.intrinsics import is_compiled
-from tabgym.compiler.stopping import Stopped
 from tabgym.compiler.time_in_python import TimeInPython
 from tabgym.errors import COMPILER_FAULT, NotCompilableError
-from tabgym.support.marks import unchecked
+from tabgym.support.unchecked import unchecked
 
 if TYPE_CHECKING:
     from tabgym.compiler.executable import Executable

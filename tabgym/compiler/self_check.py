@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from tabgym.compiler.call import Stopped
 from tabgym.compiler.executable import Executable
 from tabgym.compiler.library.numpy_functions import THROUGH_NUMPY
-from tabgym.compiler.stopping import Stopped
 from tabgym.compiler.translation.translator import translate
 
 # Long enough to reach each branch that NumPy takes by a row's length.

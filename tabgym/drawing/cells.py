@@ -1,7 +1,7 @@
 """A rectangle that is divided into rows and columns."""
 
 from tabgym.drawing import pygame, style
-from tabgym.support.arrays import Array
+from tabgym.support.aliases import Array
 
 # Below this many pixels a cell is just a patch of colour.
 DETAILED = 8

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from tabgym.drawing import pygame, style
-from tabgym.support.arrays import Array
+from tabgym.support.aliases import Array
 
 _DISPLAY_VARIABLES = {"DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"}
 _UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")

@@ -1,4 +1,4 @@
-"""Make an environment from whatever stands for one: an id, a file, a class or a model."""
+"""Make an environment or a model from whatever stands for one: an id, a file or a class."""
 
 import copy
 import dataclasses
@@ -14,20 +14,21 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
+from gymnasium import Env
 from gymnasium.envs.registration import EnvSpec, get_env_id, load_env_creator
 
+from tabgym.adapters.wrappers import layers, with_time_limit
 from tabgym.envs.grid.legend import spelled
 from tabgym.envs.grid.text_map import read_map
 from tabgym.mdp import MDP
-from tabgym.mdp.adapters import layers, with_time_limit
-from tabgym.mdp.sheets import is_csv
+from tabgym.readers.sheets.sources import is_csv
 from tabgym.support import checks
 from tabgym.support.files import FilePath
 from tabgym.support.user_code import keywords_of, load_object, name_of, parameters_of
 
 GRID = "tabgym/Grid-v0"
-EnvFactory = Callable[..., gym.Env[Any, Any]]
-Problem = gym.Env[Any, Any] | MDP | FilePath
+EnvFactory = Callable[..., Env]
+Problem = Env | MDP | FilePath
 
 
 def is_problem(value: Any) -> bool:
@@ -36,7 +37,7 @@ def is_problem(value: Any) -> bool:
 
 
 @contextmanager
-def opened(problem: Problem) -> Iterator[gym.Env[Any, Any]]:
+def opened(problem: Problem) -> Iterator[Env]:
     """Give a problem's environment, and close it afterwards if it was made here."""
     if isinstance(problem, (MDP, str, os.PathLike)):
         with closing(env_factory(problem)()) as env:
@@ -118,13 +119,13 @@ def _check_options(owner: str, creator: Callable[..., Any], options: Mapping[str
             checks.flag(name, options[name])
 
 
-def _copied(problem: gym.Env[Any, Any] | MDP) -> gym.Env[Any, Any] | MDP:
+def _copied(problem: Env | MDP) -> Env | MDP:
     """A model cannot change, so it is shared."""
     return problem if isinstance(problem, MDP) else copy.deepcopy(problem)
 
 
 # The fingerprints in experiment folders hold this name, and those of the worlds' functions.
-def _from_function(function: Callable[..., Any], /, **options: Any) -> gym.Env[Any, Any]:
+def _from_function(function: Callable[..., Any], /, **options: Any) -> Env:
     limit = options.pop("max_episode_steps", None)
     made = function(**options)
     env = made.to_env(made.time_limit) if isinstance(made, MDP) else made
@@ -160,3 +161,11 @@ def _find_spec(name: str) -> EnvSpec:
 
 def _unversioned(spec: EnvSpec) -> str:
     return get_env_id(spec.namespace, spec.name, None)
+
+
+def as_mdp(problem: Problem) -> MDP:
+    """The model itself, or the model of an environment or of its id."""
+    if isinstance(problem, MDP):
+        return problem
+    with opened(problem) as env:
+        return MDP.from_env(env)

@@ -7,15 +7,18 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
+from gymnasium import Env
 
 from tabgym.envs.factory import EnvFactory, Problem, env_factory
-from tabgym.support.tables import plain_setting, with_settings
+from tabgym.support.messages import Either, Message
+from tabgym.support.plain_data import plain_setting
+from tabgym.support.text import by_label, unused_name, with_settings
 from tabgym.support.user_code import name_of
 
 MAX_VARIANTS = 10_000
 
-Source = Problem | Callable[..., Any]
-Sources = Source | Sequence[Source] | Mapping[str, Source]
+EnvSource = Problem | Callable[..., Any]
+EnvSources = EnvSource | Sequence[EnvSource] | Mapping[str, EnvSource]
 
 
 class Variant(NamedTuple):
@@ -26,18 +29,19 @@ class Variant(NamedTuple):
     make: EnvFactory
 
 
-def are_several(envs: Sources) -> bool:
+def are_several(envs: EnvSources) -> bool:
     """Whether this is a list or a dict of environments, however short."""
     return isinstance(envs, (list, tuple, Mapping))
 
 
 def variants_of(
-    envs: Sources, options: Mapping[str, Any] | None, swept: Mapping[str, Any] | None
+    envs: EnvSources, options: Mapping[str, Any] | None, swept: Mapping[str, Any] | None
 ) -> list[Variant]:
     """Cross the environments, which vary slowest, with every setting of the `swept` options."""
     if swept is not None and not isinstance(swept, Mapping):
         raise TypeError(f'env_params must be a dict, such as {{"slip": [0, 0.1]}}, not {swept!r}')
-    sources, options = _labelled(envs), dict(options or {})
+    sources = by_label(envs if are_several(envs) else [envs], _name, "environment")
+    options = dict(options or {})
     grid = {name: _settings(name, values) for name, values in (swept or {}).items()}
     if both := grid.keys() & options.keys():
         raise ValueError(
@@ -49,55 +53,32 @@ def variants_of(
     for (name, source), *values in itertools.product(sources.items(), *grid.values()):
         chosen = dict(zip(grid, values, strict=True))
         shown = {option: _shown(value) for option, value in chosen.items()}
-        label = _unused(with_settings(name, shown), variants)
+        label = unused_name(with_settings(name, shown), variants)
         variants[label] = Variant(label, shown, env_factory(source, options | chosen))
     if len(variants) > 1 or any(isinstance(value, list) for value in options.values()):
+        # Refuse a bad setting now, and not after the work on all those before it.
         for variant in variants.values():
-            _try_making(variant, options)
+            made(variant.make, variant.label, options).close()
     return list(variants.values())
 
 
-def suggest_sweep(error: Exception, options: Mapping[str, Any]) -> None:
-    """Add a hint to the refusal of a list, which may have been meant as settings to try."""
-    if lists := [name for name, value in options.items() if isinstance(value, list)]:
-        error.add_note(
-            f"To try each value of {lists[0]}, give it to --sweep of compare or solve (env_params=)"
-        )
-
-
-def _try_making(variant: Variant, options: dict[str, Any]) -> None:
-    """Refuse a bad setting now, and not after the work on all those before it."""
+def made(make: EnvFactory, label: str, options: Mapping[str, Any]) -> Env:
+    """Make an environment, and explain a refusal of the options that were given for it."""
     try:
-        variant.make().close()
+        return make()
     except KeyError as error:
-        raise ValueError(f"{variant.label} does not know {error}: check its options") from error
+        raise ValueError(f"{label} does not know {error}: check its options") from error
     except (TypeError, ValueError) as error:
-        suggest_sweep(error, options)
+        if lists := [name for name, value in options.items() if isinstance(value, list)]:
+            sweep = Either("env_params=", "--sweep of compare or solve")
+            error.add_note(Message(f"To try each value of {lists[0]}, give it to ", sweep))
         raise
 
 
-def _labelled(envs: Any) -> dict[str, Source]:
-    if isinstance(envs, Mapping):
-        sources = {str(label): env for label, env in envs.items()}
-    else:
-        sources = {}
-        for env in envs if are_several(envs) else [envs]:
-            sources[_unused(_name(env), sources)] = env
-    if not sources:
-        raise ValueError("give at least one environment")
-    return sources
-
-
-def _name(env: Source) -> str:
+def _name(env: EnvSource) -> str:
     if isinstance(env, gym.Env):
         return env.spec.id if env.spec else type(env.unwrapped).__name__
     return name_of(env) if callable(env) else str(env)
-
-
-def _unused(name: str, taken: Mapping[str, Any]) -> str:
-    """The name, with a number after it if it is taken."""
-    names = itertools.chain([name], (f"{name} {n}" for n in itertools.count(2)))
-    return next(name for name in names if name not in taken)
 
 
 def _settings(name: str, values: Any) -> list[Any]:

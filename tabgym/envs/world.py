@@ -1,17 +1,19 @@
 """The base of tabgym's worlds: a model with a picture."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from tabgym.mdp import MDP, MDPEnv
+from tabgym.mdp import MDP
+from tabgym.mdp.env import MDPEnv
 from tabgym.support import checks
-from tabgym.support.arrays import Array
+from tabgym.support.aliases import Array
 
 if TYPE_CHECKING:
     import pygame
 
     from tabgym.drawing.window import Window
 
+Picture: TypeAlias = "pygame.Surface"
 Maker = TypeVar("Maker", bound=Callable[..., "World"])
 
 
@@ -32,7 +34,7 @@ class World(MDPEnv[MDP]):
         self.render_mode = render_mode
         self._window: Window | None = None
 
-    def picture(self) -> "pygame.Surface":
+    def picture(self) -> Picture:
         """Draw the present state."""
         raise NotImplementedError
 

@@ -3,24 +3,23 @@
 import math
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from typing import Any
 
-import gymnasium as gym
 import numpy as np
+from gymnasium import Env
 
+from tabgym.adapters.recognition import adapter_for
+from tabgym.adapters.toy_text import advisory_masks
+from tabgym.adapters.wrappers import episode_limit
 from tabgym.errors import ConvergenceError, UnboundedError
-from tabgym.experiments.aggregates import Anchors
 from tabgym.experiments.experiment import Experiment
-from tabgym.experiments.seeding import built_for
-from tabgym.mdp import MDP, MDPEnv
-from tabgym.mdp.adapters import adapter_for, advisory_masks, episode_limit
-from tabgym.mdp.env import varies_with_seed
-from tabgym.mdp.simulator import acting_pairs
-from tabgym.parts.policies import normalised
+from tabgym.experiments.results.aggregates import Anchors
+from tabgym.experiments.running.seeding import built_for
+from tabgym.mdp import MDP
+from tabgym.mdp.env import MDPEnv, varies_with_seed
 from tabgym.planning import evaluate_policy, solve
-from tabgym.planning.methods.backward_induction import final_values
-from tabgym.planning.policy_value import start_value
-from tabgym.support.arrays import Floats
+from tabgym.planning.methods.backward_induction import earned_within
+from tabgym.policies.tables import as_acted, normalised
+from tabgym.support.aliases import Floats
 
 
 def anchors_of(experiment: Experiment, seeds: Sequence[int]) -> Anchors:
@@ -41,7 +40,7 @@ def anchors_of(experiment: Experiment, seeds: Sequence[int]) -> Anchors:
     return Anchors(per_step[0], list(random), list(optimal))
 
 
-def _measured(experiment: Experiment, env: gym.Env[Any, Any]) -> tuple[bool, float, float]:
+def _measured(experiment: Experiment, env: Env) -> tuple[bool, float, float]:
     """Whether scores are rewards a step, then the random policy's and the optimal one's."""
     adapter = adapter_for(env, experiment.reset_options, experiment.use_mask)
     mdp = experiment.model or MDP.from_model(adapter.model())
@@ -51,7 +50,7 @@ def _measured(experiment: Experiment, env: gym.Env[Any, Any]) -> tuple[bool, flo
     limits = episode_limit(env, mdp.time_limit), experiment.max_episode_steps
     if limit := min(filter(None, limits), default=None):
         random = evaluate_policy(mdp, policy, horizon=limit).start_value
-        return False, *_apart(random, _best_within(mdp, limit))
+        return False, *_apart(random, earned_within(mdp, limit))
     if experiment.episodes:
         # Where every policy gets the same in the end, as in a maze, only its speed tells.
         with suppress(ValueError, UnboundedError, ConvergenceError):
@@ -61,10 +60,6 @@ def _measured(experiment: Experiment, env: gym.Env[Any, Any]) -> tuple[bool, flo
     return True, *_apart(*(float(value.gain or 0) for value in gains))
 
 
-def _best_within(mdp: MDP, limit: int) -> float:
-    return start_value(mdp, final_values(mdp, limit)[0])
-
-
 def _apart(random: float, optimal: float) -> tuple[float, float]:
     """Refuse two scores that cannot be the ends of a scale."""
     if not math.isfinite(optimal - random) or math.isclose(random, optimal, rel_tol=1e-6):
@@ -72,10 +67,10 @@ def _apart(random: float, optimal: float) -> tuple[float, float]:
     return random, optimal
 
 
-def _random_policy(env: gym.Env[Any, Any], mdp: MDP, use_mask: bool) -> Floats:
+def _random_policy(env: Env, mdp: MDP, use_mask: bool) -> Floats:
     """Choose evenly among the actions that an agent is offered."""
     masks = mdp.masks if mdp.is_derived else advisory_masks(env)
     offered = (mdp.legal if masks is None else masks) if use_mask else np.ones_like(mdp.legal)
-    acted = np.bincount(acting_pairs(mdp), offered.ravel(), offered.size).reshape(offered.shape)
+    acted = as_acted(mdp, offered)
     # A state that offers nothing is one in which no agent acts.
     return normalised(np.where(acted.any(axis=1, keepdims=True), acted, 1.0) * mdp.legal)

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from tabgym.experiments.experiment import Experiment
-from tabgym.experiments.results import PER_EPISODE, Failure, Results, score_of
-from tabgym.experiments.worker import Batch, Task
-from tabgym.support.arrays import Floats
+from tabgym.experiments.results.results import Results
+from tabgym.experiments.results.scores import PER_EPISODE, Failure, score_of
+from tabgym.experiments.running.worker import Batch, Task
+from tabgym.support.aliases import Floats
+from tabgym.support.messages import Keyword, Message
 from tabgym.support.statistics import Moments
 
 MAX_KEPT_POINTS = 250_000_000
@@ -89,6 +91,10 @@ class Collector:
     def _require_room_for_runs(self, points_per_run: int) -> None:
         if self.shape[0] * self.shape[1] * points_per_run > MAX_KEPT_POINTS:
             raise ValueError(
-                f"keeping every run's curves is past the limit of {MAX_KEPT_POINTS:,} points: pass "
-                "keep_runs=False (--no-keep-runs) to keep mean curves and each run's score"
+                Message(
+                    f"keeping every run's curves is past the limit of {MAX_KEPT_POINTS:,} "
+                    "points: pass ",
+                    Keyword("keep_runs", False),
+                    " to keep mean curves and each run's score",
+                )
             )

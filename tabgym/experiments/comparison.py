@@ -6,20 +6,21 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from tabgym.envs.variants import Sources, are_several, variants_of
+from tabgym.envs.variants import EnvSources, are_several, variants_of
 from tabgym.errors import CutOffWarning, FailedRunWarning
 from tabgym.experiments.experiment import Agents, Experiment, configurations_of, seeds_of
 from tabgym.experiments.metrics import Metrics, metrics_of, with_yardstick
-from tabgym.experiments.results import Results
+from tabgym.experiments.results.results import Results
 from tabgym.experiments.scheduling import Plan
 from tabgym.experiments.studies import Planner, require_same_kind, run_study
 from tabgym.support import checks
 from tabgym.support.files import FilePath
+from tabgym.support.messages import Keyword, Message
 from tabgym.training.loop import checkpoints_of
 
 
 def compare(
-    env: Sources,
+    env: EnvSources,
     agents: Agents,
     params: Mapping[str, Any] | None = None,
     *,
@@ -78,7 +79,14 @@ def compare(
         The curves and scores of every run.
     """
     if (episodes is None) == (steps is None):
-        raise ValueError("say how long each run is, with either episodes= or steps=")
+        raise ValueError(
+            Message(
+                "say how long each run is, with either ",
+                Keyword("episodes"),
+                " or ",
+                Keyword("steps"),
+            )
+        )
     budget = checks.integer("steps" if steps else "episodes", steps or episodes or 0, 1)
     exact, own = metrics_of(metrics, criterion, gamma)
     variants = variants_of(env, env_options, env_params)
@@ -131,5 +139,9 @@ def _warn(results: Results, given_cap: int | None) -> None:
         )
         warnings.warn(message, FailedRunWarning, stacklevel=3)
     if results.cut_off and given_cap is None:
-        message = f"{results.cut_off:,} episodes were cut off; max_episode_steps= sets the limit"
+        message = Message(
+            f"{results.cut_off:,} episodes were cut off; ",
+            Keyword("max_episode_steps", of="problem"),
+            " sets the limit",
+        )
         warnings.warn(message, CutOffWarning, stacklevel=3)

@@ -14,7 +14,9 @@ from tabgym.envs.factory import EnvFactory
 from tabgym.grading.yardstick import Yardstick
 from tabgym.mdp import MDP
 from tabgym.support import checks
-from tabgym.support.tables import plain_setting
+from tabgym.support.messages import Keyword, Message
+from tabgym.support.plain_data import plain_setting
+from tabgym.support.text import by_label
 from tabgym.support.user_code import keywords_of, name_of
 
 MAX_RUNS = 50_000_000
@@ -79,11 +81,13 @@ class Experiment:
 
 def configurations_of(agents: Agents, params: Mapping[str, Any]) -> tuple[Configuration, ...]:
     """Cross each agent with the keywords that it takes and has not bound. Agents vary slowest."""
-    factories = _labelled(agents)
+    listed = [agents] if isinstance(agents, str) or callable(agents) else agents
+    named = by_label(listed, lambda agent: name_of(find_agent(agent)), "agent")
+    factories = {label: find_agent(agent) for label, agent in named.items()}
     grid = {name: _settings(name, value) for name, value in params.items()}
     for name in grid:
         if name == "seed":
-            raise ValueError("seed is not a parameter: use seeds=")
+            raise ValueError(Message("seed is not a parameter: use ", Keyword("seeds")))
         if not any(takes(factory, name) for factory in factories.values()):
             known = [k for factory in factories.values() for k in keywords_of(factory, 2) or ()]
             checks.choice("parameter", name, list(dict.fromkeys(known)))
@@ -112,20 +116,6 @@ def seeds_of(seeds: int | Iterable[int], n_configurations: int) -> Sequence[int]
     if not listed or len({checks.integer("a seed", seed) for seed in listed}) < len(listed):
         raise ValueError("seeds must be a count, or a list of different seeds")
     return listed
-
-
-def _labelled(agents: Agents) -> dict[str, AgentFactory]:
-    if isinstance(agents, Mapping):
-        factories = {str(label): find_agent(agent) for label, agent in agents.items()}
-    else:
-        factories = {}
-        for agent in [agents] if isinstance(agents, str) or callable(agents) else agents:
-            factory = find_agent(agent)
-            names = (name_of(factory) + f" {n}" * (n > 1) for n in itertools.count(1))
-            factories[next(name for name in names if name not in factories)] = factory
-    if not factories:
-        raise ValueError("give at least one agent")
-    return factories
 
 
 def _settings(name: str, value: Any) -> list[Any]:

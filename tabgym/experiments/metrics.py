@@ -6,16 +6,18 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
+from tabgym.adapters.recognition import adapter_for
+from tabgym.adapters.wrappers import episode_limit
 from tabgym.agents.registry import agent_builder
 from tabgym.experiments.experiment import EXACT_METRICS, PER_STEP_METRICS, Experiment
-from tabgym.experiments.seeding import built_for
+from tabgym.experiments.running.seeding import built_for
 from tabgym.grading.grader import Grader
 from tabgym.grading.yardstick import Judge, Yardstick
 from tabgym.mdp import MDP
-from tabgym.mdp.adapters import adapter_for, episode_limit
 from tabgym.mdp.caveats import Caveats, caveats_of
 from tabgym.planning.criteria.finite import MAX_HORIZON
 from tabgym.support import checks
+from tabgym.support.messages import Either, Keyword, Message
 from tabgym.training.agent_checks import require_agent
 from tabgym.training.runner import horizon_of
 
@@ -74,8 +76,10 @@ def with_yardstick(experiment: Experiment, seed: int, progress: bool | None) -> 
         yardstick = _yardstick(experiment, agents, model, limit)
         if per_step and yardstick.horizon and yardstick.horizon != limit:
             raise ValueError(
-                f"{per_step[0]} within a horizon needs episodes that stop there: pass "
-                f"max_episode_steps={yardstick.horizon}"
+                Message(
+                    f"{per_step[0]} within a horizon needs episodes that stop there: pass ",
+                    Keyword("max_episode_steps", yardstick.horizon, of="problem"),
+                )
             )
         if per_step and yardstick.horizon:
             grader = Grader.of(env, yardstick.gamma, experiment.use_mask, model)
@@ -106,5 +110,11 @@ def _yardstick(x: Experiment, agents: list[Any], model: MDP, limit: int | None) 
         return Yardstick(1.0 if x.gamma is None else x.gamma, horizon)
     yardstick = Yardstick.for_agents(agents, model) if x.gamma is None else Yardstick(x.gamma)
     if x.criterion and yardstick.gamma is None:
-        raise ValueError('criterion="discounted" needs a discount: pass gamma= to compare')
+        raise ValueError(
+            Message(
+                Keyword("criterion", "discounted"),
+                " needs a discount: pass ",
+                Either("gamma= to compare", "--gamma to an agent that takes it"),
+            )
+        )
     return yardstick

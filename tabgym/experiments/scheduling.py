@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 from tabgym.agents import Agent
 from tabgym.agents.registry import agent_builder
 from tabgym.experiments.collector import Collector
-from tabgym.experiments.executors import on_cluster, on_cores
 from tabgym.experiments.experiment import Configuration, Experiment
-from tabgym.experiments.folder import Folder
-from tabgym.experiments.inputs import Inputs, Opened, watching
-from tabgym.experiments.results import Results
-from tabgym.experiments.seeding import built_for
-from tabgym.experiments.worker import Batch, Task, run_batch, tasks_of
-from tabgym.mdp import MDP, MDPEnv
+from tabgym.experiments.folders.folder import Folder
+from tabgym.experiments.folders.input_files import InputFiles, Opened, watching
+from tabgym.experiments.results.results import Results
+from tabgym.experiments.running.executors import on_cluster, on_cores
+from tabgym.experiments.running.seeding import built_for
+from tabgym.experiments.running.worker import Batch, Task, run_batch, tasks_of
+from tabgym.mdp import MDP
+from tabgym.mdp.env import MDPEnv
 from tabgym.support import checks
 from tabgym.support.files import FilePath
 from tabgym.support.progress import progress_bar
@@ -70,14 +71,16 @@ class Plan:
         if out is not None:
             models, classes = rehearsal.models, rehearsal.classes
             self.folder = Folder(out, experiment, models, classes, seeds, self.size)
-            Inputs(self.folder.path, self.opened)  # This refuses the folder if a file has changed.
+            InputFiles(
+                self.folder.path, self.opened
+            )  # This refuses the folder if a file has changed.
 
     def run(self) -> Results:
         """Carry out every run that the folder does not already hold."""
         experiment, seeds, folder = self.experiment, self.seeds, self.folder
         if folder:
             folder.claim()
-            inputs = Inputs(folder.path, self.opened)
+            inputs = InputFiles(folder.path, self.opened)
             inputs.note(self.opened)
         size = folder.batch_size if folder else self.size
         tasks = tasks_of(range(len(experiment.configurations)), seeds, size)
@@ -121,7 +124,7 @@ def _share_out(n_runs: int, ideal_size: float, jobs: int | None, client: Any) ->
 
 
 def _noting(
-    finishing: Generator[tuple[tuple[Task, Batch], Opened], None, None], inputs: Inputs
+    finishing: Generator[tuple[tuple[Task, Batch], Opened], None, None], inputs: InputFiles
 ) -> Generator[tuple[Task, Batch], None, None]:
     """Record the files that each batch opened, before the batch can be saved."""
     with closing(finishing):

@@ -8,9 +8,9 @@ from pathlib import Path
 from tabgym.envs.variants import Variant
 from tabgym.experiments.anchors import anchors_of
 from tabgym.experiments.experiment import Experiment
-from tabgym.experiments.folder import DifferentExperimentError
-from tabgym.experiments.layout import PART_PREFIX, holds_experiment, holds_study
-from tabgym.experiments.results import Results
+from tabgym.experiments.folder_names import PART_PREFIX, holds_experiment, holds_study
+from tabgym.experiments.folders.folder import DifferentExperimentError
+from tabgym.experiments.results.results import Results
 from tabgym.experiments.scheduling import Plan
 from tabgym.support.files import FilePath
 

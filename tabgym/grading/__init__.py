@@ -1,3 +1,1 @@
 """Exact grades, and checks of an agent for the classic mistakes."""
-
-__all__: list[str] = []

@@ -3,19 +3,18 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-import gymnasium as gym
 import numpy as np
+from gymnasium import Env
 
-from tabgym.agents.base import as_learner
 from tabgym.agents.registry import AgentFactory, agent_builder, find_agent, takes
+from tabgym.agents.reports.learner import as_learner
 from tabgym.mdp import MDP
-from tabgym.support import display
+from tabgym.support import notebook_html
 from tabgym.support.user_code import accepts, name_of
 from tabgym.training.loop import train
 
 SETTINGS = {"gamma": 0.9, "alpha": 0.1, "epsilon": 0.3}
 TRAINING_STEPS = 2000
-Env = gym.Env[Any, Any]
 
 
 class AgentMistake(AssertionError):
@@ -46,7 +45,9 @@ class Passed(list[str]):
         return f"<{self.headline}: no {', no '.join(self)}>"
 
     def _repr_html_(self) -> str:
-        return display.card(self.headline, display.lines(*(f"✓ No {name}" for name in self)))
+        return notebook_html.card(
+            self.headline, notebook_html.lines(*(f"✓ No {name}" for name in self))
+        )
 
 
 def check_agent(agent_class: str | AgentFactory, **options: Any) -> Passed:

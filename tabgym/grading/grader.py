@@ -4,35 +4,33 @@ import math
 from functools import cached_property
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
+from gymnasium import Env
 
+from tabgym.adapters.recognition import adapter_for
+from tabgym.adapters.toy_text import advisory_masks
+from tabgym.adapters.wrappers import episode_limit
 from tabgym.agents import Agent
 from tabgym.errors import ConvergenceError, UnboundedError
-from tabgym.grading.asking import Questions, asked_policy
 from tabgym.grading.report import Grade
 from tabgym.mdp import MDP
-from tabgym.mdp.adapters import adapter_for, advisory_masks, episode_limit
 from tabgym.mdp.caveats import caveats_of
-from tabgym.mdp.simulator import acting_pairs
-from tabgym.parts.decisions import Decisions
-from tabgym.parts.follower import table_of
-from tabgym.parts.policies import normalised
 from tabgym.planning import Solution, solve
-from tabgym.planning.average.long_run import LongRun
-from tabgym.planning.average.process import Process
-from tabgym.planning.bellman import one_hot
+from tabgym.planning.chains.chain import Chain
+from tabgym.planning.criteria.average.long_run import LongRun
+from tabgym.planning.criteria.average.process import Process
 from tabgym.planning.criteria.finite import MAX_HORIZON
-from tabgym.planning.linear_system import Chain
-from tabgym.planning.methods.backward_induction import final_values
-from tabgym.planning.policy_value import start_value
+from tabgym.planning.methods.backward_induction import earned_within, final_values
+from tabgym.planning.results.policy_value import start_value
+from tabgym.policies.decisions import Decisions
+from tabgym.policies.following import table_of
+from tabgym.policies.from_act import Questions, asked_policy
+from tabgym.policies.tables import as_acted, normalised, one_hot
+from tabgym.policies.ties import TIE, is_clear
 from tabgym.spaces import GrowingIndex, ListedIndex, describe
 from tabgym.support import checks
-from tabgym.support.arrays import Bools, Floats, Ints
+from tabgym.support.aliases import Bools, Floats, Ints
 from tabgym.training.runner import horizon_of
-
-# Values that differ by less than this share of the rewards behind them are equal.
-ROUNDING = 1e-12
 
 
 class Grader:
@@ -58,7 +56,7 @@ class Grader:
     @classmethod
     def of(
         cls,
-        env: gym.Env[Any, Any],
+        env: Env,
         gamma: float | None,
         use_mask: bool = True,
         mdp: MDP | None = None,
@@ -81,19 +79,19 @@ class Grader:
 
     @cached_property
     def optimum(self) -> tuple[float, float]:
-        """What the optimal policy earns from the start, and how far rounding may move that.
+        """What the optimal policy earns from the start, and the size of the terms behind that.
 
         It is evaluated as an agent's is, so the solver's error in other states plays no part.
         """
         chain = Chain(self.mdp, one_hot(self.mdp, self.optimal.policy))
         earned = start_value(self.mdp, chain.values(self.gamma))
-        return earned, ROUNDING * start_value(self.mdp, chain.value_sizes(self.gamma))
+        return earned, start_value(self.mdp, chain.value_sizes(self.gamma))
 
     @cached_property
     def best_score(self) -> float:
         """The most undiscounted return that any policy expects, or NaN if there is no most."""
         if self.limit:
-            return start_value(self.mdp, final_values(self.mdp, self.limit)[0])
+            return earned_within(self.mdp, self.limit)
         try:
             return (self.optimal if self.gamma == 1 else solve(self.mdp, 1.0)).start_value
         except (UnboundedError, ConvergenceError):
@@ -112,10 +110,10 @@ class Grader:
         if (suited := self.suited_to(agent)) is not self:
             return suited.grade(agent)
         table = self.policy_of(agent)
-        values, (optimum, noise) = self.values_of(table), self.optimum
+        values, (optimum, size) = self.values_of(table), self.optimum
         value, gap = start_value(self.mdp, values), self.shortfall(values)
         if gap == 0:  # An agent may even beat the solver's policy, by less than its tolerance.
-            value = optimum = value if value > optimum + noise else optimum
+            value = optimum = value if is_clear(value - optimum, size) else optimum
         scores = self.score_of(table), self.best_score
         return Grade(value, optimum, gap, *scores, **caveats_of(self.mdp))
 
@@ -161,7 +159,7 @@ class Grader:
         """The row of the agent's tables for each state of the model."""
         mdp = self.mdp
         if not isinstance(agent, Agent) or (
-            not isinstance(agent.states, GrowingIndex)
+            not isinstance(agent._state_index, GrowingIndex)
             and not isinstance(mdp.states, ListedIndex)
             and describe(agent.observation_space) == describe(mdp.observation_space)
         ):
@@ -183,7 +181,7 @@ class Grader:
             rows = self.rows_of(agent)
             legal = agent.legal[rows]
             actions = map(mdp.actions.decode, range(mdp.n_actions))
-            columns = np.array(list(map(agent.actions.encode, actions)))
+            columns = np.array(list(map(agent._action_index.encode, actions)))
             if self.masks is not None:
                 legal[:, columns] = self.masks
             table = agent.greedy_probabilities_at(legal, rows, time)[:, columns]
@@ -191,9 +189,7 @@ class Grader:
             how = {"time": time} if horizon_of(agent) else {}
             table = asked_policy(agent, Questions(mdp, self.masks, how), self.rows_of(agent))
         if not mdp.legal[mdp.live].all():
-            # The chance of an action that is not legal goes to the one that is taken in its place.
-            acted = np.bincount(acting_pairs(mdp), table.ravel(), table.size)
-            table = np.asarray(acted, float).reshape(table.shape)
+            table = as_acted(mdp, table)
         if (stuck := mdp.live & ~table.any(axis=1)).any() and (stuck & mdp.reachable).any():
             state = mdp.describe_state((stuck & mdp.reachable).argmax())
             raise ValueError(f"in {state} the policy takes only actions that the mask forbids")
@@ -201,9 +197,9 @@ class Grader:
 
     def shortfall(self, values: Floats) -> float:
         """The gap from the start. A difference that is only rounding is none."""
-        optimum, noise = self.optimum
+        optimum, size = self.optimum
         gap = optimum - start_value(self.mdp, values)
-        return 0.0 if gap <= noise else gap
+        return 0.0 if gap <= TIE * size else gap
 
 
 class HorizonGrader(Grader):
@@ -219,12 +215,12 @@ class HorizonGrader(Grader):
 
     @cached_property
     def optimum(self) -> tuple[float, float]:
-        best = start_value(self.mdp, final_values(self.mdp, self.horizon, self.gamma)[0])
-        return best, ROUNDING * abs(best)
+        best = earned_within(self.mdp, self.horizon, self.gamma)
+        return best, abs(best)
 
     @cached_property
     def best_score(self) -> float:
-        return start_value(self.mdp, final_values(self.mdp, self.scored_steps)[0])
+        return earned_within(self.mdp, self.scored_steps)
 
     def suited_to(self, agent: Any) -> Grader:
         return self
@@ -239,7 +235,7 @@ class HorizonGrader(Grader):
 
     def score_of(self, table: Floats) -> float:
         steps = self.scored_steps
-        return start_value(self.mdp, final_values(self.mdp, steps, 1.0, table[:steps])[0])
+        return earned_within(self.mdp, steps, 1.0, table[:steps])
 
 
 class AverageGrader(Grader):
@@ -281,4 +277,4 @@ class AverageGrader(Grader):
         """The policy's gain from the start, the optimum, and the gap unless it is only rounding."""
         long_run, optimum = self._long_run(table), self.optimal.gain or 0.0
         gap = optimum - (gain := float(long_run.gain[-1]))
-        return gain, optimum, 0.0 if abs(gap) <= ROUNDING * long_run.size[-1] else gap
+        return gain, optimum, 0.0 if abs(gap) <= TIE * long_run.size[-1] else gap

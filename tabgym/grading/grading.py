@@ -2,13 +2,13 @@
 
 from typing import Any
 
-import gymnasium as gym
+from gymnasium import Env
 
-from tabgym.agents.base import as_learner
+from tabgym.agents.reports.learner import as_learner
 from tabgym.envs.factory import Problem, opened
 from tabgym.grading.grader import Grader
 from tabgym.grading.report import Grade
-from tabgym.planning.problem import is_average
+from tabgym.planning.criteria.choosing import is_average
 from tabgym.support import checks
 from tabgym.training.agent_checks import require_agent
 
@@ -43,7 +43,7 @@ def grade(
 
 
 def gamma_of(
-    agent: Any, env: gym.Env[Any, Any], criterion: str | None = None, gamma: float | None = None
+    agent: Any, env: Env, criterion: str | None = None, gamma: float | None = None
 ) -> float | None:
     """The discount to grade an agent at, by default its own, or None for the average reward."""
     if is_average(criterion, gamma):

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from tabgym.mdp.caveats import Caveats
-from tabgym.support import display
+from tabgym.support import notebook_html
 
 _MEANINGS = {
     "value": "Value of the policy",
@@ -54,4 +54,6 @@ class Grade(Caveats):
         figures = {f"{_MEANINGS[name]} ({name})": x for name, x in self._figures().items()}
         verdict = "optimal" if self.gap <= 0 else "not optimal"
         title = "Grade" if math.isnan(self.gap) else f"Grade: the policy is {verdict}"
-        return display.card(title, display.facts(figures), display.notes(self.notes))
+        return notebook_html.card(
+            title, notebook_html.facts(figures), notebook_html.notes(self.notes)
+        )

@@ -9,13 +9,17 @@ import numpy as np
 
 from tabgym.agents import Agent
 from tabgym.errors import ConvergenceError, UnboundedError
-from tabgym.grading.grader import ROUNDING, Grader
+from tabgym.grading.grader import Grader
 from tabgym.mdp import MDP
 from tabgym.mdp.simulator import acting_pairs
 from tabgym.planning import solve
-from tabgym.planning.methods.backward_induction import backward_induction, final_values
-from tabgym.planning.policy_value import start_value
-from tabgym.support.arrays import Floats, Ints
+from tabgym.planning.methods.backward_induction import (
+    backward_induction,
+    earned_within,
+)
+from tabgym.policies.ties import TIE
+from tabgym.support.aliases import Floats, Ints
+from tabgym.support.messages import Keyword, Message
 
 MAX_LOSSES = 100_000_000
 FIRST_SWEEPS = 1000
@@ -68,8 +72,8 @@ class Judge:
         if table.ndim == 3:  # A plan for fewer steps earns nothing after them.
             table, steps = table[:steps], min(steps, len(table))
         if self._last is None or not np.array_equal(table, self._last[0]):
-            gap = self._optimum - self._earned(steps, table)
-            self._last = table, 0.0 if gap <= ROUNDING * abs(self._optimum) else gap
+            gap = self._optimum - earned_within(self.mdp, steps, self.grader.gamma, table)
+            self._last = table, 0.0 if gap <= TIE * abs(self._optimum) else gap
         return self._last[1]
 
     @cached_property
@@ -92,8 +96,11 @@ class Judge:
             return
         if self._never_settles() or sum(1 for _ in self._until_settled(most + 1)) > most:
             raise ValueError(
-                f"regret within {self.horizon:,} steps is past the limit of {MAX_LOSSES:,} "
-                'values: shorten the time limit, or pass criterion="discounted"'
+                Message(
+                    f"regret within {self.horizon:,} steps is past the limit of "
+                    f"{MAX_LOSSES:,} values: shorten the time limit, or pass ",
+                    Keyword("criterion", "discounted"),
+                )
             )
 
     def _until_settled(self, horizon: int) -> Iterator[tuple[Floats, Floats]]:
@@ -115,19 +122,16 @@ class Judge:
         changes = (
             v - before for (before, _), (v, _) in pairwise(self._until_settled(FIRST_SWEEPS))
         )
-        return any((change > ROUNDING).all() or (change < -ROUNDING).all() for change in changes)
+        return any((change > TIE).all() or (change < -TIE).all() for change in changes)
 
     @cached_property
     def _optimum(self) -> float:
-        return self._earned(self.horizon or 0, None)
-
-    def _earned(self, horizon: int, table: Floats | None) -> float:
-        return start_value(self.mdp, final_values(self.mdp, horizon, self.grader.gamma, table)[0])
+        return earned_within(self.mdp, self.horizon or 0, self.grader.gamma)
 
     def _losses_of(self, v: Floats, q: Floats, noise: float) -> Floats:
         with np.errstate(invalid="ignore"):
             losses = v[:, None] - q.ravel()[self._acting].reshape(q.shape)
-        is_tied = losses <= noise + ROUNDING * np.abs(v[:, None])
+        is_tied = losses <= noise + TIE * np.abs(v[:, None])
         return np.where(is_tied, 0.0, losses)[: self.mdp.states.size]
 
     @cached_property

@@ -1,8 +1,6 @@
-"""Exact models: building them, reading them from environments, and running them as environments."""
+"""The model: its tables and labels, its simulator and environment, and its file."""
 
-from tabgym.mdp.dynamics import Dynamics
-from tabgym.mdp.env import MDPEnv
 from tabgym.mdp.mdp import MDP
 from tabgym.mdp.model import Model, Outcomes
 
-__all__ = ["MDP", "Dynamics", "MDPEnv", "Model", "Outcomes"]
+__all__ = ["MDP", "Model", "Outcomes"]

@@ -8,13 +8,14 @@ from typing import Any, Generic, TypeVar
 
 import gymnasium as gym
 import numpy as np
+from gymnasium import Env
 
 from tabgym.mdp.labels import Labels, Observation
 from tabgym.mdp.model import Model
 from tabgym.mdp.simulator import Simulator, mask_of
 from tabgym.mdp.table_view import Row, TableView
 from tabgym.support import checks
-from tabgym.support.arrays import Bools, Floats
+from tabgym.support.aliases import Bools, Floats
 
 M = TypeVar("M", bound=Model)
 
@@ -146,13 +147,13 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
         return states / float(states.sum())
 
 
-def varies_with_seed(env: gym.Env[Any, Any]) -> bool:
+def varies_with_seed(env: Env) -> bool:
     """Whether each seed makes the environment another problem."""
     return isinstance(env.unwrapped, MDPEnv) and env.unwrapped.varies_with_seed
 
 
 @contextmanager
-def keeping_problem(env: gym.Env[Any, Any]) -> Iterator[None]:
+def keeping_problem(env: Env) -> Iterator[None]:
     """Let seeded resets leave in place a problem that an earlier seed chose."""
     core = env.unwrapped
     if not (isinstance(core, MDPEnv) and core.varies_with_seed and core.problem_seed is not None):
@@ -165,7 +166,7 @@ def keeping_problem(env: gym.Env[Any, Any]) -> Iterator[None]:
         core.varies_with_seed = True
 
 
-def labelled_model(env: gym.Env[Any, Any]) -> Model | None:
+def labelled_model(env: Env) -> Model | None:
     """Return the model behind an environment, unless a wrapper changes what its labels mean."""
     while isinstance(env, gym.Wrapper):
         if isinstance(env, (gym.ObservationWrapper, gym.ActionWrapper)) or not (

@@ -1,27 +1,27 @@
-"""The public model, with the ways to build it and to run it."""
+"""The public model, with the ways to build it and to run it.
 
-from collections.abc import Callable
+The readers and adapters build on `Model`, so each constructor imports its own when it is called.
+"""
+
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium import Env
 from numpy.typing import ArrayLike
 
-import tabgym.mdp.arrays as arrays
-import tabgym.mdp.sources as sources
-from tabgym.mdp.adapters import adapter_for
 from tabgym.mdp.caveats import Caveats, caveats_of
 from tabgym.mdp.env import MDPEnv
 from tabgym.mdp.labels import Labels
 from tabgym.mdp.model import Model
 from tabgym.mdp.noise import with_noise
 from tabgym.mdp.saving import describe_model, rebuild_model
-from tabgym.mdp.sheets import Columns
-from tabgym.mdp.table import from_table
-from tabgym.support import checks, display
+from tabgym.support import checks, notebook_html
 from tabgym.support.files import FilePath, read_archive, refusing_damage, write_archive
-from tabgym.support.tables import frame_of
+from tabgym.support.frames import frame_of
+from tabgym.support.text import counted
 
 
 class MDP(Model):
@@ -29,13 +29,14 @@ class MDP(Model):
 
     `Model` describes its attributes.
 
-    A constructor's `reward_sd` adds Gaussian noise to the rewards. This standard deviation is a
+    A constructor's `start` is a state, a dict from states to probabilities, or a probability for
+    each state. Its `reward_sd` adds Gaussian noise to the rewards. This standard deviation is a
     number, an (S, A) table, or a function of a state and an action.
     """
 
     def _repr_html_(self) -> str:
         labels, total = Labels(self), len(self.outcomes.pair)
-        first = self.outcomes.select(np.arange(min(total, display.SHOWN_ROWS)))
+        first = self.outcomes.select(np.arange(min(total, notebook_html.SHOWN_ROWS)))
         states, actions = divmod(first.pair, self.n_actions)
         frame = frame_of(
             state=labels.of_states(states.tolist()),
@@ -45,20 +46,16 @@ class MDP(Model):
             reward=first.reward,
             terminated=first.terminated,
         )
-        size = display.count(self.n_states, "state"), display.count(self.n_actions, "action")
-        return display.card(
+        size = counted(self.n_states, "state"), counted(self.n_actions, "action")
+        return notebook_html.card(
             f"MDP with {' and '.join(size)}",
-            display.table(frame, total, "transition"),
-            display.notes(Caveats(**caveats_of(self)).notes),
+            notebook_html.table(frame, total, "transition"),
+            notebook_html.notes(Caveats(**caveats_of(self)).notes),
         )
 
     @classmethod
     def from_model(cls, model: Model) -> "MDP":
-        """Return a plain model as an MDP that shares its arrays.
-
-        Args:
-            model: The model, which is returned as it is if it is an MDP already.
-        """
+        """Return a plain model as an MDP that shares its arrays, and an MDP as it is."""
         if isinstance(model, cls):
             return model
         mdp = cls.__new__(cls)
@@ -68,7 +65,7 @@ class MDP(Model):
     @classmethod
     def from_env(
         cls,
-        env: gym.Env[Any, Any] | str,
+        env: Env | str,
         seconds: float | None = None,
         progress: bool | None = None,
         *,
@@ -84,6 +81,8 @@ class MDP(Model):
             progress: Force the display of progress on or off.
             reset_options: What `reset` is given while deriving.
         """
+        from tabgym.adapters.recognition import adapter_for
+
         if seconds is not None:
             seconds = checks.number("seconds", seconds, 0)
         if isinstance(env, str):
@@ -98,10 +97,10 @@ class MDP(Model):
         Args:
             P: Dicts or lists, as in Gymnasium's toy-text environments. An action that is missing,
                 or has an empty list, is not legal.
-            start: A state, a dict from states to probabilities, or a probability for each state.
-            reward_sd: The standard deviation of Gaussian noise on the rewards.
         """
-        return cls.from_model(with_noise(sources.from_dict(P, start), reward_sd))
+        from tabgym.readers.functions import from_dict
+
+        return cls.from_model(with_noise(from_dict(P, start), reward_sd))
 
     @classmethod
     def from_arrays(
@@ -122,7 +121,6 @@ class MDP(Model):
             P: (S, A, S), (A, S, S), a list with an (S, S) matrix for each action, dense or
                 sparse, or one SciPy sparse matrix (S * A, S).
             R: (S, A), (S,), or shaped like `P`. An action whose reward is -inf is not legal.
-            start: A state, a dict from states to probabilities, or a probability for each state.
             legal: (S, A) flags. The rows of other pairs are ignored.
             terminal: The states that end the episode on entry, or a flag for each state.
             layout: "state-first" or "action-first": the order of the axes of `P`. It is needed
@@ -130,9 +128,10 @@ class MDP(Model):
                 this says otherwise.
             terminal_pays: Whether the step into a terminal state also pays that state's reward.
                 It is needed where such a reward is not 0.
-            reward_sd: The standard deviation of Gaussian noise on the rewards.
         """
-        model = arrays.from_arrays(P, R, start, legal, terminal, layout, terminal_pays)
+        from tabgym.readers.arrays import from_arrays
+
+        model = from_arrays(P, R, start, legal, terminal, layout, terminal_pays)
         return cls.from_model(with_noise(model, reward_sd))
 
     @classmethod
@@ -155,12 +154,13 @@ class MDP(Model):
             actions: The index of each row's action.
             P: (L, S), dense or sparse.
             R: (L,), or shaped like `P`.
-            start: A state, a dict from states to probabilities, or a probability for each state.
             terminal: The states that end the episode on entry, or a flag for each state.
             terminal_pays: Whether the step into a terminal state also pays that state's reward.
             reward_sd: The deviation of the rewards' noise, which here may also be (L,).
         """
-        model = arrays.from_pairs(states, actions, P, R, start, terminal, terminal_pays)
+        from tabgym.readers.arrays import from_pairs
+
+        model = from_pairs(states, actions, P, R, start, terminal, terminal_pays)
         return cls.from_model(with_noise(model, reward_sd, (states, actions)))
 
     @classmethod
@@ -185,9 +185,10 @@ class MDP(Model):
             start: A state, a dict from states to probabilities, or a probability for each of
                 `states`. By default the first of `states`.
             max_states: Without `states`, give up once more than this many are found.
-            reward_sd: The standard deviation of Gaussian noise on the rewards.
         """
-        model = sources.from_function(transitions, states, actions, start, max_states)
+        from tabgym.readers.functions import from_function
+
+        model = from_function(transitions, states, actions, start, max_states)
         return cls.from_model(with_noise(model, reward_sd))
 
     @classmethod
@@ -196,7 +197,7 @@ class MDP(Model):
         table: Any,
         start: Any = None,
         *,
-        columns: Columns = None,
+        columns: Mapping[str, Any] | None = None,
         terminal: Any = (),
         reward_sd: Any = None,
     ) -> "MDP":
@@ -210,35 +211,24 @@ class MDP(Model):
                 of headings makes a tuple of a state, a next state or an action.
             terminal: States that are meant to have no rows. One that looks like a mistake is
                 refused unless it is listed here.
-            reward_sd: The standard deviation of Gaussian noise on the rewards.
         """
+        from tabgym.readers.table import from_table
+
         return cls.from_model(with_noise(from_table(table, start, columns, terminal), reward_sd))
 
     @classmethod
     def load(cls, path: FilePath) -> "MDP":
-        """Return the model that `save` wrote.
-
-        Args:
-            path: The file to read.
-        """
+        """Return the model that `save` wrote."""
         content, tables = read_archive(path, "mdp")
         with refusing_damage(path):
             return cls.from_model(rebuild_model(content, tables))
 
     def save(self, path: FilePath) -> None:
-        """Write the model, with its spaces and labels, to one file for `tabgym.load`.
-
-        Args:
-            path: The file to write.
-        """
+        """Write the model, with its spaces and labels, to one file for `tabgym.load`."""
         write_archive(path, "mdp", *describe_model(self))
 
-    def to_env(self, max_episode_steps: int | None = None) -> gym.Env[Any, Any]:
-        """Return a Gymnasium environment that follows this model.
-
-        Args:
-            max_episode_steps: The number of steps after which an episode is truncated, if any.
-        """
+    def to_env(self, max_episode_steps: int | None = None) -> Env:
+        """Return a Gymnasium environment that follows this model, with any time limit given."""
         if max_episode_steps is None:
             return MDPEnv(self)
         limit = checks.integer("max_episode_steps", max_episode_steps, 1)

@@ -2,20 +2,17 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import gymnasium as gym
 import numpy as np
 
-from tabgym.mdp.graph import distances, mix
 from tabgym.mdp.probabilities import FLOAT_ERROR, misses_one, start_distribution
+from tabgym.mdp.reachability import distances, mix
 from tabgym.mdp.slabs import Slab, cut, slabs_of, view
 from tabgym.spaces import MAX_PAIRS, Index, checked_actions, index_of
-from tabgym.support.arrays import Array, Bools, Floats, Ints
+from tabgym.support.aliases import Array, Bools, Floats, Ints, Space, Sparse
 from tabgym.support.threads import in_threads
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 
 class Outcomes(NamedTuple):
@@ -108,8 +105,8 @@ class Model:
         outcomes: Outcomes,
         start: Any = 0,
         *,
-        observation_space: gym.Space[Any] | None = None,
-        action_space: gym.Space[Any] | None = None,
+        observation_space: Space | None = None,
+        action_space: Space | None = None,
         observed: Ints | None = None,
         reward_sd: Floats | None = None,
         states: Index | None = None,
@@ -183,7 +180,7 @@ class Model:
         return np.asarray(np.diff(self.first[:: self.n_actions]) > 0)
 
     @cached_property
-    def continuing(self) -> "csr_array":
+    def continuing(self) -> Sparse:
         """The probability of going on to each next state, as a sparse (S * A, S) matrix."""
         from scipy.sparse import csr_array
 
@@ -198,7 +195,7 @@ class Model:
         return matrix
 
     @cached_property
-    def continuing_view(self) -> "csr_array":
+    def continuing_view(self) -> Sparse:
         """`continuing`, to multiply or select rows from. If nothing terminates it is no copy."""
         _, probability, next_state, _, terminated = self.outcomes
         if terminated.any():
@@ -320,5 +317,5 @@ def require_size(n_states: int, n_actions: int) -> tuple[int, int]:
     return int(n_states), int(n_actions)
 
 
-def _space_or_range(space: gym.Space[Any] | None, size: int) -> gym.Space[Any]:
+def _space_or_range(space: Space | None, size: int) -> Space:
     return gym.spaces.Discrete(size) if space is None else space

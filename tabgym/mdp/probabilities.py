@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tabgym.support import checks
-from tabgym.support.arrays import Array, Bools, Floats
+from tabgym.support.aliases import Array, Bools, Floats
 
 # Wide enough for probabilities that were once float32.
 SUM_TOLERANCE = 1e-6

@@ -12,8 +12,8 @@ from tabgym.spaces import ListedIndex, describe, rebuild
 from tabgym.spaces.description import ARRAY_SPACES, children
 from tabgym.spaces.index import components
 from tabgym.spaces.keys import describe_key, rebuild_key
-from tabgym.support.arrays import Array
-from tabgym.support.tables import to_json
+from tabgym.support.aliases import Array
+from tabgym.support.plain_data import to_json
 
 FACTS = ("is_estimate", "is_derived", "has_hidden_state", "neglected", "assumptions", "time_limit")
 TABLES = ("start", "observed", "reward_sd", "masks")

@@ -7,7 +7,7 @@ import numpy as np
 
 from tabgym.compiler import Compilable, unchecked
 from tabgym.mdp.model import Model
-from tabgym.support.arrays import Array, Bools, Floats, Ints
+from tabgym.support.aliases import Array, Bools, Floats, Ints
 from tabgym.support.rng import pick
 
 
@@ -56,12 +56,10 @@ class Simulator(Compilable):
         self.start_sums = distribution[self.starts].cumsum()
 
     def reset(self) -> None:
-        """Begin an episode."""
         chosen = pick(self.start_sums, 0, len(self.starts) - 1, self.rng.random())
         self.state = int(self.starts[chosen])
 
     def step(self, action: int) -> tuple[float, bool]:
-        """Move, and return the reward and whether the episode terminated."""
         pair = self.state * self.n_actions + action
         has_switched = self.switch_offset > 0 and self.clock >= self.switch_at
         row = pair + self.switch_offset if has_switched else pair
@@ -79,11 +77,9 @@ class Simulator(Compilable):
         return False
 
     def observation(self) -> int:
-        """Return the index of what the agent sees now."""
         return int(self.observed[self.state]) if self.hides_states else self.state
 
     def allows(self, action: int) -> bool:
-        """Whether the present mask allows an action."""
         return bool(self.masks[self.state, action])
 
     def gaussian(self) -> float:

@@ -1,14 +1,11 @@
 """A model's transitions cut into runs of whole states, which threads can work on side by side."""
 
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from tabgym.support.arrays import Array, Floats
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from tabgym.support.aliases import Array, Floats, Sparse
 
 SLAB_ENTRIES = 500_000
 
@@ -17,7 +14,7 @@ class Slab(NamedTuple):
     """Some states, and their pairs' rows of the matrix of going on."""
 
     states: slice
-    p: "csr_array"
+    p: Sparse
 
 
 def cut(first: Array, n_actions: int, entries: int = SLAB_ENTRIES) -> list[slice]:
@@ -28,7 +25,7 @@ def cut(first: Array, n_actions: int, entries: int = SLAB_ENTRIES) -> list[slice
     return [slice(*ends) for ends in pairwise(sorted(edges))]
 
 
-def slabs_of(p: "csr_array", n_actions: int) -> list[Slab]:
+def slabs_of(p: Sparse, n_actions: int) -> list[Slab]:
     """Cut up a sparse matrix with so many rows to a state, without copying its entries."""
     slabs = []
     for states in cut(p.indptr, n_actions):
@@ -39,7 +36,7 @@ def slabs_of(p: "csr_array", n_actions: int) -> list[Slab]:
     return slabs
 
 
-def view(data: Floats, indices: Array, first: Array, n_columns: int) -> "csr_array":
+def view(data: Floats, indices: Array, first: Array, n_columns: int) -> Sparse:
     """The sparse matrix made of these very arrays, which SciPy's constructor might copy."""
     from scipy.sparse import csr_array
 

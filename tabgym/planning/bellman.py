@@ -1,19 +1,16 @@
 """The Bellman operators and what follows from them (Sutton & Barto, §3.5, §3.6 and §4.2)."""
 
-from collections.abc import Mapping
 from functools import reduce
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tabgym.envs.factory import Problem, as_mdp
 from tabgym.mdp import MDP
 from tabgym.mdp.slabs import Slab
-from tabgym.parts.policies import probability_table
-from tabgym.planning.named_policy import named_table
-from tabgym.planning.problem import Problem, as_mdp
+from tabgym.policies.reading import policy_table
 from tabgym.support import checks
-from tabgym.support.arrays import Array, Floats, Ints
+from tabgym.support.aliases import Array, Floats
 from tabgym.support.threads import in_threads
 
 
@@ -54,61 +51,24 @@ def _look_ahead(mdp: MDP, now: Floats, later: Floats, if_illegal: float) -> Floa
 
 
 def bellman_optimality(mdp: Problem, v: ArrayLike, gamma: float) -> Floats:
-    """Apply the Bellman optimality operator: (T v)(s) = max q(s, ·).
-
-    Args:
-        mdp: An MDP, an environment or an id.
-        v: A value for each state.
-        gamma: The discount.
-
-    Returns:
-        The new value of each state, which is 0 where there is no action.
-    """
+    """Return (T v)(s) = max q(s, ·) for the `q_from_v` of these, or 0 where there is no action."""
     mdp = as_mdp(mdp)
     return best_values(mdp, q_from_v(mdp, v, gamma))
 
 
 def bellman_expectation(mdp: Problem, v: ArrayLike, policy: ArrayLike, gamma: float) -> Floats:
-    """Apply a policy's Bellman operator: (T v)(s) = Σ π(a | s) q(s, a).
-
-    Args:
-        mdp: An MDP, an environment or an id.
-        v: A value for each state.
-        policy: Action indices, or an (S, A) table of probabilities.
-        gamma: The discount.
-
-    Returns:
-        The new value of each state.
-    """
+    """Return (T v)(s) = Σ π(a | s) q(s, a). `policy` is action indices or an (S, A) table."""
     mdp = as_mdp(mdp)
     return expected_values(policy_table(mdp, policy), q_from_v(mdp, v, gamma))
 
 
 def bellman_residual(mdp: Problem, v: ArrayLike, gamma: float) -> float:
-    """Measure how far some values are from solving the Bellman optimality equation.
-
-    Args:
-        mdp: An MDP, an environment or an id.
-        v: A value for each state.
-        gamma: The discount.
-
-    Returns:
-        The largest of |T v − v|, which is 0 for the optimal values.
-    """
+    """Return the largest of |T v − v| by `bellman_optimality`, which is 0 for optimal values."""
     return float(np.abs(bellman_optimality(mdp, v, gamma) - np.asarray(v)).max())
 
 
 def advantage(mdp: Problem, v: ArrayLike, gamma: float) -> Floats:
-    """Return how much better than its state each action looks: q(s, a) − v(s).
-
-    Args:
-        mdp: An MDP, an environment or an id.
-        v: A value for each state.
-        gamma: The discount.
-
-    Returns:
-        An (S, A) table, which is -inf where the action is not legal.
-    """
+    """Return q(s, a) − v(s) for the `q_from_v` of these, or -inf where an action is not legal."""
     return np.asarray(q_from_v(mdp, v, gamma) - np.reshape(v, (-1, 1)))
 
 
@@ -124,34 +84,3 @@ def best_values(mdp: MDP, q: Array) -> Array:
 def expected_values(table: Floats, q: Floats) -> Floats:
     """Σ π(a | s) q(s, a), in which an action never taken may be worth -inf."""
     return np.asarray((table * np.where(table > 0, q, 0)).sum(axis=1))
-
-
-def one_hot(mdp: MDP, actions: Ints) -> Floats:
-    """The (S, A) table of a deterministic policy, in which -1 gives a row of zeros."""
-    return np.asarray(actions[:, None] == np.arange(mdp.n_actions), float)
-
-
-class ByState(np.ndarray[Any, Any]):
-    """Marks a policy table whose rows are states. Those of a user's table may be observations."""
-
-
-def policy_table(mdp: MDP, policy: Any) -> Floats:
-    """A user's policy as a checked table. States that look alike get the same row."""
-    if isinstance(policy, Mapping):
-        return probability_table(named_table(mdp, policy), mdp.legal)
-    given = np.asarray(policy)
-    lengths = (mdp.states.size,) if mdp.has_hidden_state else (mdp.n_states, mdp.states.size)
-    if given.ndim and len(given) in lengths and not isinstance(policy, ByState):
-        given = given[mdp.observed]
-    return probability_table(given, mdp.legal)
-
-
-def timed_policy_table(mdp: MDP, policy: Any, horizon: int) -> Floats:
-    """`policy_table`, or one for each time step if the policy has a row or a table for each."""
-    if isinstance(policy, Mapping):
-        return policy_table(mdp, policy)
-    given = np.asanyarray(policy)
-    has_timed_actions = given.shape == (horizon, mdp.n_states) and given.dtype.kind in "iu"
-    if has_timed_actions or (given.ndim == 3 and len(given) >= horizon):
-        return np.stack([policy_table(mdp, row) for row in given[:horizon]])
-    return policy_table(mdp, given)

@@ -1,4 +1,4 @@
-"""`evaluate_policy`, which hands a policy to a way of evaluating it."""
+"""Evaluate a fixed policy: its values, its gain, and where it spends its time."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,17 +6,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym.parts.decisions import Decisions
-from tabgym.parts.follower import table_of
-from tabgym.planning.average import evaluate_average
-from tabgym.planning.bellman import ByState, policy_table, q_from_v, timed_policy_table
-from tabgym.planning.linear_system import Chain
-from tabgym.planning.methods import PolicyEvaluation
+from tabgym.envs.factory import Problem, as_mdp
+from tabgym.mdp import MDP
+from tabgym.planning.bellman import q_from_v
+from tabgym.planning.chains.chain import Chain
+from tabgym.planning.criteria.average.criterion import AverageReward
+from tabgym.planning.criteria.average.long_run import LongRun
+from tabgym.planning.criteria.average.process import Process
+from tabgym.planning.criteria.choosing import discount, is_average
 from tabgym.planning.methods.backward_induction import final_values
-from tabgym.planning.policy_value import PolicyValue, value_fields
-from tabgym.planning.problem import Problem, as_mdp, discount, is_average
-from tabgym.planning.sweeper import Stopping
+from tabgym.planning.methods.policy_evaluation import PolicyEvaluation
+from tabgym.planning.methods.sweeper import Stopping
+from tabgym.planning.results.policy_value import PolicyGain, PolicyValue, value_fields
+from tabgym.policies.decisions import Decisions
+from tabgym.policies.following import table_of
+from tabgym.policies.reading import ByState, policy_table, timed_policy_table
 from tabgym.support import checks
+from tabgym.support.aliases import Floats
 
 
 def evaluate_policy(
@@ -95,3 +101,27 @@ def _measure_of(
         steps = plan.horizon if horizon is None else horizon
         horizon = checks.integer("horizon", steps, 1, plan.horizon)
     return gamma, horizon, criterion
+
+
+def evaluate_average(mdp: MDP, table: Floats, tol: float | None = None) -> PolicyGain:
+    """The gain and the bias of an (S, A) policy table."""
+    criterion = AverageReward(mdp, tol)
+    long_run = LongRun(criterion.process.mixing(table))
+    figures = criterion.figures(long_run)
+    return PolicyGain(**figures, error_bound=criterion.proven_error(long_run.chain, long_run))
+
+
+def stationary_distribution(mdp: Problem, policy: ArrayLike) -> Floats:
+    """Return the long-run share of steps that a policy spends in each state, from the start.
+
+    An ending restarts the episode, and a time limit is ignored.
+
+    Args:
+        mdp: An MDP, an environment or an id.
+        policy: Action indices, or an (S, A) table of probabilities.
+
+    Returns:
+        A share for each state. The shares sum to 1.
+    """
+    mdp = as_mdp(mdp)
+    return LongRun(Process.of(mdp).mixing(policy_table(mdp, policy))).shares_from_start()[:-1]

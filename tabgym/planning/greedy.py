@@ -5,27 +5,16 @@ from functools import reduce
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tabgym.envs.factory import Problem, as_mdp
 from tabgym.mdp import MDP
-from tabgym.mdp.graph import distances, mix
+from tabgym.mdp.reachability import distances, mix
 from tabgym.planning.bellman import best_values, q_from_v, term_sizes
-from tabgym.planning.problem import Problem, as_mdp
-from tabgym.support.arrays import Array, Bools, Floats, Ints
-
-# Action values closer than this, relative to their size, differ only by rounding.
-TIE = 1e-12
+from tabgym.policies.ties import TIE
+from tabgym.support.aliases import Array, Bools, Floats, Ints
 
 
 def greedy_policy(mdp: Problem, v: ArrayLike, gamma: float) -> Ints:
-    """Return the policy that is greedy for some values, taking the first of tied actions.
-
-    Args:
-        mdp: An MDP, an environment or an id.
-        v: A value for each state.
-        gamma: The discount.
-
-    Returns:
-        An action index for each state, or -1 where there is no action.
-    """
+    """Return the first of each state's best actions by `q_from_v`, or -1 where there is none."""
     mdp = as_mdp(mdp)
     return first_tied(mdp, q_from_v(mdp, v, gamma), np.asarray(v, float), gamma)
 

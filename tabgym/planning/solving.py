@@ -4,28 +4,29 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from tabgym.planning.average import AVERAGE_METHODS, RelativeValueIteration, fastest_average_solver
-from tabgym.planning.methods import (
-    AsynchronousValueIteration,
-    LinearProgramming,
-    PolicyIteration,
-    PrioritizedValueIteration,
-    RealTimeDP,
-    TruncatedPolicyIteration,
-    ValueIteration,
-)
+from tabgym.envs.factory import Problem, as_mdp
+from tabgym.planning.criteria.choosing import discount, is_average
+from tabgym.planning.methods.asynchronous_value_iteration import AsynchronousValueIteration
+from tabgym.planning.methods.average.linear_programming import AverageLinearProgramming
+from tabgym.planning.methods.average.policy_iteration import AveragePolicyIteration
+from tabgym.planning.methods.average.relative_value_iteration import RelativeValueIteration
+from tabgym.planning.methods.average.solver import AverageSolver
 from tabgym.planning.methods.backward_induction import solve_finite
-from tabgym.planning.problem import Problem, as_mdp, discount, is_average
+from tabgym.planning.methods.linear_programming import LinearProgramming
+from tabgym.planning.methods.policy_iteration import PolicyIteration
+from tabgym.planning.methods.prioritized_value_iteration import PrioritizedValueIteration
+from tabgym.planning.methods.real_time_dp import RealTimeDP
+from tabgym.planning.methods.solver import Solver
+from tabgym.planning.methods.sweeper import Stopping
+from tabgym.planning.methods.truncated_policy_iteration import TruncatedPolicyIteration
+from tabgym.planning.methods.value_iteration import ValueIteration
 from tabgym.planning.progress import showing_progress
-from tabgym.planning.solution import Solution
-from tabgym.planning.solver import Solver
-from tabgym.planning.sweeper import Stopping
-from tabgym.planning.tuned import (
-    GaussSeidelPolicyIteration,
-    ModifiedPolicyIteration,
-    fastest_solver,
-)
+from tabgym.planning.results.solution import Solution
+from tabgym.planning.tuned.auto import fastest_average_solver, fastest_solver
+from tabgym.planning.tuned.gauss_seidel import GaussSeidelPolicyIteration
+from tabgym.planning.tuned.modified_policy_iteration import ModifiedPolicyIteration
 from tabgym.support import checks
+from tabgym.support.messages import Keyword, Message
 
 METHODS: dict[str, type[Solver]] = {
     solver.name: solver
@@ -40,6 +41,10 @@ METHODS: dict[str, type[Solver]] = {
         GaussSeidelPolicyIteration,
         LinearProgramming,
     )
+}
+AVERAGE_METHODS: dict[str, type[AverageSolver]] = {
+    solver.name: solver
+    for solver in (AveragePolicyIteration, RelativeValueIteration, AverageLinearProgramming)
 }
 
 
@@ -101,7 +106,7 @@ def _check_method(method: str, average: bool, horizon: int | None) -> None:
     if average:
         checks.choice("method for the average reward", method, ("auto", *AVERAGE_METHODS))
     elif method == RelativeValueIteration.name:
-        raise ValueError(f'{method} needs criterion="average"')
+        raise ValueError(Message(f"{method} needs ", Keyword("criterion", "average")))
     elif horizon is None:
         checks.choice("method", method, ("auto", *METHODS))
     else:

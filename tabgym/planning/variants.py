@@ -2,24 +2,22 @@
 
 from collections.abc import Mapping
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from tabgym.envs.variants import Sources, variants_of
+from tabgym.envs.variants import EnvSources, variants_of
 from tabgym.planning.solving import solve
-
-if TYPE_CHECKING:
-    import pandas as pd
+from tabgym.support.aliases import DataFrame
 
 OWN_COLUMNS = ("env", "start_value", "gain", "error_bound", "solution")
 
 
 def solve_each(
-    env: Sources,
+    env: EnvSources,
     env_params: Mapping[str, Any] | None = None,
     *,
     env_options: Mapping[str, Any] | None = None,
     **how: Any,
-) -> "pd.DataFrame":
+) -> DataFrame:
     """Solve every environment at every setting of its options.
 
     Args:

@@ -1,6 +1,6 @@
 """The learning curve of a single run."""
 
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,25 +9,17 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from tabgym.plots.layout import literal_legend
 from tabgym.plots.style import COLOURS, axes_or_new
 from tabgym.support import checks
-from tabgym.support.arrays import Floats, Ints
+from tabgym.support.aliases import Floats, Ints
+
+if TYPE_CHECKING:
+    from tabgym.training.history import History
 
 # A figure is about this many pixels wide, so more points would only take longer to draw.
 MOST_POINTS = 1000
 
 
-class _History(Protocol):
-    """What is read of a `History`, which belongs to a higher layer."""
-
-    @property
-    def returns(self) -> Floats: ...
-    @property
-    def checkpoints(self) -> Ints: ...
-    @property
-    def totals(self) -> Floats: ...
-
-
 def draw_history(
-    history: _History, per: str, ax: Axes | None, smooth: int | None, label: str | None
+    history: "History", per: str, ax: Axes | None, smooth: int | None, label: str | None
 ) -> Axes:
     """Draw what `History.plot` describes."""
     if smooth is not None:

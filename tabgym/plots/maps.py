@@ -3,34 +3,33 @@
 from collections.abc import Sequence
 from typing import Any
 
-import gymnasium as gym
 import matplotlib.pyplot as plt
 import numpy as np
+from gymnasium import Env
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
-from tabgym.agents.base import as_learner
-from tabgym.agents.showing import DecidedValues, layout_for, ties
-from tabgym.envs.factory import Problem, opened
-from tabgym.envs.layout import Layout, is_by_observation, layout_of_model
+from tabgym.adapters.recognition import quick_model
+from tabgym.agents.reports.laid_out import DecidedValues, layout_for
+from tabgym.agents.reports.learner import as_learner
+from tabgym.envs.factory import Problem, as_mdp, opened
 from tabgym.errors import NoModelError
+from tabgym.layout.description import Layout
+from tabgym.layout.finding import is_by_observation, layout_of_model
 from tabgym.mdp import MDP
 from tabgym.mdp.env import labelled_model
 from tabgym.mdp.labels import Labels, Observation
-from tabgym.mdp.quick_model import quick_model
-from tabgym.parts.decisions import Decisions
 from tabgym.planning import PolicyValue, Solution
-from tabgym.planning.problem import as_mdp
 from tabgym.plots import pages
 from tabgym.plots.style import COLOURS
+from tabgym.policies.decisions import Decisions
+from tabgym.policies.ties import likeliest_actions
 from tabgym.spaces import index_of, same_space
 from tabgym.spaces.listed import hashable
 from tabgym.support import checks
-from tabgym.support.arrays import Bools, Floats
-
-Env = gym.Env[Any, Any]
+from tabgym.support.aliases import Bools, Floats
 
 
 def value_map(
@@ -58,9 +57,6 @@ def value_map(
             slice that holds it is drawn. By default it is a slice in which episodes start,
             unless that one is nearly empty.
         time: The time step to draw, of a solution for a horizon.
-
-    Returns:
-        The axes.
     """
     horizon = v.horizon if isinstance(v, Solution) else None
     time = checks.integer("time", time, 0, (horizon or 1) - 1)
@@ -95,7 +91,7 @@ def _laid_out(subject: Any, env: Env, time: int) -> tuple[Layout, Floats, Bools 
     else:
         learned = as_learner(subject, env).learned_values()
     values = np.full(found.n_states, np.nan) if learned.v is None else learned.v
-    return found, values, None if learned.greedy is None else ties(learned.greedy)
+    return found, values, None if learned.greedy is None else likeliest_actions(learned.greedy)
 
 
 def _of_array(v: Floats, env: Env) -> tuple[Layout, Floats]:
@@ -133,7 +129,7 @@ def _state_of(at: Any, env: Env) -> int:
 def _greedy(policy: Any, n_states: int, layout: Layout) -> Bools:
     n_actions = len(layout.actions)
     if policy.shape == (n_states, n_actions):
-        return ties(policy)
+        return likeliest_actions(policy)
     first = np.atleast_2d(policy)[0]  # A plan for a horizon has a row for each time step.
     if first.shape != (n_states,) or not np.isin(first, range(-1, n_actions)).all():
         raise ValueError(

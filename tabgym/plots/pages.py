@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 
 from tabgym.envs.grid.description import FLOOR, START, WALL
-from tabgym.envs.layout import NO_STATE, Axis, Layout, is_decided
-from tabgym.envs.layout.numbers import compact
-from tabgym.envs.layout.scale import Scale
-from tabgym.support.arrays import Bools, Floats
-from tabgym.support.tables import shortened
+from tabgym.layout.description import NO_STATE, Axis, Layout, is_decided
+from tabgym.layout.numbers import compact
+from tabgym.layout.scale import Scale
+from tabgym.support.aliases import Bools, Floats
+from tabgym.support.text import shortened
 
 MOST_LETTERED, MOST_ARROWS, MOST_BARS, LONGEST_LABEL = 40, 60, 2000, 16
 # In points: the size of text, the least that is legible, and a character's width beside its size.

@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -15,12 +15,12 @@ from matplotlib.lines import Line2D
 from tabgym.plots.layout import add_labels, add_legend
 from tabgym.plots.style import COLOURS, axes_or_new
 from tabgym.support import checks
-from tabgym.support.arrays import Floats, Ints
+from tabgym.support.aliases import Floats
 from tabgym.support.statistics import Moments
-from tabgym.support.tables import with_settings
+from tabgym.support.text import with_settings
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from tabgym.experiments import Results
 
 MOST_PANELS = 64
 # Settings that span this factor can get a logarithmic axis.
@@ -37,30 +37,6 @@ AXIS_LABELS = {
 }
 
 
-class _Results(Protocol):
-    """What the figures read from `tabgym.Results`, which imports this module to plot itself."""
-
-    env: str
-    unit: str
-    seeds: Ints
-    configurations: list[dict[str, Any]]
-    env_settings: dict[str, Any]
-    runs: dict[str, Floats]
-
-    @property
-    def failures(self) -> Sequence[tuple[int, int, str]]: ...
-    @property
-    def parts(self) -> "Sequence[_Results]": ...
-    @property
-    def labels(self) -> list[str]: ...
-    def label(self, configuration: dict[str, Any], omit: str | None = None) -> str: ...
-    def metric(self, name: str | None) -> str: ...
-    def values(self, metric: str) -> Floats: ...
-    def curve(self, configuration: int, metric: str) -> tuple[Ints, Floats, Floats, Floats]: ...
-    def summary(self, metric: str | None, last: int | None = None) -> "pd.DataFrame": ...
-    def aggregate(self, last: int | None, anchors: Any) -> "pd.DataFrame": ...
-
-
 class _Series(NamedTuple):
     """A line that was drawn, its name, and how many of the runs behind it failed."""
 
@@ -69,11 +45,11 @@ class _Series(NamedTuple):
     failed: int
 
 
-_Draw = Callable[[_Results, Axes], list[_Series]]
+_Draw = Callable[["Results", Axes], list[_Series]]
 
 
 def learning_curves(
-    results: _Results, metric: str | None = None, ax: Any = None, smooth: int = 1
+    results: "Results", metric: str | None = None, ax: Any = None, smooth: int = 1
 ) -> Any:
     """Draw each configuration's mean over seeds, with its 95% band.
 
@@ -95,7 +71,7 @@ def learning_curves(
 
 
 def parameter_study(
-    results: _Results,
+    results: "Results",
     parameter: str,
     metric: str | None = None,
     last: int | None = None,
@@ -129,7 +105,7 @@ def parameter_study(
 
 
 def aggregate_scores(
-    results: _Results, last: int | None = None, anchors: Any = None, ax: Axes | None = None
+    results: "Results", last: int | None = None, anchors: Any = None, ax: Axes | None = None
 ) -> Axes:
     """Draw each agent's interquartile mean over a study's environments, and its 95% interval.
 
@@ -138,9 +114,6 @@ def aggregate_scores(
         last: Score only so many last episodes, or checkpoints of the reward.
         anchors: By environment, the returns to count as 0 and 1, as `Results.aggregate` takes them.
         ax: The axes to draw on. By default, new ones.
-
-    Returns:
-        The axes.
     """
     table, labels = results.aggregate(last, anchors), results.parts[0].labels
     ax = ax or plt.subplots(figsize=(6.4, 1.4 + 0.35 * len(table)), layout="constrained")[1]
@@ -171,7 +144,7 @@ def require_few_panels(count: int) -> None:
         )
 
 
-def _one_panel(results: _Results, ax: Axes | None, draw: _Draw, ylabel: str) -> Axes:
+def _one_panel(results: "Results", ax: Axes | None, draw: _Draw, ylabel: str) -> Axes:
     ax = axes_or_new(ax)
     series = draw(results, ax)
     ax.grid(alpha=0.25)
@@ -181,7 +154,7 @@ def _one_panel(results: _Results, ax: Axes | None, draw: _Draw, ylabel: str) -> 
     return ax
 
 
-def _panels(results: _Results, where: Any, draw: _Draw, ylabel: str) -> list[Axes]:
+def _panels(results: "Results", where: Any, draw: _Draw, ylabel: str) -> list[Axes]:
     """Draw each environment on one of the axes given, or on a figure, with one legend for all."""
     count = len(results.parts)
     if where is None or isinstance(where, Figure):
@@ -213,7 +186,7 @@ def _noting(name: str, failed: int) -> str:
     return name + f" [{failed} failed]" * bool(failed)
 
 
-def _draw_curves(results: _Results, ax: Axes, metric: str, smooth: int) -> list[_Series]:
+def _draw_curves(results: "Results", ax: Axes, metric: str, smooth: int) -> list[_Series]:
     failed, series = Counter(failure[0] for failure in results.failures), []
     for index, name in enumerate(results.labels):
         x, *band = results.curve(index, metric)
@@ -228,7 +201,7 @@ def _draw_curves(results: _Results, ax: Axes, metric: str, smooth: int) -> list[
 
 
 def _draw_scores(
-    results: _Results, ax: Axes, parameter: str, metric: str, last: int | None
+    results: "Results", ax: Axes, parameter: str, metric: str, last: int | None
 ) -> list[_Series]:
     table = results.summary(metric, last)
     bands = table[["mean", "ci_low", "ci_high"]].where(table["failed"] == 0).to_numpy()
@@ -265,7 +238,7 @@ def _choose_scale(ax: Axes, settings: list[float]) -> None:
         ax.xaxis.set_major_formatter("{x:g}")
 
 
-def _line_of(results: _Results, index: int, parameter: str) -> str:
+def _line_of(results: "Results", index: int, parameter: str) -> str:
     """The label that a configuration shares with those that differ only in `parameter`."""
     if not results.parts:
         return results.label(results.configurations[index], omit=parameter)
@@ -275,7 +248,7 @@ def _line_of(results: _Results, index: int, parameter: str) -> str:
     return f"{labels[own]} on {worlds[place]}" if len(set(worlds)) > 1 else labels[own]
 
 
-def _world_without(configuration: dict[str, Any], option: str, results: _Results) -> str:
+def _world_without(configuration: dict[str, Any], option: str, results: "Results") -> str:
     """An environment's label, less one of its swept options."""
     swept = results.parts[0].env_settings
     name = configuration["env"].rpartition(f" ({next(iter(swept))}=")[0]

@@ -5,6 +5,8 @@ from typing import Literal
 import numpy as np
 from gymnasium import spaces
 
+from tabgym.support.messages import Either, Message
+
 Role = Literal["observation", "action"]
 
 # Some environments write the largest float where they mean no bound.
@@ -12,6 +14,12 @@ UNBOUNDED = 1e30
 GUESSED_REACH = 5.0
 MOST_BINS = 10
 MOST_CELLS = {"observation": 100_000, "action": 256}
+_NAMING_THE_WRAPPED = Either("", " Give path.py:function for a function that returns it wrapped.")
+_LINEAR = Message(
+    " Or use ",
+    Either("LinearSarsa, LinearQLearning, LinearTD or GradientMonteCarlo", "--agent linear-sarsa"),
+    ", for a few continuous observations as they are.",
+)
 
 
 def continuous_advice(box: spaces.Box, role: Role | None, is_part: bool) -> str:
@@ -26,16 +34,8 @@ def continuous_advice(box: spaces.Box, role: Role | None, is_part: bool) -> str:
     for each in (role,) if role else ("action", "observation"):
         opening = f"The {each}s must be discrete" if role else f"If it holds the {each}s"
         sentences.append(f"{opening}: {_wrapping(box, each, is_part)}.")
-    sentences.append(
-        "On the command line, give path.py:function for a function that returns the wrapped "
-        "environment."
-    )
-    if role == "observation":
-        sentences.append(
-            "Or use LinearSarsa (--agent linear-sarsa), LinearQLearning, LinearTD or "
-            "GradientMonteCarlo, which take a few continuous observations as they are."
-        )
-    return " ".join(sentences)
+    linear = _LINEAR if role == "observation" else ""
+    return Message(" ".join(sentences), _NAMING_THE_WRAPPED, linear)
 
 
 def _wrapping(box: spaces.Box, role: Role, is_part: bool) -> str:

@@ -7,14 +7,14 @@ from gymnasium import spaces
 
 from tabgym.spaces.continuous import Role, continuous_advice
 from tabgym.spaces.keys import describe_key, rebuild_key
-from tabgym.support.arrays import Array
+from tabgym.support.aliases import Array, Space
 
 MAX_DEPTH = 32
 ARRAY_SPACES = (spaces.MultiDiscrete, spaces.MultiBinary, spaces.Box)
 Composite: TypeAlias = "spaces.Tuple[Any] | spaces.Dict"
 
 
-def children(space: Composite) -> list[spaces.Space[Any]]:
+def children(space: Composite) -> list[Space]:
     """Return the spaces directly inside a Tuple or Dict, in order."""
     return list(space.values() if isinstance(space, spaces.Dict) else space.spaces)
 
@@ -26,12 +26,12 @@ def is_continuous(space: object) -> bool:
     return isinstance(space, spaces.Box) and space.low.dtype.kind == "f"
 
 
-def is_text(space: spaces.Space[Any]) -> bool:
+def is_text(space: Space) -> bool:
     """Whether the elements are strings, as in Text and MiniGrid's MissionSpace."""
     return space.dtype is not None and space.dtype.kind == "U"
 
 
-def leaves(space: Any, role: Role | None = None, depth: int = 0) -> list[spaces.Space[Any]]:
+def leaves(space: Any, role: Role | None = None, depth: int = 0) -> list[Space]:
     """Return the spaces inside any Tuples and Dicts, refusing those that are not discrete.
 
     A refusal's advice is for the space's `role`, if that is given.
@@ -81,7 +81,7 @@ def describe(space: Any) -> dict[str, Any]:
     return {"type": kind, "low": low.tolist(), "high": high.tolist(), "dtype": str(space.dtype)}
 
 
-def rebuild(description: dict[str, Any]) -> spaces.Space[Any]:
+def rebuild(description: dict[str, Any]) -> Space:
     """Invert `describe`."""
     match description["type"]:
         case "Discrete":
@@ -113,3 +113,10 @@ def same_space(one: Any, other: Any) -> bool:
     if not is_continuous(one):
         leaves(other)  # If only `other` is not discrete, this explains how to make it so.
     return describe(one) == describe(other)
+
+
+def require_same_spaces(agent: Any, env: Any, what: str = "environment") -> None:
+    """Refuse an environment whose spaces are not the agent's. The message calls it `what`."""
+    for name in ("observation_space", "action_space"):
+        if not same_space(mine := getattr(agent, name), theirs := getattr(env, name)):
+            raise ValueError(f"the agent's {name} is {mine}, but the {what}'s is {theirs}")

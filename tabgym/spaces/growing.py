@@ -9,8 +9,8 @@ from gymnasium import spaces
 from tabgym.spaces.description import bounds, children, is_text, leaves
 from tabgym.spaces.index import (
     MAX_PAIRS,
+    DiscreteIndex,
     Index,
-    Range,
     checked_array,
     components,
     has_at_most,
@@ -18,12 +18,14 @@ from tabgym.spaces.index import (
     outside,
 )
 from tabgym.support import checks
+from tabgym.support.aliases import Space
+from tabgym.support.messages import Keyword, Message
 
 DEFAULT_MAX_STATES = 1_000_000
 KEY_BYTES = 16
 
 
-def state_index(space: spaces.Space[Any], n_actions: int, max_states: int | None) -> Index:
+def state_index(space: Space, n_actions: int, max_states: int | None) -> Index:
     """Return the index for an agent's observations, refusing a table past the limit.
 
     It grows if `max_states` is given, or if images or text make the space too large to list:
@@ -37,13 +39,16 @@ def state_index(space: spaces.Space[Any], n_actions: int, max_states: int | None
     if any(is_text(leaf) or _is_image(leaf) for leaf in parts):
         return GrowingIndex(space, min(DEFAULT_MAX_STATES, most_states))
     raise ValueError(
-        f"the table would be too large: the limit is {MAX_PAIRS:,} state-action pairs; if few "
-        "observations occur, give max_states= (-p max_states=N on the command line) to any but a "
-        "linear agent, for a table that grows as they do"
+        Message(
+            f"the table would be too large: the limit is {MAX_PAIRS:,} state-action pairs; if "
+            "few observations occur, give ",
+            Keyword("max_states", of="agent"),
+            " to any but a linear agent, for a table that grows as they do",
+        )
     )
 
 
-def _is_image(leaf: spaces.Space[Any]) -> bool:
+def _is_image(leaf: Space) -> bool:
     return isinstance(leaf, spaces.Box) and len(leaf.shape) > 1
 
 
@@ -53,7 +58,7 @@ class GrowingIndex(Index):
     Only a 128-bit hash of an observation is kept, so a large image costs no more than a small one.
     """
 
-    def __init__(self, space: spaces.Space[Any], limit: int) -> None:
+    def __init__(self, space: Space, limit: int) -> None:
         leaves(space)  # This refuses a space that is not discrete.
         self.space, self.limit = space, limit
         self.seen: dict[bytes, int] = {}
@@ -87,12 +92,12 @@ class GrowingIndex(Index):
         ).digest()
 
 
-def _bytes(element: Any, space: spaces.Space[Any]) -> Iterator[bytes]:
+def _bytes(element: Any, space: Space) -> Iterator[bytes]:
     if isinstance(space, (spaces.Tuple, spaces.Dict)):
         for component, child in zip(components(element, space), children(space), strict=True):
             yield from _bytes(component, child)
     elif isinstance(space, spaces.Discrete):
-        yield Range(space).encode(element).to_bytes(8, "little")
+        yield DiscreteIndex(space).encode(element).to_bytes(8, "little")
     elif is_text(space):
         if not isinstance(element, str):
             raise outside(element, space)

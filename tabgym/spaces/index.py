@@ -12,7 +12,7 @@ from gymnasium import spaces
 
 from tabgym.spaces.continuous import Role
 from tabgym.spaces.description import Composite, bounds, children, is_text, leaves
-from tabgym.support.arrays import Array, Bools
+from tabgym.support.aliases import Array, Bools, Space
 
 MAX_PAIRS = 100_000_000
 MAX_ACTIONS = 1_000_000
@@ -21,7 +21,7 @@ MAX_ACTIONS = 1_000_000
 class Index(ABC):
     """A one-to-one map between a space and range(size)."""
 
-    space: spaces.Space[Any]
+    space: Space
     size: int
     # Every int below this is its own index, which saves callers a call on each step.
     own_indices = 0
@@ -52,7 +52,7 @@ class Index(ABC):
         return [flags.astype(bool)]
 
 
-def index_of(space: spaces.Space[Any], role: Role | None = None) -> Index:
+def index_of(space: Space, role: Role | None = None) -> Index:
     """Return the index of a finite space, refusing one that no table could hold.
 
     A refusal's advice is for the space's `role`, if that is given.
@@ -72,12 +72,12 @@ def checked_actions(count: int) -> int:
     return count
 
 
-def has_at_most(space: spaces.Space[Any], count: int, role: Role | None = None) -> bool:
+def has_at_most(space: Space, count: int, role: Role | None = None) -> bool:
     """Whether it has at most `count` elements, going by logarithms, which cannot overflow."""
     return sum(map(_bits, leaves(space, role))) <= math.log2(count) + 1e-9
 
 
-def outside(element: Any, space: spaces.Space[Any]) -> ValueError:
+def outside(element: Any, space: Space) -> ValueError:
     """The error for an element that its space does not contain."""
     if isinstance(element, str) and not is_text(space):
         fix = "it is text, so convert it to numbers"
@@ -88,7 +88,7 @@ def outside(element: Any, space: spaces.Space[Any]) -> ValueError:
     return ValueError(f"{element!r} is outside the space {space}: {fix}")
 
 
-def checked_array(element: Any, space: spaces.Space[Any], low: Array, high: Array) -> Array:
+def checked_array(element: Any, space: Space, low: Array, high: Array) -> Array:
     """Return an element of a space of integer arrays as an array."""
     array = np.asarray(element)
     whole = array.dtype.kind in "biu" or (array.dtype.kind == "f" and (array == array // 1).all())
@@ -107,7 +107,7 @@ def components(element: Any, space: Composite) -> Sequence[Any]:
     raise outside(element, space)
 
 
-class Range(Index):
+class DiscreteIndex(Index):
     """The index of a Discrete space."""
 
     def __init__(self, space: spaces.Discrete[Any]) -> None:
@@ -115,7 +115,6 @@ class Range(Index):
         self.own_indices = 0 if self.start else self.size
 
     def encode(self, element: Any) -> int:
-        """Return the element less the space's start."""
         try:
             index = operator.index(element) - self.start
         except TypeError:
@@ -125,14 +124,13 @@ class Range(Index):
         raise outside(element, self.space)
 
     def decode(self, index: int) -> int:
-        """Return the index plus the space's start."""
         return int(index) + self.start
 
 
 class _Digits(Index):
     """The index of a space of integer arrays, whose elements are the digits of one number."""
 
-    def __init__(self, space: spaces.Space[Any]) -> None:
+    def __init__(self, space: Space) -> None:
         self.space = space
         self.low, self.high = bounds(space)
         # Python ints, because the space's own dtype may overflow.
@@ -170,7 +168,7 @@ class _Digits(Index):
 
     @cached_property
     def _digits(self) -> list[Index]:
-        return [Range(spaces.Discrete(size)) for size in self.sizes]
+        return [DiscreteIndex(spaces.Discrete(size)) for size in self.sizes]
 
 
 class _Product(Index):
@@ -202,13 +200,13 @@ class _Product(Index):
         return super().component_masks(mask)
 
 
-def _build(space: spaces.Space[Any]) -> Index:
+def _build(space: Space) -> Index:
     if isinstance(space, spaces.Discrete):
-        return Range(space)
+        return DiscreteIndex(space)
     return _Product(space) if isinstance(space, (spaces.Tuple, spaces.Dict)) else _Digits(space)
 
 
-def _bits(leaf: spaces.Space[Any]) -> float:
+def _bits(leaf: Space) -> float:
     if isinstance(leaf, spaces.Discrete):
         return math.log2(int(leaf.n))
     if is_text(leaf):

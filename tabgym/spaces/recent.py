@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from tabgym.spaces.index import Index, outside
+from tabgym.support.aliases import Space
 
 ROWS = 4
 
@@ -23,7 +24,7 @@ class RecentIndex(Index):
         order: The rows but the spare, with the latest used last.
     """
 
-    def __init__(self, space: spaces.Space[Any], on_new: Callable[[int, Any], None]) -> None:
+    def __init__(self, space: Space, on_new: Callable[[int, Any], None]) -> None:
         self.space, self.size, self._on_new = space, ROWS + 1, on_new
         self.keys, self.order = [""] * self.size, list(range(ROWS))
         self._length = spaces.flatdim(space)

@@ -1,3 +1,1 @@
 """Plumbing that every layer shares: checks, files, tables, displays, progress and randomness."""
-
-__all__: list[str] = []

@@ -12,10 +12,10 @@ from typing import IO, Any
 
 import numpy as np
 
-from tabgym.support.arrays import Array
+from tabgym.support.aliases import Array
 
 FilePath = str | os.PathLike[str]
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def require_writable(path: FilePath) -> None:
@@ -65,10 +65,11 @@ def write_archive(path: FilePath, kind: str, content: Any, arrays: Mapping[str, 
         np.savez_compressed(file, **members)
 
 
-def kind_of(path: FilePath) -> str:
-    """Return the kind of an archive, without reading its arrays."""
+def header_of(path: FilePath) -> dict[str, Any]:
+    """Return the "kind" and "version" of an archive, without reading its arrays."""
     with Path(path).open("rb") as file, refusing_damage(path):
-        return str(json.loads(np.load(file, allow_pickle=False)["header"].tobytes())["kind"])
+        header = json.loads(np.load(file, allow_pickle=False)["header"].tobytes())
+        return {"kind": str(header["kind"]), "version": int(header["version"])}
 
 
 def read_archive(path: FilePath, kind: str) -> tuple[Any, dict[str, Array]]:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import Any
 
-from tabgym.support.display import escaped
+from tabgym.support.notebook_html import escaped
 
 DELAY_SECONDS = 1.0
 # Each redrawing is a message to the browser, and Jupyter drops output that comes too fast.

@@ -1,12 +1,20 @@
 """Random streams derived from one seed, and draws that both engines make alike."""
 
+import pickle
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
 from tabgym.support import checks
-from tabgym.support.arrays import Floats
-from tabgym.support.marks import unchecked
+from tabgym.support.aliases import Floats
+from tabgym.support.unchecked import unchecked
+
+# The generators behind the functions of `random` and of `np.random`.
+GLOBAL_GENERATORS: tuple[Any, ...] = (random.random.__self__, np.random.random.__self__)  # type: ignore[attr-defined]
 
 
 class Purpose(IntEnum):
@@ -55,3 +63,35 @@ def pick(running_sum: Floats, first: int, last: int, uniform: float) -> int:
     for index in range(first, last):
         chosen += 1 if running_sum[index] <= uniform else 0
     return chosen
+
+
+def state_of(generator: Any) -> bytes:
+    """The state of any of Python's or NumPy's generators."""
+    if hasattr(generator, "getstate"):
+        return pickle.dumps(generator.getstate())
+    if hasattr(generator, "get_state"):
+        return pickle.dumps(generator.get_state(legacy=False))
+    return pickle.dumps(getattr(generator, "bit_generator", generator).state)
+
+
+def set_state(generator: Any, saved: bytes) -> None:
+    """Put a generator back in a state that `state_of` gave."""
+    state = pickle.loads(saved)
+    if restore := getattr(generator, "setstate", None) or getattr(generator, "set_state", None):
+        restore(state)
+    else:
+        getattr(generator, "bit_generator", generator).state = state
+
+
+@contextmanager
+def undoing_draws(*generators: Any) -> Iterator[list[Any]]:
+    """Put back these generators and the global ones on exit, and then list those that had moved."""
+    kept = [x for x in (*generators, *GLOBAL_GENERATORS) if not isinstance(x, random.SystemRandom)]
+    before, moved = list(map(state_of, kept)), list[Any]()
+    try:
+        yield moved
+    finally:
+        for generator, state in zip(kept, before, strict=True):
+            if state_of(generator) != state:
+                moved.append(generator)
+                set_state(generator, state)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tabgym.support.arrays import Array
+from tabgym.support.aliases import Array
 
 # A longer seed is hashed in another way.
 SEED_LIMIT = 2**128

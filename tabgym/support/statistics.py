@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tabgym.support.arrays import Array, Floats
+from tabgym.support.aliases import Array, Floats
 
 
 class Moments:

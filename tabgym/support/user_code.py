@@ -12,11 +12,6 @@ from typing import Any
 from tabgym.support import checks
 
 
-def is_ours(thing: Any) -> bool:
-    """Whether tabgym defines this class or function."""
-    return str(getattr(thing, "__module__", "")).startswith("tabgym.")
-
-
 def load_object(reference: str) -> Callable[..., Any]:
     """Run "path.py:Name" and return its Name.
 

@@ -1,3 +1,1 @@
 """The training loop and its two engines."""
-
-__all__: list[str] = []

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
+from gymnasium import Env
 
 from tabgym.agents import Agent, Control, Prediction
-from tabgym.agents.base import OVERFLOW
+from tabgym.agents.bases.agent import OVERFLOW
 from tabgym.agents.linear.approximate import Approximate
 from tabgym.errors import DivergenceError
-from tabgym.parts.decisions import Decisions
-from tabgym.spaces import same_space
+from tabgym.policies.decisions import Decisions
+from tabgym.spaces.description import require_same_spaces
 from tabgym.support.user_code import keywords_of
 
 
-def require_agent(agent: Any, env: gym.Env[Any, Any], learning: bool = True) -> None:
+def require_agent(agent: Any, env: Env, learning: bool = True) -> None:
     """Refuse what is not an agent, or is one for other spaces. Only learning needs `update`."""
     if isinstance(agent, Decisions):
         return
@@ -34,10 +34,7 @@ def require_agent(agent: Any, env: gym.Env[Any, Any], learning: bool = True) -> 
         return
     if (dtype := np.asarray(_learned_values(agent)).dtype).kind != "f":
         raise TypeError(f"the agent's table holds {dtype}, which would round updates: use floats")
-    for name in ("observation_space", "action_space"):
-        mine, theirs = getattr(agent, name), getattr(env, name)
-        if not same_space(mine, theirs):
-            raise ValueError(f"the agent's {name} is {mine}, but the environment's is {theirs}")
+    require_same_spaces(agent, env)
 
 
 def require_finite(agent: Any) -> None:

@@ -4,14 +4,17 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 
+from tabgym.adapters.base import Adapter
+from tabgym.adapters.derived import DerivedAdapter
+from tabgym.adapters.recognition import adapter_for
 from tabgym.agents import Agent
+from tabgym.agents.parts.trajectory import Trajectory
 from tabgym.compiler import Call, Program, Stopped, is_unchecked, run_kernel
+from tabgym.derivation.dynamics import GraphDynamics
 from tabgym.errors import NoModelError, NotCompilableError
-from tabgym.mdp import Dynamics
-from tabgym.mdp.adapters import Adapter, DerivedAdapter, adapter_for
-from tabgym.mdp.derivation import Follower
-from tabgym.parts.trajectory import Trajectory
+from tabgym.mdp.dynamics import Dynamics
 from tabgym.spaces import GrowingIndex
+from tabgym.support.messages import Keyword, Message
 from tabgym.training.compiled_loop import buffers_of, play, require_shapes
 from tabgym.training.growing_rows import GrowingRows
 from tabgym.training.python_engine import PythonEngine
@@ -19,6 +22,11 @@ from tabgym.training.tally import Tally
 
 # An open episode with fewer steps to learn from is as quick to close in Python.
 LONG_EPISODE = 10_000
+NEEDS_DERIVING = Message(
+    "the environment's own code may have side effects, so every step is run; ",
+    Keyword("engine", "compiled"),
+    " trains on a model derived from it instead",
+)
 
 
 class NeedsPython(Exception):
@@ -51,10 +59,7 @@ class CompiledEngine:
     def require_compilable_env(self, may_derive: bool) -> None:
         """Raise NotCompilableError unless a model can stand in for every step."""
         if self.is_derived and not may_derive:
-            raise NotCompilableError(
-                "the environment's own code may have side effects, so every step is run; "
-                'engine="compiled" trains on a model derived from it instead'
-            )
+            raise NotCompilableError(NEEDS_DERIVING)
         try:
             self._adapter.require_compilable()
         except NoModelError as error:
@@ -89,7 +94,7 @@ class CompiledEngine:
     def end_episode(self, agent: Agent) -> None:
         """Close an agent's open episode, in machine code if it has much left to learn from."""
         steps = sum(part.length for part in agent.parts() if isinstance(part, Trajectory))
-        if steps < LONG_EPISODE or agent.from_file:  # A file's indices need checks.
+        if steps < LONG_EPISODE or agent._from_file:  # A file's indices need checks.
             agent.end_episode()
         else:
             require_shapes(agent)
@@ -100,7 +105,7 @@ class CompiledEngine:
         return self._adapter.take_over(self._python.obs, steps)
 
     def _rows(self, agent: Agent, world: Dynamics, learning: bool) -> AbstractContextManager[None]:
-        if not (isinstance(agent.states, GrowingIndex) and isinstance(world, Follower)):
+        if not (isinstance(agent._state_index, GrowingIndex) and isinstance(world, GraphDynamics)):
             return nullcontext()
         if self._growing is None or self._growing.agent is not agent:
             self._growing = GrowingRows(agent, self._adapter.model().states, world)
@@ -111,9 +116,9 @@ class CompiledEngine:
         self, agent: Agent, world: Dynamics, tally: Tally, learning: bool
     ) -> Iterator[Program]:
         masked = self._python.use_mask and world.has_masks
-        with agent.masking.skipping_checks(is_unchecked(type(agent)) and not masked):
+        with agent._masking.skipping_checks(is_unchecked(type(agent)) and not masked):
             arguments = agent, world, tally, buffers_of(agent), learning, masked, 0, 0
-            yield Program(play, *arguments, checked=agent.from_file)
+            yield Program(play, *arguments, checked=agent._from_file)
 
     def _hand_back(self, tally: Tally) -> None:
         python = self._python

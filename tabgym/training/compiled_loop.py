@@ -3,19 +3,19 @@
 import operator
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
+from gymnasium import Env
 
 from tabgym.agents import Agent
+from tabgym.agents.parts.growth import per_state_tables
 from tabgym.compiler import Buffer, any_is_full, is_all_unchecked, unchecked
 from tabgym.errors import NotCompilableError
-from tabgym.mdp import Dynamics
-from tabgym.parts.growth import per_state_tables
+from tabgym.mdp.dynamics import Dynamics
 from tabgym.spaces import GrowingIndex, RecentIndex, describe
 from tabgym.training.tally import Tally
 
 # `play` does the work of these methods itself, so it would pass over an override of one.
-_INTERFACE = {name: vars(Agent)[name] for name in ("act", "update", "state_of")}
+_INTERFACE = {name: vars(Agent)[name] for name in ("act", "update", "_state_of")}
 
 
 @unchecked
@@ -42,7 +42,7 @@ def play(
         if masked and state != remembered:
             _remember_mask(agent, world, state)
         action = operator.index(
-            agent.action_in(state)
+            agent._action_in(state)
             if learning
             else agent.pick_greedy_action_at(state, tally.episode_steps)
         )
@@ -59,7 +59,7 @@ def play(
                 _remember_mask(agent, world, next_state)
                 # One copy of a mask is enough, as our own rules never change it.
                 remembered = next_state if is_all_unchecked() else -1
-            agent.observe(state, action, reward, next_state, terminated, truncated)
+            agent._learn_from(state, action, reward, next_state, terminated, truncated)
         if terminated or truncated:
             tally.count_episode(terminated)
     return tally.steps
@@ -67,12 +67,12 @@ def play(
 
 @unchecked
 def _remember_mask(agent: Agent, world: Dynamics, state: int) -> None:
-    legal = agent.masking.legal  # Compiled code would look it up again after each write.
+    legal = agent._masking.legal  # Compiled code would look it up again after each write.
     for action in range(agent.n_actions):
         legal[state, action] = world.allows(action)
 
 
-def require_compilable_agent(agent: Any, env: gym.Env[Any, Any], may_grow: bool = False) -> None:
+def require_compilable_agent(agent: Any, env: Env, may_grow: bool = False) -> None:
     """Raise NotCompilableError unless `act` and `update` do nothing that `play` leaves out."""
     name = type(agent).__name__
     if not isinstance(agent, Agent):
@@ -83,9 +83,9 @@ def require_compilable_agent(agent: Any, env: gym.Env[Any, Any], may_grow: bool 
             raise NotCompilableError(f"{name} overrides {method}")
     if type(agent).learn is Agent.learn:
         raise NotCompilableError(f"{name} must define learn")
-    if isinstance(agent.states, GrowingIndex) and not may_grow:
+    if isinstance(agent._state_index, GrowingIndex) and not may_grow:
         raise NotCompilableError("the agent's table grows")
-    if isinstance(agent.states, RecentIndex):
+    if isinstance(agent._state_index, RecentIndex):
         raise NotCompilableError("the observations are continuous")
     spaces = (
         (agent.observation_space, env.observation_space),
@@ -106,8 +106,8 @@ def buffers_of(agent: Agent) -> tuple[Buffer, ...]:
 
 def require_shapes(agent: Agent) -> None:
     """Unchecked code trusts the shapes, and users may assign tables of their own."""
-    rows, columns = agent.states.size, agent.actions.size
-    if isinstance(agent.states, GrowingIndex):
+    rows, columns = agent._state_index.size, agent._action_index.size
+    if isinstance(agent._state_index, GrowingIndex):
         rows = max(agent.n_states, rows + 1)
     if (agent.n_states, agent.n_actions) != (rows, columns):
         raise ValueError("the agent's n_states and n_actions no longer match its spaces")

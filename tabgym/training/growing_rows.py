@@ -6,18 +6,18 @@ from contextlib import contextmanager
 import numpy as np
 
 from tabgym.agents import Agent
+from tabgym.agents.parts.growth import grow_tables, trim_tables
+from tabgym.derivation.dynamics import GraphDynamics
 from tabgym.errors import NotCompilableError
-from tabgym.mdp.derivation import Follower
-from tabgym.parts.growth import grow_tables, trim_tables
 from tabgym.spaces import GrowingIndex, Index
 
 
 class GrowingRows:
     """Numbers a derived model's observations in the order that the agent's own index would."""
 
-    def __init__(self, agent: Agent, observations: Index, world: Follower) -> None:
-        assert isinstance(agent.states, GrowingIndex)
-        self.agent, self._index, self._world = agent, agent.states, world
+    def __init__(self, agent: Agent, observations: Index, world: GraphDynamics) -> None:
+        assert isinstance(agent._state_index, GrowingIndex)
+        self.agent, self._index, self._world = agent, agent._state_index, world
         self._keys = {
             int(i): self._index.key(observations.decode(i)) for i in np.unique(world.shown)
         }

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from tabgym.support import checks, display
-from tabgym.support.arrays import Bools, Floats, Ints
+from tabgym.support import checks, notebook_html
+from tabgym.support.aliases import Bools, DataFrame, Floats, Ints
+from tabgym.support.frames import frame_of
 from tabgym.support.statistics import Moments
-from tabgym.support.tables import frame_of
+from tabgym.support.text import counted
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.axes import Axes
 
 MAX_EPISODES = 250_000_000
@@ -87,7 +87,7 @@ class History:
         """The reward a step between each checkpoint and the one before it."""
         return np.diff(self.totals, prepend=0) / np.diff(self.checkpoints, prepend=0)
 
-    def to_frame(self, per: str | None = None) -> "pd.DataFrame":
+    def to_frame(self, per: str | None = None) -> DataFrame:
         """Return the run as a pandas table.
 
         Args:
@@ -135,22 +135,22 @@ class History:
         return float(low[0]), float(high[0])
 
     def __repr__(self) -> str:
-        episodes = display.count(len(self.returns), "episode")
-        return f"<History: {episodes}, {display.count(self.steps, 'step')}, {self.engine}>"
+        episodes = counted(len(self.returns), "episode")
+        return f"<History: {episodes}, {counted(self.steps, 'step')}, {self.engine}>"
 
     def _repr_html_(self) -> str:
-        episodes = display.count(len(self.returns), "episode")
+        episodes = counted(len(self.returns), "episode")
         figures = {
             "Mean return": self.returns.mean() if len(self.returns) else None,
             "Reward a step": self.mean_reward if self.steps else None,
             "Episodes cut off": self.cut_off or None,
             "Engine": self.engine + f" ({self.why_python})" * bool(self.why_python),
         }
-        title = f"History of {episodes} and {display.count(self.steps, 'step')}"
-        fifths = display.table(self._fifths()) if len(self.returns) else ""
-        return display.card(title, display.facts(figures), fifths)
+        title = f"History of {episodes} and {counted(self.steps, 'step')}"
+        fifths = notebook_html.table(self._fifths()) if len(self.returns) else ""
+        return notebook_html.card(title, notebook_html.facts(figures), fifths)
 
-    def _fifths(self) -> "pd.DataFrame":
+    def _fifths(self) -> DataFrame:
         """The means over each fifth of the episodes, which show whether the agent improved."""
         edges = np.unique(np.arange(6) * len(self.returns) // 5)
         parts = [slice(first, last) for first, last in pairwise(edges)]

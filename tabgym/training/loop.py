@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
+from gymnasium import Env
 
+from tabgym.adapters.roll_outs import env_set_aside
 from tabgym.agents import Agent
 from tabgym.envs.factory import Problem, opened
 from tabgym.errors import CutOffWarning
-from tabgym.mdp.adapters import env_set_aside
 from tabgym.support import checks
+from tabgym.support.messages import Keyword, Message
 from tabgym.support.progress import progress_bar
 from tabgym.support.rng import Purpose, stream
 from tabgym.training.agent_checks import require_agent
@@ -107,17 +108,14 @@ def evaluate(
 ) -> History:
     """Roll out the greedy policy, leaving the agent and the environment's random stream as found.
 
+    Its other arguments are those of `train`.
+
     Args:
         agent: An agent, a solution or advice.
-        env: A Gymnasium environment, its id, or an MDP.
         episodes: The number of episodes.
         seed: Seeds the first `env.reset`, and the choice among equally good actions.
-        engine: "auto", "python" or "compiled". It never changes the result.
-        use_mask: Whether to pass `info["action_mask"]` on to the agent.
-        reset_options: Passed to every `env.reset`.
         max_episode_steps: Cut episodes off here. Without a time limit, the default is 10,000 or
             ten times the number of states, and reaching it gives a CutOffWarning.
-        progress: Force the progress bar on or off.
 
     Returns:
         The return and length of each episode.
@@ -192,9 +190,12 @@ def _reported(runner: Runner, given_cap: int | None) -> History:
     history, cap = runner.finish(), runner.cap
     if history.cut_off and given_cap is None:
         warnings.warn(
-            f"{history.cut_off:,} of {len(history.returns):,} episodes had not ended after {cap:,} "
-            "steps and were cut off; max_episode_steps= sets this limit "
-            "(on the command line, -o max_episode_steps=N)",
+            Message(
+                f"{history.cut_off:,} of {len(history.returns):,} episodes had not ended "
+                f"after {cap:,} steps and were cut off; ",
+                Keyword("max_episode_steps", of="problem"),
+                " sets this limit",
+            ),
             CutOffWarning,
             stacklevel=3,
         )
@@ -203,7 +204,7 @@ def _reported(runner: Runner, given_cap: int | None) -> History:
 
 
 @contextmanager
-def set_aside(agent: Any, env: gym.Env[Any, Any], seed: int | None) -> Iterator[None]:
+def set_aside(agent: Any, env: Env, seed: int | None) -> Iterator[None]:
     """Swap out everything that a roll-out would change and later training would notice."""
     swaps: list[tuple[Any, str, Any]] = []
     if isinstance(agent, Agent):

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tabgym.agents import Agent
-from tabgym.agents.registry import AGENTS, AgentFactory
+from tabgym.agents import AGENTS, Agent
+from tabgym.agents.registry import AgentFactory
 from tabgym.compiler import Buffer, Call
+from tabgym.compiler.introspection.ownership import is_ours
 from tabgym.errors import DivergenceError
 from tabgym.mdp.env import varies_with_seed
-from tabgym.support.arrays import Floats
+from tabgym.support.aliases import Floats
 from tabgym.support.rng import spawn_key
 from tabgym.support.seeding import SEED_LIMIT, pcg64_states
-from tabgym.support.user_code import is_ours
 from tabgym.training.history import History
 from tabgym.training.interrupts import catching_interrupts
 from tabgym.training.runner import Runner
@@ -99,7 +99,7 @@ def _runs(
 ) -> Iterator[Run | None]:
     """Give each seed's run, or None if it diverged. Stop midway in one that fills a buffer."""
     agent: Agent = runner.agent
-    keys = {id(getattr(agent, name)): spawn_key(use) for name, use in agent.streams.items()}
+    keys = {id(getattr(agent, name)): spawn_key(use) for name, use in agent._streams.items()}
     keys[id(runner.env.unwrapped.np_random)] = ()
     streams = [(x.bit_generator, pcg64_states(seeds, keys[id(x)])) for x in call.generators()]
     tally = runner.tally

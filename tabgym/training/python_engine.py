@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
+from gymnasium import Env
 
 from tabgym.agents import Agent
-from tabgym.parts.follower import Follower
+from tabgym.policies.following import Follower
 from tabgym.support import checks
 from tabgym.support.user_code import accepts
 from tabgym.training.tally import Tally
@@ -23,9 +23,7 @@ class PythonEngine:
         updater: If set, is called in place of `agent.update`.
     """
 
-    def __init__(
-        self, env: gym.Env[Any, Any], use_mask: bool, reset_options: dict[str, Any] | None
-    ) -> None:
+    def __init__(self, env: Env, use_mask: bool, reset_options: dict[str, Any] | None) -> None:
         self.env, self.use_mask, self.reset_options = env, use_mask, reset_options
         self.obs: Any = None
         self.mask: Any = None

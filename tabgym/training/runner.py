@@ -7,16 +7,16 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium import Env
 
+from tabgym.adapters.wrappers import episode_limit, layers, time_limit
 from tabgym.agents import Agent
-from tabgym.agents.base import as_learner
+from tabgym.agents.reports.learner import as_learner
 from tabgym.compiler import TimeInPython, is_unchecked
 from tabgym.errors import NotCompilableError
-from tabgym.mdp import MDPEnv
-from tabgym.mdp.adapters import episode_limit, layers, time_limit
-from tabgym.mdp.env import keeping_problem
-from tabgym.parts.decisions import Decisions
-from tabgym.parts.follower import Follower
+from tabgym.mdp.env import MDPEnv, keeping_problem
+from tabgym.policies.decisions import Decisions
+from tabgym.policies.following import Follower
 from tabgym.support import checks
 from tabgym.support.rng import checked_seed
 from tabgym.training.agent_checks import require_agent, require_finite
@@ -48,7 +48,7 @@ class Runner:
 
     def __init__(
         self,
-        env: gym.Env[Any, Any],
+        env: Env,
         engine: str = "auto",
         use_mask: bool = True,
         reset_options: dict[str, Any] | None = None,
@@ -194,7 +194,7 @@ class Runner:
         if steps in self._in_python:
             goal = min(goal, self._in_python.stop)
         is_ours = is_unchecked(type(self.agent))
-        with self.agent.masking.skipping_checks(True) if is_ours else nullcontext():
+        with self.agent._masking.skipping_checks(True) if is_ours else nullcontext():
             self.python.play(self.agent, self.tally, self.learning, goal, last_episode)
         seconds = time.perf_counter() - began
         self.time_in_python.add(seconds)
@@ -238,7 +238,7 @@ def horizon_of(agent: Any) -> int | None:
     return agent.policy_horizon if isinstance(agent, Agent) else None
 
 
-def refuse_autoreset(env: gym.Env[Any, Any]) -> None:
+def refuse_autoreset(env: Env) -> None:
     """Refuse an environment that starts its own episodes."""
     if any(isinstance(layer, gym.wrappers.Autoreset) for layer in layers(env)):
         raise ValueError(

@@ -10,28 +10,30 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium import Env
 
+from tabgym.adapters.wrappers import layers
 from tabgym.envs.factory import is_problem, opened
 from tabgym.mdp import MDP
-from tabgym.mdp.adapters import layers
-from tabgym.mdp.likeliest import likeliest_model
-from tabgym.mdp.log import read_log
-from tabgym.mdp.sheets import Columns, is_csv
+from tabgym.readers.logs.estimation import likeliest_model
+from tabgym.readers.logs.log import read_log
+from tabgym.readers.sheets.headings import Columns
+from tabgym.readers.sheets.sources import is_csv
 from tabgym.spaces import MAX_PAIRS, GrowingIndex, Index, ListedIndex, checked_actions, index_of
 from tabgym.spaces.index import has_at_most
 from tabgym.support import checks
+from tabgym.support.aliases import Space
 from tabgym.support.progress import progress_bar
-from tabgym.support.rng import Purpose, below, checked_seed, stream
+from tabgym.support.rng import Purpose, below, checked_seed, stream, undoing_draws
 from tabgym.training.runner import refuse_autoreset
 
 DEFAULT_STEPS, MOST_STEPS = 100_000, 20_000_000
-Env = gym.Env[Any, Any]
 
 
 def estimate_mdp(
     log: Any,
-    observation_space: gym.Space[Any] | None = None,
-    action_space: gym.Space[Any] | None = None,
+    observation_space: Space | None = None,
+    action_space: Space | None = None,
     *,
     columns: Columns = None,
     steps: int | None = None,
@@ -159,9 +161,7 @@ def _borrowed(env: Env, rng: np.random.Generator) -> Iterator[None]:
     original, and what was refused a derived model often cannot be copied.
     """
     copies: dict[int, Any] = {id(layer): layer for layer in layers(env)}
-    with ExitStack() as stack:
-        stack.callback(random.setstate, random.getstate())
-        stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
+    with undoing_draws(), ExitStack() as stack:
         for layer in layers(env):
             attributes = vars(layer)
             stack.callback(attributes.update, attributes.copy())

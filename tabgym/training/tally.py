@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tabgym.compiler import Buffer, unchecked
-from tabgym.support.arrays import Array, Floats, Ints
+from tabgym.support.aliases import Array, Floats, Ints
 from tabgym.training.history import Episode, require_few_episodes
 
 NO_LIMIT = 2**62

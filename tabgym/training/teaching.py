@@ -7,9 +7,9 @@ import numpy as np
 
 from tabgym.agents import Control
 from tabgym.agents.demonstration import keeping_to_taken
-from tabgym.mdp.log import read_log
-from tabgym.mdp.sheets import Columns
-from tabgym.parts.growth import grow_tables
+from tabgym.agents.parts.growth import grow_tables
+from tabgym.readers.logs.log import read_log
+from tabgym.readers.sheets.headings import Columns
 from tabgym.spaces import GrowingIndex
 from tabgym.support import checks
 
@@ -32,9 +32,9 @@ def teach(agent: Control, log: Any, passes: int = 1, *, columns: Columns = None)
     """
     require_off_policy(agent)
     passes = checks.integer("passes", passes, 1)
-    steps = read_log(log, columns, agent.states, agent.actions)
-    if isinstance(agent.states, GrowingIndex):
-        agent.n_states = grow_tables(agent, agent.n_states, agent.states.size)
+    steps = read_log(log, columns, agent._state_index, agent._action_index)
+    if isinstance(agent._state_index, GrowingIndex):
+        agent.n_states = grow_tables(agent, agent.n_states, agent._state_index.size)
     is_blank = steps.next_state < 0
     following = np.where(is_blank, steps.state, steps.next_state)
     truncated = steps.truncated | np.append(steps.is_first[1:], True)
@@ -44,7 +44,7 @@ def teach(agent: Control, log: Any, passes: int = 1, *, columns: Columns = None)
         for _, first in product(range(passes), range(0, len(steps), BATCH)):
             batch = (array[first : first + BATCH].tolist() for array in (*arrays, truncated))
             for step in zip(*batch, strict=True):
-                agent.observe(*step)
+                agent._learn_from(*step)
 
 
 def require_off_policy(agent: Any) -> None:

@@ -6,8 +6,8 @@ import time
 from tabgym.drawing import pygame, style
 from tabgym.drawing.window import Window, within_the_screen
 from tabgym.viewer import controls
-from tabgym.viewer.screen import LEAST_SIZE, Screen
 from tabgym.viewer.session import Session
+from tabgym.viewer.views.screen import LEAST_SIZE, Screen
 
 SIZE, FRAMES_PER_SECOND = (1280, 720), 60
 # Drawing and learning aim for this share of a frame, which leaves a margin for slow frames.

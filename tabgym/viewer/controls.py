@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from tabgym.envs.layout import Layout
-from tabgym.envs.layout.numbers import compact, number
+from tabgym.layout.description import Layout
+from tabgym.layout.numbers import compact, number
 from tabgym.viewer.session import Session
 
 SPEEDS = (0.5, 1, 3, 10, 30, 100, 300, 1000, 10_000, 100_000, math.inf)

@@ -5,25 +5,24 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
+from gymnasium import Env
 
 from tabgym.drawing.window import has_display
 from tabgym.envs.factory import Problem, opened
-from tabgym.mdp import MDPEnv
+from tabgym.mdp.env import MDPEnv
 from tabgym.planning import Sweeper
 from tabgym.support import checks
 from tabgym.support.files import FilePath, require_writable
+from tabgym.support.messages import Either, Keyword, Message
 from tabgym.training.history import History
 from tabgym.training.teaching import require_off_policy
-from tabgym.viewer.agent_lane import AgentLane
 from tabgym.viewer.app import App
-from tabgym.viewer.lane import Lane
+from tabgym.viewer.lanes.agent_lane import AgentLane
+from tabgym.viewer.lanes.lane import Lane
+from tabgym.viewer.lanes.solver_lane import SolverLane
 from tabgym.viewer.recording import record_gif
-from tabgym.viewer.screen import LEAST_SIZE
 from tabgym.viewer.session import Session
-from tabgym.viewer.solver_lane import SolverLane
-
-Env = gym.Env[Any, Any]
+from tabgym.viewer.views.screen import LEAST_SIZE
 
 
 def watch(
@@ -70,7 +69,7 @@ def watch(
         raise ValueError("the window shows one agent, or two different ones side by side")
     size = size and _checked_size(size)
     if record is None:
-        _require_display("use --record out.gif, or record= in Python, which needs none")
+        _require_display(Message("use ", Keyword("record", "out.gif"), ", which needs none"))
     elif Path(record).suffix.lower() != ".gif":
         raise ValueError(f"a recording is a GIF: {record} must end in .gif")
     else:
@@ -134,7 +133,12 @@ def play(
         The episodes that were finished, by you or by the agent.
     """
     require_off_policy(agent)
-    _require_display("to see an agent without one, use `tabgym watch --record out.gif`")
+    _require_display(
+        Message(
+            "to see an agent without one, use ",
+            Either('tabgym.watch with record="out.gif"', "`tabgym watch --record out.gif`"),
+        )
+    )
     with opened(env) as env:
         lane = AgentLane(agent, env, seed=seed, reset_options=reset_options)
         session = Session([lane], 10, "q", paused=True, driving=True, map_path=Path(map_path))
@@ -147,7 +151,7 @@ def play(
 
 def _require_display(advice: str) -> None:
     if not has_display():
-        raise OSError(f"there is no display to open a window on: {advice}")
+        raise OSError(Message("there is no display to open a window on: ", advice))
 
 
 def _checked_size(size: Sequence[int]) -> tuple[int, int]:

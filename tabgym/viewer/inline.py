@@ -7,13 +7,14 @@ from typing import Any
 
 from tabgym.drawing import style
 from tabgym.envs.factory import Problem, opened
-from tabgym.envs.layout.numbers import number
-from tabgym.support import checks, display
+from tabgym.layout.numbers import number
+from tabgym.support import checks
 from tabgym.support.files import FilePath, replacing
-from tabgym.viewer.agent_lane import AgentLane
+from tabgym.support.text import counted
 from tabgym.viewer.boards import Overlays
-from tabgym.viewer.lane_view import LaneView
+from tabgym.viewer.lanes.agent_lane import AgentLane
 from tabgym.viewer.recording import Film
+from tabgym.viewer.views.lane_view import LaneView
 
 SIZE, TEXT, FRAMES_PER_SECOND, MOST_STEPS = (760, 420), 15, 4, 1000
 
@@ -48,7 +49,7 @@ class Animation:
 
     def _summary(self) -> str:
         ending = "" if self.ended else ", and the episode had not ended"
-        return f"{display.count(self.steps, 'step')} earned {number(self.total_reward, 6)}{ending}"
+        return f"{counted(self.steps, 'step')} earned {number(self.total_reward, 6)}{ending}"
 
 
 def show(

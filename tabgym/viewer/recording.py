@@ -7,11 +7,11 @@ import numpy as np
 from PIL import Image
 
 from tabgym.drawing import pygame, style
-from tabgym.envs.layout.scale import RAMP
-from tabgym.support.arrays import Array
+from tabgym.layout.scale import RAMP
+from tabgym.support.aliases import Array
 from tabgym.support.files import FilePath, replacing
-from tabgym.viewer.screen import Screen
 from tabgym.viewer.session import Session
+from tabgym.viewer.views.screen import Screen
 
 FRAMES_PER_SECOND, FRAMES, MOST_FRAMES = 10, 120, 400
 

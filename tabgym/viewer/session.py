@@ -5,15 +5,15 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from tabgym.agents.protocol import Dial
+from tabgym.agents.reports.learner import Dial
 from tabgym.envs.grid.description import WALL, Cell, Grid
-from tabgym.envs.layout.numbers import number
 from tabgym.errors import DivergenceError
+from tabgym.layout.numbers import number
 from tabgym.support import checks
-from tabgym.viewer.agent_lane import AgentLane, tell_apart
 from tabgym.viewer.boards import SHADINGS, Overlays
 from tabgym.viewer.editing import edited, left_out_of_map, rewarded, save_beside
-from tabgym.viewer.lane import Lane
+from tabgym.viewer.lanes.agent_lane import AgentLane, tell_apart
+from tabgym.viewer.lanes.lane import Lane
 
 WORTH_COMPILING = 1000
 # Faster than this many steps a second, the slice and the picture change only now and then.

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tabgym.parts.counts import END, Counts
+from tabgym.agents.parts.counts import END, Counts
 
 
 def test_counts_worked_by_hand():

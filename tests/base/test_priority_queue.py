@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tabgym.parts.queue import PriorityQueue
+from tabgym.compiler.priority_queue import PriorityQueue
 
 
 @given(st.lists(st.none() | st.tuples(st.integers(0, 11), st.floats(0, 1)), min_size=20))

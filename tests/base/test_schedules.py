@@ -41,7 +41,7 @@ def test_epsilon_by_visits_counts_visits_to_the_state():
     agent = tiny(QLearning, actions=2, epsilon=by_visits(power=1))
     for action in (0, 1, 0):
         agent.update(0, action, 0, 1, True, False)
-    assert [agent.explorer.parameter(agent, state) for state in (0, 1)] == [0.25, 1]
+    assert [agent._explorer.parameter(agent, state) for state in (0, 1)] == [0.25, 1]
 
 
 @pytest.mark.parametrize(

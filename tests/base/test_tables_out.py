@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tabgym.parts.decisions import Decisions
-from tabgym.support.tables import format_table, plain_number, to_json_rows, write_csv
+from tabgym.policies.decisions import Decisions
+from tabgym.support.frames import write_csv
+from tabgym.support.plain_data import to_json_rows
+from tabgym.support.text import format_table, plain_number
 
 
 @pytest.mark.parametrize(

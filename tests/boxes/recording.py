@@ -40,7 +40,7 @@ def record(agent, seed, read, whole_rewards=True):
             terminal = bool(S < 2 and world.random() < 0.25)
             R = float(world.choice([-1, 0, 0, 0, 1]) if whole_rewards else world.normal())
             visits[S, A] += 1
-            generators = deepcopy((agent.rng, getattr(agent, "planning_rng", None)))
+            generators = deepcopy((agent.rng, getattr(agent, "_planning_rng", None)))
             steps.append(Step(S, A, R, S2, terminal, visits.copy(), *generators))
             # Every third episode that runs out of time is abandoned instead.
             truncated = bool(len(steps) == limit and number % 3)

@@ -4,7 +4,6 @@ import os
 import resource
 from pathlib import Path
 
-import pytest
 from helpers import python
 
 TRAIN = """if True:
@@ -17,7 +16,7 @@ TRAIN = """if True:
 
 def train(**options):
     """Two steps of α = 0.5 toward 8, in a new process."""
-    environment = os.environ | {"NUMBA_CACHE_DIR": "cache"} | options.pop("env", {})
+    environment = os.environ | {"TABGYM_CACHE_DIR": "cache"} | options.pop("env", {})
     assert python("-c", TRAIN, env=environment, **options) == "compiled 6.0\n"
 
 
@@ -49,8 +48,3 @@ def test_an_entry_that_is_too_large_to_write_is_not_missed():
 def test_a_cache_folder_that_cannot_be_made_is_not_missed():
     Path("cache").write_text("a file is in the way")
     train()
-
-
-@pytest.mark.parametrize("setting", ["NUMBA_DISABLE_JIT", "NUMBA_BOUNDSCHECK"])
-def test_numbas_switches_change_nothing(setting):
-    train(env={setting: "1"})

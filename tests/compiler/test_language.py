@@ -11,8 +11,8 @@ from helpers import build, trained
 import tabgym
 from tabgym.agents import Control
 from tabgym.compiler import TimeInPython, self_check
+from tabgym.compiler.introspection import bytecode
 from tabgym.compiler.library import distributions
-from tabgym.compiler.translation import bytecode
 from tabgym.errors import NotCompilableError
 
 RULE = """

@@ -15,8 +15,10 @@ from gymnasium.envs.toy_text.utils import categorical_sample
 from scipy import stats
 
 from tabgym.compiler import Program, TimeInPython, run_kernel
+from tabgym.derivation.chance.brancher import Brancher
+from tabgym.derivation.chance.real_numbers import split_reward
+from tabgym.derivation.chance.replay import ReplayBuilder
 from tabgym.errors import NoModelError
-from tabgym.mdp.derivation.chance import Brancher, ReplayBuilder, split_reward
 
 
 def explored(function, kind="generator", **options):

@@ -226,7 +226,7 @@ class Tiring(Corridor):
 
 
 def test_what_is_read_back_from_info_is_state(monkeypatch):
-    monkeypatch.setattr("tabgym.mdp.derivation.limits.FREE_STATES", 100)
+    monkeypatch.setattr("tabgym.derivation.search.limits.FREE_STATES", 100)
     # It arrives on the third step, or on the fourth after one failure in three places.
     assert value(Tiring()) == pytest.approx(0.8**3 * (0.9**2 / 3 + 3 * 0.2 * 0.9**3 / 4))
 
@@ -354,7 +354,7 @@ def counting_calls(method):
 
 
 def test_the_starts_are_listed_once_while_roles_are_found(monkeypatch):
-    monkeypatch.setattr("tabgym.mdp.derivation.checking.CHECK_STEPS", 20)
+    monkeypatch.setattr("tabgym.derivation.search.checking.CHECK_STEPS", 20)
     with counting_calls(Dealt.reset) as calls:
         assert value(Dealt()) == pytest.approx(3 * 3.5)
     # Four more listings show that an episode leaves nothing behind. No restart adds one.
@@ -372,7 +372,7 @@ def test_a_reset_too_slow_to_list_is_refused_before_the_time_is_up(monkeypatch):
 
 
 def test_a_limit_is_noticed_within_one_step_of_many_outcomes(monkeypatch):
-    monkeypatch.setattr("tabgym.mdp.derivation.limits.FREE_STATES", 2500)
+    monkeypatch.setattr("tabgym.derivation.search.limits.FREE_STATES", 2500)
     # There are 1,000 starts. The first leads back to them, and each other to 1,000 new states.
     with pytest.raises(NoModelError, match="3,000 states"):
         MDP.from_env(Scattering())

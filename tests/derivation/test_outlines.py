@@ -1,6 +1,6 @@
 """Each version of Python must give a function the same outline."""
 
-from tabgym.mdp.derivation.chance.outlines import outline_of
+from tabgym.derivation.chance.outlines import outline_of
 
 
 def rolling(limit, roll):
@@ -15,12 +15,12 @@ def rolling(limit, roll):
 
 def test_a_statement_inside_a_loop_starts_where_its_line_does():
     outline = outline_of(rolling.__code__)
-    starts = [outline.steps[outline.statement(s.offset)] for s in outline.steps if s.name == "CALL"]
-    assert [step.value for step in starts] == ["range", "roll", "total"]
+    starts = [outline.steps[outline.statement(s.offset)] for s in outline.steps if s.kind == "call"]
+    assert [step.argument for step in starts] == ["range", "roll", "total"]
 
 
 def test_loops_over_a_range_and_counters_are_found():
     outline = outline_of(rolling.__code__)
     (loop,) = outline.fors
-    assert (loop.variable, [step.value for step in loop.stop]) == ("die", ["limit"])
-    assert {limit[0].value for limit in outline.counters["tries"]} == {3}
+    assert (loop.variable, [step.argument for step in loop.stop]) == ("die", ["limit"])
+    assert {limit[0].argument for limit in outline.counters["tries"]} == {3}

@@ -14,7 +14,7 @@ from gymnasium.envs.toy_text import FrozenLakeEnv
 import tabgym
 from tabgym import MDP
 from tabgym.agents import QLearning
-from tabgym.mdp.derivation import limits
+from tabgym.derivation.search import limits
 
 TRAIL = []
 

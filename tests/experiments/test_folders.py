@@ -18,7 +18,7 @@ from tabgym.agents import Control, QLearning, Sarsa
 from tabgym.errors import CorrectedRuleWarning
 from tabgym.experiments import scheduling
 from tabgym.experiments.experiment import Experiment
-from tabgym.experiments.fingerprint import _was_written
+from tabgym.experiments.folders.fingerprint import _was_written
 
 SAMPLES = ROOT / "tests/formats/1"
 SCRIPT = runpy.run_path(str(SAMPLES / "experiments.py"))

@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 
 import tabgym
-from tabgym.agents import QLearning
-from tabgym.agents.registry import AGENTS
+from tabgym.agents import AGENTS, QLearning
 from tabgym.errors import FailedRunWarning
-from tabgym.experiments import worker
+from tabgym.experiments.running import worker
 from tabgym.support.seeding import pcg64_states
 from tabgym.training.many_seeds import play_seeds
 

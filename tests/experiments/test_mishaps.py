@@ -24,7 +24,7 @@ CLIFF = "tabgym/CliffWalking-v0"
 POSIX = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 ENDLESS_JOBS = """
 import os, pathlib
-from tabgym.experiments.executors import on_cores
+from tabgym.experiments.running.executors import on_cores
 
 def job():
     pathlib.Path(f"worker-{os.getpid()}").touch()

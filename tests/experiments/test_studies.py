@@ -13,7 +13,7 @@ import tabgym
 from tabgym import MDP, plots
 from tabgym.cli import main
 from tabgym.experiments import scheduling
-from tabgym.experiments.aggregates import interquartile_mean
+from tabgym.experiments.results.aggregates import interquartile_mean
 
 compare = partial(tabgym.compare, seeds=3, jobs=1, engine="python")
 pytestmark = pytest.mark.usefixtures("in_empty_folder")

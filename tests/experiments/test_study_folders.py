@@ -38,7 +38,7 @@ def test_a_changed_study_is_refused_untouched(change, lacks_first_part):
     if lacks_first_part:
         shutil.rmtree("runs/env-1")
     before = contents()
-    with suggests("or undo the change to resume the old one") as caught:
+    with suggests(ValueError, "or undo the change to resume the old one") as caught:
         study(**change)
     assert str(caught.value).startswith("runs holds")
     assert contents() == before
@@ -58,7 +58,7 @@ def test_a_later_parts_edited_file_is_seen_before_any_run():
 
 def test_environments_are_added_at_the_end(monkeypatch):
     study()
-    with suggests("add any new environment at the end"):
+    with suggests(ValueError, "add any new environment at the end"):
         study([ONE, THREE, TWO])
     assert study([ONE, TWO, THREE]) == [[1, 1], [2, 2], [3, 3]]
     monkeypatch.delattr(scheduling, "run_batch")
@@ -89,11 +89,11 @@ def test_loading_a_folder_says_what_to_do(load, monkeypatch):
     study()
     monkeypatch.delattr(scheduling, "run_batch")
     for path in ("runs", "runs/env-2", "runs/env-1/runs-0-0.npz", "runs/env-1/experiment.json"):
-        with suggests("call compare as before, with out=") as caught:
+        with suggests(ValueError, "call compare as before, with out=") as caught:
             load(path)
         assert "out='runs'" in str(caught.value)
     Path("saved").mkdir()
     tabgym.compare([ONE, TWO], "sarsa", seeds=2, episodes=1, out="runs").save("saved/study.npz")
-    with suggests("give the path of a file that tabgym saved"):
+    with suggests(IsADirectoryError, "give the path of a file that tabgym saved"):
         load("saved")
     assert load("saved/study.npz").scores().tolist() == [[1, 1], [2, 2]]

@@ -153,5 +153,5 @@ def test_traces_die_out_whatever_the_size_of_the_table():
     agent, live = build(a.SarsaLambda, env, gamma=1, lam=0.5), []
     for state in range(200):
         agent.update(state, 0, 0, state + 1, False, False)
-        live.append(agent.z.length)
+        live.append(agent._z.length)
     assert max(live) == 39  # 2**-39 is the last power above the cut-off of 1e-12.

@@ -13,7 +13,7 @@ from gymnasium.spaces import Discrete
 from helpers import DISCOUNTED
 
 from tabgym.agents import AGENTS
-from tabgym.agents.saving import registry_name
+from tabgym.agents.storage.saving import registry_name
 
 POLICY = np.array([[2, 1, 1], [1, 0, 3], [1, 1, 2], [0, 2, 2], [1, 2, 1]]) / 4
 BEHAVIOR = np.array([[1, 2, 2], [2, 2, 1], [3, 1, 1], [1, 1, 3], [2, 1, 2]]) / 5

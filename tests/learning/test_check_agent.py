@@ -149,7 +149,7 @@ def test_an_agent_that_explores_little_is_not_accused():
 
 
 def test_a_slow_learner_is_told_that_it_is_slow():
-    with suggests("pass check_agent a larger alpha") as found:
+    with suggests(AssertionError, "pass check_agent a larger alpha") as found:
         tabgym.check_agent(QLearning, alpha=1e-5, epsilon=1)
     assert list(found.value.mistakes) == ["failure to learn"]
     assert tabgym.check_agent(QLearning, alpha=0.1, epsilon=1) == list(CHECKS)

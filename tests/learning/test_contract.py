@@ -130,7 +130,7 @@ def test_any_finite_spaces(cls):
     "options", [{"gamma": 1.5}, {"alpha": 5}, {"alpha": np.nan}, {"seed": -1}, {"gamma": "0.9"}]
 )
 def test_nonsense_settings_are_refused(cls, options):
-    if options == {"alpha": 5} and hasattr(cls, "relative_alpha"):
+    if options == {"alpha": 5} and hasattr(cls, "_relative_alpha"):
         options = {"alpha": -5}  # A step in preferences has no upper limit.
     with pytest.raises((ValueError, TypeError), match=next(iter(options))):
         tiny(cls, **options)

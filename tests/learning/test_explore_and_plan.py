@@ -28,9 +28,9 @@ def test_explore_and_plan_agrees_with_its_box(seed, gamma):
     ours, expected = zip(*(pair for pair in answers if pair[1] is not None), strict=True)
     np.testing.assert_allclose(ours, expected, atol=1e-6)
 
-    agent.curiosity.tolerance = 1e-10
-    agent.curiosity.solve(agent.counts, agent.masking, 0.98)
-    np.testing.assert_allclose(agent.curiosity.q[LEGAL], model_based.curiosity(episodes)[LEGAL])
+    agent._curiosity.settle(agent._masking, agent._backup, tolerance=1e-10, negligible=0.0)
+    q = agent._curiosity.q[:, :, 0]
+    np.testing.assert_allclose(q[LEGAL], model_based.curiosity(episodes)[LEGAL])
 
 
 @pytest.mark.parametrize(("factor", "shift"), [(1, 0), (1e6, 0), (1e-6, 0), (1, 1e6), (1, -1e6)])
@@ -94,7 +94,7 @@ def test_planning_in_machine_code_gives_the_bits_of_python(cls, monkeypatch):
 def test_its_memory_follows_the_transitions_seen():
     env = gym.make("tabgym/RiverSwim-v0", length=20_000)
     agent = trained(ExploreAndPlan, env, 2000)
-    assert agent.counts.length - 1 <= 4 * agent.visits.any(axis=1).sum()
+    assert agent._counts.length - 1 <= 4 * agent.visits.any(axis=1).sum()
     arrays = [x for part in agent.parts() for x in vars(part).values() if isinstance(x, np.ndarray)]
     assert sum(array.nbytes for array in arrays) < 100 * agent.visits.size
 

@@ -5,7 +5,7 @@ import pytest
 from helpers import random_mdp, tiny, trained, values
 
 from tabgym import agents as a
-from tabgym.parts.traces import KINDS
+from tabgym.agents.parts.traces import KINDS
 
 EVERY_VISIT = {"first_visit": False}
 

@@ -27,23 +27,23 @@ def recorded(cls, **options):
 def test_ucbvi_agrees_with_its_box(gamma, horizon):
     agent, episodes = recorded(UCBVI, gamma=gamma, horizon=horizon, bonus=0.2)
     if not horizon:
-        agent.plan()
-    assert agent.hoped.q == pytest.approx(optimism.ucbvi(episodes, gamma, horizon, 0.2), abs=1e-5)
+        agent._plan()
+    assert agent._hoped.q == pytest.approx(optimism.ucbvi(episodes, gamma, horizon, 0.2), abs=1e-5)
 
 
 @both_outlooks
 def test_psrl_agrees_with_its_box(gamma, horizon):
     agent, episodes = recorded(PSRL, gamma=gamma, horizon=horizon)
-    expected = optimism.psrl(episodes, gamma, horizon, copy.deepcopy(agent.planning_rng))
-    agent.plan()
-    assert agent.hoped.q == pytest.approx(expected, abs=1e-5)
+    expected = optimism.psrl(episodes, gamma, horizon, copy.deepcopy(agent._planning_rng))
+    agent._plan()
+    assert agent._hoped.q == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("bonus", [0.03, 0.3])
 def test_ucrl2_agrees_with_its_box(bonus):
     agent, episodes = recorded(UCRL2, bonus=bonus)
-    agent.plan()
-    q = agent.hoped.q[:, :, 0]
+    agent._plan()
+    q = agent._hoped.q[:, :, 0]
     assert q - q[0, 0] == pytest.approx(optimism.ucrl2(episodes, bonus), abs=1e-4)
 
 
@@ -51,7 +51,7 @@ def test_ucrl2_agrees_with_its_box(bonus):
 def test_optimistic_q_learning_agrees_with_its_box(gamma, horizon):
     agent, episodes = recorded(OptimisticQLearning, gamma=gamma, horizon=horizon, bonus=0.3)
     expected = optimism.optimistic_q_learning(episodes, gamma, horizon, 0.3)
-    assert agent.hoped.q == pytest.approx(expected)
+    assert agent._hoped.q == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_when_it_plans(cls, options, steps):
     agent, planned = tiny(cls, 1, **options), set()
     for _ in range(20):
         agent.update(0, 0, 1, 0, False, False)
-        planned.add(agent.planned_at)
+        planned.add(agent._planned_at)
     assert sorted(planned - {0}) == steps
 
 

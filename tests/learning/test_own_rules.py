@@ -10,7 +10,7 @@ from suggesting import suggests
 import tabgym
 from tabgym import agents
 from tabgym.agents import Control, QLearning
-from tabgym.agents.settings import shown_settings
+from tabgym.agents.reports.notebook import shown_settings
 
 SPACES = gym.spaces.Discrete(3), gym.spaces.Discrete(4)
 
@@ -82,7 +82,7 @@ def lake_run(cls, engine="python", **options):
     "base", [agents.ExpectedSarsa, agents.NStepQSigma, agents.OffPolicyMonteCarloControl]
 )
 def test_a_rule_that_needs_the_chances_of_a_new_way_to_explore_asks_for_them(base):
-    with suggests("define pick_chances(state) to return those chances"):
+    with suggests(NotImplementedError, "define pick_chances(state) to return those chances"):
         lake_run(type("Silent", (Uniform, base), {}))
     declared = type("Declared", (DeclaredUniform, base), {})
     assert lake_run(declared).steps == lake_run(type("S", (Uniform, agents.Sarsa), {})).steps
@@ -118,7 +118,7 @@ def test_off_policy_prediction_asks_for_the_ratio_of_a_new_way_to_act(engine):
         tabgym.train(agent, env, episodes=3000, seed=0, engine=engine)
         return agent.v[0]
 
-    with suggests("define ratio(state, action) to return"):
+    with suggests(NotImplementedError, "define ratio(state, action) to return"):
         value(Lopsided)  # The ratio of `behavior` would make it 0.5.
     assert value(DeclaredLopsided) == pytest.approx(1, abs=4 * math.sqrt(3 / 3000))
 
@@ -159,10 +159,10 @@ def grown(cls):
 
 
 def test_mistakes_in_per_state_are_named():
-    with suggests("add a comma, as in ") as caught:
+    with suggests(TypeError, "add a comma, as in ") as caught:
         type("NoComma", (Bonus,), {"per_state": "q_bonus"})
     assert 'per_state = ("q_bonus",)' in str(caught.value)
-    with suggests("correct the name, or make that table in __init__"):
+    with suggests(AttributeError, "correct the name, or make that table in __init__"):
         grown(type("Misspelt", (Bonus,), {"per_state": ("qbonus",)}))
     assert len(grown(Bonus).q_bonus) == 128
 
@@ -180,8 +180,10 @@ def test_a_table_that_did_not_grow_is_named():
         def pick_action(self, state):
             return (self.q - self.tries)[state].argmax()
 
-    for cls in (Counting, Picking):
-        with suggests("list each table with a row for a state in the class's per_state") as caught:
+    for cls, error in [(Counting, IndexError), (Picking, ValueError)]:
+        with suggests(
+            error, "list each table with a row for a state in the class's per_state"
+        ) as caught:
             grown(cls)
         assert "per_state = ('tries',)" in str(caught.value)
         assert grown(type("Listed", (cls,), {"per_state": ("tries",)})).tries.sum() == 100

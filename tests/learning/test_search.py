@@ -36,10 +36,10 @@ def test_it_is_its_box(cls, seed):
     options, roots = {"gamma": 0.9, "simulations": 4, "depth": 5}, rng.integers(5, size=20)
     agent = planner(cls, MDP.from_dict(P), seed, **options)
     returns = getattr(search, cls.__name__.lower())(
-        P, roots, deepcopy(agent.planning_rng), **options
+        P, roots, deepcopy(agent._planning_rng), **options
     )
     assert all(P[root][agent.act(root)] for root in roots)
-    assert agent.tries.sum() == sum(map(len, returns.values()))
+    assert agent._tries.sum() == sum(map(len, returns.values()))
     for pair, seen in returns.items():
         assert agent.q[pair] == pytest.approx(np.mean(seen or [0]))
 
@@ -57,7 +57,7 @@ def test_the_scale_of_rewards_does_not_matter(cls):
         env = gym.make("tabgym/FrozenLake-v0", goal_reward=scale)
         agent = cls(env.observation_space, env.action_space, model=env, seed=0)
         tabgym.train(agent, env, steps=20, seed=0, engine="python")
-        return agent.tries.tolist()
+        return agent._tries.tolist()
 
     assert tries(2**-20) == tries(2**20)
 
@@ -66,5 +66,5 @@ def test_the_scale_of_rewards_does_not_matter(cls):
 def test_a_missing_or_wrong_model_is_refused(cls):
     with pytest.raises(ValueError, match="model=env"):
         tiny(cls).act(0)
-    with pytest.raises(ValueError, match="the model's observation_space"):
+    with pytest.raises(ValueError, match=r"observation_space is .*, but the model's is"):
         tiny(cls, model="FrozenLake-v1")

@@ -1,4 +1,4 @@
-"""Assigning to an agent takes effect or raises, and a subclass's own names stay its own."""
+"""Assigning to an agent takes effect or raises, and a subclass's clash is refused."""
 
 import copy
 
@@ -23,6 +23,7 @@ from tabgym.agents import (
     Agent,
     Control,
     DynaQ,
+    NStepSarsa,
     OffPolicyMonteCarloControl,
     PrioritizedSweeping,
     QLearning,
@@ -30,9 +31,8 @@ from tabgym.agents import (
     TreeBackup,
 )
 from tabgym.agents.registry import takes
-from tabgym.compiler import declared
 from tabgym.support.user_code import keywords_of
-from tabgym.viewer.agent_lane import AgentLane
+from tabgym.viewer.lanes.agent_lane import AgentLane
 
 OTHER_VALUES = {
     **{"simulations": 3, "depth": 2, "rollout_policy": [0] * 6, "c": 0.5},
@@ -100,7 +100,7 @@ def test_a_new_bonus_is_planned_with_at_once(name):
     agent = tiny(AGENTS[name], 1, 2, bonus=1)
     tabgym.teach(agent, [(0, 0, 0.5, 0, False)] * 200 + [(0, 1, 0.4, 0, False)] * 3)
     agent.bonus = 0
-    assert agent.hoped.q[0, 0, 0] - agent.hoped.q[0, 1, 0] == pytest.approx(0.1)
+    assert agent._hoped.q[0, 0, 0] - agent._hoped.q[0, 1, 0] == pytest.approx(0.1)
 
 
 def test_a_continuous_space_cannot_be_given_ucb_later_either():
@@ -119,38 +119,76 @@ class Fading(SarsaLambda):
 def test_a_rule_may_change_its_own_setting_in_compiled_code():
     agent = trained(Fading, "FrozenLake-v1", 50, engine="compiled", lam=1)
     assert agent.lam == pytest.approx(0.5**agent.episodes)
+    assert tabgym.train(agent, "FrozenLake-v1", 50, engine="compiled").why_python is None
     with pytest.raises(ValueError, match="lam"):
         tiny(Fading, lam=2)
 
 
-@every_agent
-def test_every_keyword_is_saved(cls):
-    # These two are tables, and are saved as state.
-    keywords = set(keywords_of(cls, leading=2)) - {"policy", "behavior"}
-    keywords -= {"model"} if "simulations" in keywords else set()  # So is a given model.
-    assert set(declared(cls, "saved_settings")) - set(cls.dropped_settings) == keywords
-
-
 class Soft(QLearning):
-    """Keeps things of its own under names that tabgym uses too."""
+    """Keeps things of its own under names that other agents use."""
 
-    def __init__(self, *spaces, temperature=3.0, **options):
+    def __init__(self, *spaces, **options):
         super().__init__(*spaces, **options)
-        self.temperature, self.seed, self.traces, self.queue = temperature, "mine", {}, []
-        self.initial_value = self.initial_value + 1
+        self.traces, self.queue, self.states, self.explorer = {}, [], [1], "mine"
 
 
-def test_a_subclass_keeps_the_names_that_it_sets():
+def test_a_subclass_keeps_its_own_names():
     agent = trained(Soft, "FrozenLake-v1", 300)
     agent.save("a.npz")
     for each in (agent, tabgym.load("a.npz", Soft)):
-        assert (each.temperature, each.epsilon, each.seed, each.initial_value) == (
-            3,
-            0.1,
-            "mine",
-            1,
-        )
+        assert (each.traces, each.queue, each.states, each.explorer) == ({}, [], [1], "mine")
     assert np.array_equal(agent.q, trained(QLearning, "FrozenLake-v1", 300).q)
+
+
+@pytest.mark.parametrize("name", ["temperature", "ucb", "seed", "initial_value", "v", "policy"])
+def test_a_constructor_that_takes_one_of_our_names_is_refused(name):
+    class Clashing(QLearning):
+        def __init__(self, *spaces, **options):
+            super().__init__(*spaces, **options)
+            setattr(self, name, 3.0)
+
+    with pytest.raises(AttributeError, match=rf"\b{name}\b.*another name"):
+        tiny(Clashing)
+
+
+@pytest.mark.parametrize("name", ["n", "alpha", "epsilon", "gamma", "seed"])
+@pytest.mark.parametrize("member", [0.5, lambda self: 1, property(lambda self: 1)])
+def test_a_class_that_hides_a_setting_is_refused(name, member):
+    mixin = type("Mixin", (), {name: member})
+    for bases, members in (((NStepSarsa,), {name: member}), ((mixin, NStepSarsa), {})):
+        with pytest.raises(
+            TypeError, match=f"Mine defines {name}, which is a setting of NStepSarsa"
+        ):
+            type("Mine", bases, members)
+
+
+class Changing(NStepSarsa):
+    """Changes `n` by so much after each episode."""
+
+    def __init__(self, *spaces, by=-1, **options):
+        super().__init__(*spaces, **options)
+        self.by = by
+
+    def finish(self, last_state, terminated):
+        super().finish(last_state, terminated)
+        self.n = self.n + self.by
+
+
+def test_a_subclass_that_assigns_a_setting_leaves_its_check_on():
+    with pytest.raises(ValueError, match=r"n must be at least 1(?s:.*)another name"):
+        tiny(Changing).n = 0
+
+
+@pytest.mark.parametrize("engine", ["python", "compiled"])
+@pytest.mark.parametrize(
+    ("by", "error", "episodes", "n"), [(-1, ValueError, 3, 1), (0.5, TypeError, 0, 4)]
+)
+def test_a_rule_that_spoils_a_setting_is_stopped_on_both_engines(engine, by, error, episodes, n):
+    env = gym.make("FrozenLake-v1")
+    agent = build(Changing, env, by=by)
+    with pytest.raises(error, match="n must be"):
+        tabgym.train(agent, env, 10, seed=0, engine=engine)
+    assert (agent.episodes, agent.n, type(agent.n)) == (episodes, n, int)
 
 
 # Weighted importance sampling gives the first return all the weight, whatever α is.
@@ -213,16 +251,16 @@ def test_a_rare_outcome_is_not_a_changed_world(cls, rare):
     log = [(0, 0, 1, 1, True)] * (100 - rare) + [(0, 0, -10, 2, True)] * rare
     tabgym.teach(agent, log + [(0, 1, 0.5, 1, True)] * 50)
     expected = [1 - 0.11 * rare, 0.5]
-    assert agent.learned_model.target(0, 0, 1, float) == pytest.approx(expected[0])
+    assert agent._learned_model.target(0, 0, 1, float) == pytest.approx(expected[0])
     assert agent.q[0] == pytest.approx(expected, abs=0.12)
 
 
 def test_a_long_run_of_a_new_outcome_is_a_changed_world_until_it_is_broken():
     agent = tiny(DynaQ, 3, 1)
     tabgym.teach(agent, [(0, 0, 1, 1, True)] * 94 + [(0, 0, -10, 2, True)] * 5)
-    assert agent.model_target(0, 0) == -10
+    assert agent._model_target(0, 0) == -10
     tabgym.teach(agent, [(0, 0, 1, 1, True)])
-    assert agent.model_target(0, 0) == pytest.approx(0.95 - 0.5)
+    assert agent._model_target(0, 0) == pytest.approx(0.95 - 0.5)
 
 
 def test_tree_backup_updates_the_tails_in_turn():

@@ -7,7 +7,7 @@ from helpers import CONTROL, DISCOUNTED, everything, tiny
 
 import tabgym
 from tabgym.agents import QLearning, Sarsa
-from tabgym.viewer.agent_lane import AgentLane
+from tabgym.viewer.lanes.agent_lane import AgentLane
 
 COLUMNS = ["obs", "action", "reward", "next_obs", "terminated"]
 ROWS = [(0, 1, -1.0, 1, False), (1, 0, -2.0, 2, True)]

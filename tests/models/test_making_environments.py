@@ -7,8 +7,8 @@ import pytest
 from gymnasium.envs.registration import EnvSpec
 
 import tabgym
+from tabgym.adapters.wrappers import time_limit
 from tabgym.envs.factory import env_factory
-from tabgym.mdp.adapters import time_limit
 
 IDS = [name for name in gym.registry if name.startswith("tabgym/")]
 

@@ -4,8 +4,8 @@ import pytest
 from gymnasium.spaces import Discrete, MultiDiscrete, Tuple
 
 import tabgym
-from tabgym.mdp.log import read_log
-from tabgym.mdp.sheets import sources
+from tabgym.readers.logs.log import read_log
+from tabgym.readers.sheets import sources
 
 CLEAN = "state,action,reward,next_state,done\nnew,run,1250.5,worn,false\nworn,fix,-2,new,true\n"
 

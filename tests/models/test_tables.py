@@ -7,7 +7,7 @@ import tabgym
 from tabgym import MDP
 from tabgym.cli import main
 from tabgym.envs.factory import env_factory
-from tabgym.support.tables import write_csv
+from tabgym.support.frames import write_csv
 
 TEXT = """State,Action,Next state,Probability,Reward
 worn,run,worn,0.5,4
@@ -55,7 +55,7 @@ def test_rounded_probabilities_are_scaled(path, third):
         ("sold,1", "sold,100", "row 4 .*not from 0 to 1"),
         ("sold", "", "row 4 .*next_state is an empty cell"),
         ("run,worn,1", "run,Worn,1", "row 3 .*spell them alike"),
-        ("Probability", "Note", "no column 'probability'.*tabgym recommend"),
+        ("Probability", "Note", "no column 'probability'.*tabgym.recommend"),
     ],
 )
 def test_a_faulty_table_is_refused_with_its_row(path, old, new, message):

@@ -14,8 +14,7 @@ from IPython.core.formatters import DisplayFormatter
 from matplotlib.figure import Figure
 
 import tabgym
-from tabgym.agents import Agent, QLearning
-from tabgym.agents.registry import AGENTS
+from tabgym.agents import AGENTS, Agent, QLearning
 from tabgym.support import progress
 from tabgym.training.history import History
 

@@ -9,7 +9,7 @@ import tabgym
 from tabgym import MDP
 from tabgym.compiler import Program, Stopped, TimeInPython
 from tabgym.errors import ConvergenceError
-from tabgym.planning.chains import long_run_shares, solve_chain
+from tabgym.planning.chains.equations import long_run_shares, solve_chain
 
 
 def drifting_walk(size, step_reward=0.0):

@@ -11,6 +11,8 @@ from scipy import sparse
 import tabgym
 from tabgym import MDP, planning
 from tabgym.compiler import Program, Stopped, TimeInPython
+from tabgym.planning.tuned.auto import fastest_solver
+from tabgym.planning.tuned.banded_policy_iteration import BandedPolicyIteration
 from tabgym.support import threads
 
 every_method = pytest.mark.parametrize("method", ["auto", *planning.METHODS])
@@ -137,8 +139,8 @@ def walk(states, jumps, *, resets=False, shuffled=False):
 @pytest.mark.parametrize("resets", [False, True])
 def test_a_thin_model_is_solved_along_its_band(resets, shuffled):
     mdp = walk(2500, [-3, -1, 0, 2], resets=resets, shuffled=shuffled)
-    solver = planning.tuned.fastest_solver(mdp, 0.9997, {})
-    assert isinstance(solver, planning.tuned.BandedPolicyIteration)
+    solver = fastest_solver(mdp, 0.9997, {})
+    assert isinstance(solver, BandedPolicyIteration)
     solution, plain = solver.solve(), tabgym.solve(mdp, 0.9997, method="policy-iteration")
     assert solver.v == approx(plain.v, rel=1e-9)
     assert (solution.policy == plain.policy).all()
@@ -150,7 +152,7 @@ def test_the_banded_kernels_compile_and_pass_the_checks(monkeypatch):
     monkeypatch.setattr(Stopped, "__init__", lambda _, place, undo: pytest.fail(place))
     monkeypatch.setattr("tabgym.compiler.program.NotCompilableError", pytest.fail)
     mdp = walk(2500, [-3, -1, 0, 2], resets=True)
-    solver = planning.tuned.fastest_solver(mdp, 0.9997, {})
+    solver = fastest_solver(mdp, 0.9997, {})
     solver.run()
     assert planning.bellman_residual(mdp, solver.v, 0.9997) < 1e-9
 

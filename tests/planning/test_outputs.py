@@ -13,7 +13,7 @@ import tabgym
 from tabgym import MDP
 from tabgym.agents import QLearning
 from tabgym.cli import main
-from tabgym.parts.decisions import Decisions
+from tabgym.policies.decisions import Decisions
 
 # Running and repairing in turn is best: V(good) = (9e6 − 0.5 × 1e6) / (1 − 0.25).
 GOOD = 8.5e6 / 0.75

@@ -42,7 +42,7 @@ def test_a_dict_names_the_states_of_an_unlabelled_problem_by_observation():
 
 
 def test_a_faulty_dict_is_refused_by_label():
-    with suggests("add one to its dict") as caught:
+    with suggests(ValueError, "add one to its dict") as caught:
         tabgym.evaluate_policy(machine(), {"new": "run", "warn": "run"})
     assert "'worn'" in str(caught.value)
     for action in ("mend", "rum"):

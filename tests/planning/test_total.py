@@ -14,10 +14,10 @@ import tabgym
 from tabgym import MDP, planning
 from tabgym.compiler import TimeInPython
 from tabgym.errors import ConvergenceError, UnboundedError
-from tabgym.mdp import components
-from tabgym.mdp.graph import mix
-from tabgym.planning.undiscounted.iteration import ComponentIteration
-from tabgym.planning.undiscounted.precise import TooMuchWorkError
+from tabgym.mdp.reachability import mix
+from tabgym.planning.criteria.total.iteration import ComponentIteration
+from tabgym.planning.criteria.total.precise import TooMuchWorkError
+from tabgym.planning.graphs import components
 
 METHODS = ["auto", *planning.METHODS]
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -197,7 +197,7 @@ def test_a_margin_swept_down_from_the_best_way_out_is_sound(quit_for, monkeypatc
 
     monkeypatch.setattr(TimeInPython, "should_compile", lambda *_: False)
     monkeypatch.setattr(ComponentIteration, "is_tight", lambda _: False)
-    monkeypatch.setattr("tabgym.planning.undiscounted.optimum.solve_precisely", give_up)
+    monkeypatch.setattr("tabgym.planning.criteria.total.optimum.solve_precisely", give_up)
     mdp = drifting_walk(6, prize=1.5, quit_for=quit_for)
     solution = tabgym.solve(mdp, 1)
     assert np.abs(solution.v[mdp.live] - 1.5).max() <= solution.error_bound < 1

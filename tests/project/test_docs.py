@@ -8,9 +8,10 @@ import gymnasium as gym
 import matplotlib.pyplot as plt
 import pytest
 import typer.main
-from helpers import ROOT
+from helpers import ROOT, tiny
 
 from tabgym.agents import AGENTS
+from tabgym.agents.settings import settings_of
 from tabgym.cli import app, main
 from tabgym.planning import METHODS
 from tabgym.viewer.app import App
@@ -77,6 +78,11 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
 
 
+def test_every_page_is_in_the_sites_menu():
+    menu = re.findall(r"\S+\.md$", (ROOT / "mkdocs.yml").read_text(encoding="utf-8"), re.MULTILINE)
+    assert sorted(f"docs/{page}" for page in menu) == sorted(p for p in PAGES if "/" in p)
+
+
 def test_everything_is_listed():
     worlds = [spec.name for spec in gym.registry.values() if spec.namespace == "tabgym"]
     agents = [cls.__name__ for cls in AGENTS.values()]
@@ -88,6 +94,23 @@ def test_everything_is_listed():
         ("reference/commands", commands),
     ):
         assert [name for name in names if f"| `{name}` |" not in PAGES[f"docs/{page}.md"]] == []
+
+
+@pytest.mark.parametrize("cls", AGENTS.values())
+def test_the_api_reference_shows_every_public_member_of_an_agent(cls):
+    """A member is on the page, or in the entry made from the agent's keywords and docstrings."""
+    page = PAGES["docs/api/agents.md"]
+    listed = re.findall(r"^::: \S+|members: \[[^]]+|`[^`]+`", page, re.MULTILINE)
+    shown = set(re.findall(r"\w+", " ".join(listed))) | set(settings_of(cls))
+    for base in cls.__mro__[:-1]:
+        shown |= set(re.findall(r"^ +(\w+): ", base.__doc__ or "", re.MULTILINE))
+        if base in AGENTS.values():
+            shown |= {name for name, member in vars(base).items() if is_documented(member)}
+    assert [name for name in dir(tiny(cls)) if name[0] != "_" and name not in shown] == []
+
+
+def is_documented(member):
+    return (inspect.isfunction(member) or isinstance(member, property)) and member.__doc__
 
 
 def public_names(module):

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 import tabgym
+from tabgym.adapters import recognition
+from tabgym.adapters.derived import DerivedAdapter
 from tabgym.agents import QLearning
 from tabgym.cli import main
 from tabgym.envs.factory import env_factory
-from tabgym.mdp import quick_model
-from tabgym.mdp.adapters import DerivedAdapter
-from tabgym.viewer.agent_lane import AgentLane
+from tabgym.viewer.lanes.agent_lane import AgentLane
 
 SOURCE = '''
 import gymnasium as gym
@@ -116,7 +116,7 @@ def test_without_a_model_there_are_roll_outs_and_a_reason(run):
 
 
 def test_a_bonus_is_given_up_when_time_runs_out(run, monkeypatch):
-    monkeypatch.setattr(quick_model, "PATIENCE_SECONDS", 1e-9)
+    monkeypatch.setattr(recognition, "PATIENCE_SECONDS", 1e-9)
     assert "No exact grade" in run("train own.py:Guess -o prize=7 --steps 50")
 
 

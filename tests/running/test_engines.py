@@ -168,7 +168,7 @@ def test_a_small_job_does_not_load_the_compiler_and_importing_loads_nothing_heav
 
 
 def test_editing_a_function_that_a_rule_calls_never_leaves_stale_code(monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", "cache")
+    monkeypatch.setenv("TABGYM_CACHE_DIR", "cache")
     shutil.copytree(Path(tabgym.__file__).parent, "tabgym", ignore=shutil.ignore_patterns("__py*"))
     script = """if True:
         import tabgym
@@ -257,4 +257,4 @@ def test_a_long_open_episode_is_closed_in_machine_code_with_the_same_bits(monkey
         sys.setprofile(None)
     assert compiled.q.all()
     assert np.array_equal(compiled.q, in_python.q)
-    assert (compiled.episodes, compiled.last_state, compiled.episode.length) == (1, -1, 0)
+    assert (compiled.episodes, compiled.last_state, compiled._episode.length) == (1, -1, 0)

@@ -17,11 +17,11 @@ from tabgym.agents.registry import takes
 def test_minigrid_fits_a_growing_table_that_can_be_saved():
     env = gym.make("MiniGrid-Empty-5x5-v0")
     agent = trained(DynaQ, env, 2500, gamma=0.9, epsilon=0.5)
-    assert agent.states.size <= 9 * 4
+    assert agent._state_index.size <= 9 * 4
     agent.save("a.npz")
     for each in (agent, tabgym.load("a.npz")):
         assert tabgym.evaluate(each, env, 1, seed=0).lengths.tolist() == [5]
-    assert tabgym.load("a.npz").states.seen == agent.states.seen
+    assert tabgym.load("a.npz")._state_index.seen == agent._state_index.seen
 
 
 def test_gym_classics():
@@ -59,9 +59,9 @@ def test_a_growing_table_learns_what_a_fixed_one_does(cls):
     options = taken(cls, initial_value=2)
     fixed = trained(cls, env, 400, engine="python", **options)
     growing = trained(cls, env, 400, max_states=200, **options)
-    assert growing.states.size > 128
+    assert growing._state_index.size > 128
     assert np.array_equal(
-        values(growing)[[growing.states.find(s) for s in range(200)]], values(fixed)
+        values(growing)[[growing._state_index.find(s) for s in range(200)]], values(fixed)
     )
     assert tabgym.grade(growing, env) == tabgym.grade(fixed, env)
 

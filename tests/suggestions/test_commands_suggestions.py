@@ -21,7 +21,8 @@ from tabgym import MDP
 from tabgym.agents import UCBVI, DifferentialQLearning, MonteCarloControl, QLearning, Sarsa
 from tabgym.cli import main
 from tabgym.errors import CutOffWarning
-from tabgym.experiments import collector, folder
+from tabgym.experiments import collector
+from tabgym.experiments.folders import folder
 from tabgym.plots import results as figures
 from tabgym.training import history, loop
 
@@ -147,17 +148,17 @@ def test_only_our_agents_can_be_saved(command):
 
 def test_the_budget_of_training(monkeypatch):
     env = choice().to_env()
-    with suggests("say how long to train, with episodes= or steps="):
+    with suggests(ValueError, "say how long to train, with episodes= or steps="):
         train(env, episodes=None)
     assert train(env, episodes=2).steps == train(env, episodes=None, steps=2).steps == 2
-    with suggests("give callback= too"):
+    with suggests(ValueError, "give callback= too"):
         train(env, every=2)
     calls = []
     train(env, every=2, callback=calls.append)
     assert [call.steps for call in calls] == [2]
     monkeypatch.setattr(history, "MAX_EPISODES", 4)
     agent = build(QLearning, env)
-    with suggests("use several shorter runs"):
+    with suggests(ValueError, "use several shorter runs"):
         tabgym.train(agent, env, 6)
     tabgym.train(agent, env, 3), tabgym.train(agent, env, 3)
     assert agent.steps == 6
@@ -182,30 +183,30 @@ def test_environments_that_break_the_interface():
         def reset(self, *, seed=None, options=None):
             return 0
 
-    with suggests("return (obs, reward, terminated, truncated, info)"):
+    with suggests(TypeError, "return (obs, reward, terminated, truncated, info)"):
         train(Old())
-    with suggests("env.reset must return (obs, info)"):
+    with suggests(TypeError, "env.reset must return (obs, info)"):
         train(Bare())
     wrapped = gym.wrappers.Autoreset(Coin())
-    with suggests("remove it, as tabgym resets the environment itself"):
+    with suggests(ValueError, "remove it, as tabgym resets the environment itself"):
         train(wrapped)
     assert train(wrapped.env).steps == 6
 
 
 def test_what_can_be_trained():
     env = choice().to_env()
-    with suggests("such as QLearning(env.observation_space, env.action_space)"):
+    with suggests(TypeError, "such as QLearning(env.observation_space, env.action_space)"):
         tabgym.train(QLearning, env, 1)
     agent = QLearning(env.observation_space, env.action_space)
     for learner in (agent, Stays(None, None)):
         assert tabgym.train(learner, env, 1).steps == 1
     agent.q = np.zeros((1, 2), int)
-    with suggests("which would round updates: use floats"):
+    with suggests(TypeError, "which would round updates: use floats"):
         tabgym.train(agent, env, 1)
     agent.q = np.zeros((1, 2))
     assert tabgym.train(agent, env, 1).steps == 1
     solution = tabgym.solve(env)
-    with suggests("evaluate or grade it instead"):
+    with suggests(TypeError, "evaluate or grade it instead"):
         tabgym.train(solution, env, 1)
     assert tabgym.evaluate(solution, env, 1).returns == tabgym.grade(solution, env).score == 1
 
@@ -219,7 +220,7 @@ def test_the_order_of_updates_arguments():
         def update(self, obs, action, reward, next_obs, terminated, truncated):
             self.ended = terminated
 
-    with suggests("must take its arguments in the order"):
+    with suggests(TypeError, "must take its arguments in the order"):
         train(choice().to_env(), Tutorial)
     tabgym.train(agent := Ours(None, None), choice(), 1)
     assert agent.ended is True
@@ -228,7 +229,7 @@ def test_the_order_of_updates_arguments():
 def test_exploring_starts_need_a_world_that_has_them():
     lake = gym.make(LAKE)
     starting = partial(build, MonteCarloControl, exploring_starts=True)
-    with suggests("give an epsilon, or train on MDP.from_env(env).to_env()"):
+    with suggests(ValueError, "give an epsilon, or train on MDP.from_env(env).to_env()"):
         tabgym.train(starting(lake), lake, 1)
     assert tabgym.train(starting(lake, epsilon=0.1), lake, 1).steps
     env = MDP.from_env(lake).to_env()
@@ -238,30 +239,30 @@ def test_exploring_starts_need_a_world_that_has_them():
 
 def test_sampling_and_teaching():
     env, log = choice().to_env(), [(0, 1, 1.0, 0, True)]
-    with suggests("use estimate_mdp(env, steps=...)"):
+    with suggests(TypeError, "use estimate_mdp(env, steps=...)"):
         tabgym.estimate_mdp(env, env.observation_space)
     assert tabgym.estimate_mdp(env, steps=10).reward.tolist() == [[0, 1]]
-    with suggests("use an off-policy agent, such as QLearning"):
+    with suggests(ValueError, "use an off-policy agent, such as QLearning"):
         tabgym.teach(build(Sarsa, env), log)
     tabgym.teach(agent := build(QLearning, env, alpha=1), log)
     assert agent.q[0, 1] == 1
 
 
 def test_the_arguments_of_compare():
-    with suggests("with either episodes= or steps="):
+    with suggests(ValueError, "with either episodes= or steps="):
         compare(steps=3)
     assert compare().returns.shape == compare(episodes=None, steps=3).returns.shape == (1, 2, 3)
-    with suggests("seed is not a parameter: use seeds="):
+    with suggests(ValueError, "seed is not a parameter: use seeds="):
         compare(params={"seed": [4, 7]})
     assert compare(seeds=[4, 7]).seeds.tolist() == [4, 7]
-    with suggests("give at least one agent"):
+    with suggests(ValueError, "give at least one agent"):
         compare(agents=[])
     assert compare(agents=[Sarsa]).labels == ["Sarsa"]
 
 
 def test_dask_is_an_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with suggests('pip install ".[dask]"'):
+    with suggests(ValueError, 'pip install ".[dask]"'):
         compare(client="inproc://absent")
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     assert project["optional-dependencies"]["dask"][0].startswith("distributed")
@@ -270,32 +271,32 @@ def test_dask_is_an_extra(monkeypatch):
 def test_limits_on_curves(monkeypatch):
     monkeypatch.setattr(collector, "MAX_MEAN_POINTS", 10)
     monkeypatch.setattr(collector, "MAX_KEPT_POINTS", 20)
-    with suggests("use shorter runs or fewer configurations"):
+    with suggests(ValueError, "use shorter runs or fewer configurations"):
         compare(agents=[Sarsa, QLearning])
     assert compare(agents=[Sarsa, QLearning], episodes=2).returns.shape == (2, 2, 2)
     assert compare(agents=[Sarsa]).returns.shape == (1, 2, 3)
-    with suggests("pass keep_runs=False (--no-keep-runs)"):
+    with suggests(ValueError, "pass keep_runs=False"):
         compare(seeds=4)
     results = compare(agents=Stays, seeds=4, keep_runs=False)
-    with suggests("use curve or scores"):
+    with suggests(ValueError, "use curve or scores"):
         results.values()
     assert results.curve(0)[1].tolist() == [0] * 3
     assert results.scores().tolist() == [[0] * 4]
-    with suggests("smooth needs single runs"):
+    with suggests(ValueError, "smooth needs single runs"):
         results.plot(smooth=2)
     assert compare().plot(ax=Figure().subplots(), smooth=2).lines
 
 
 def test_folders_of_other_experiments(monkeypatch):
     compare(out="a")
-    with suggests("choose another folder for the new one"):
+    with suggests(ValueError, "choose another folder for the new one"):
         compare(out="a", episodes=4)
     assert compare(out="b", episodes=4).returns.shape == (1, 2, 4)
     shutil.rmtree("a")
     with monkeypatch.context() as newer:
         newer.setattr(folder, "FOLDER_VERSION", folder.FOLDER_VERSION + 1)
         assert compare(out="a", episodes=4).returns.shape == (1, 2, 4)
-    with suggests("was written by a newer tabgym: upgrade tabgym"):
+    with suggests(ValueError, "was written by a newer tabgym: upgrade tabgym"):
         compare(out="a", episodes=4)
     monkeypatch.setattr(folder, "FOLDER_VERSION", folder.FOLDER_VERSION + 1)
     assert compare(out="a", episodes=4).returns.shape == (1, 2, 4)
@@ -305,43 +306,43 @@ def test_naming_a_metric():
     def steps(agent, env):
         return agent.steps
 
-    with suggests('metrics={"name": function}'):
+    with suggests(TypeError, 'metrics={"name": function}'):
         compare(metrics=steps)
-    with suggests("choose another string"):
+    with suggests(ValueError, "choose another string"):
         compare(metrics={"return": steps})
-    with suggests("pass metrics= to compare"):
+    with suggests(ValueError, "pass metrics= to compare"):
         compare().to_frame("checkpoint")
     assert compare(metrics={"name": steps}).to_frame("checkpoint")["name"].tolist() == [1, 2, 3] * 2
 
 
 def test_choosing_a_yardstick():
-    with suggests("leave out gamma or criterion"):
+    with suggests(ValueError, "leave out gamma or criterion"):
         compare(metrics="gap", gamma=0.5, criterion="average")
     assert "0.5" in compare(metrics="gap", gamma=0.5).yardstick
-    with suggests('add one, such as the metric "gap"'):
+    with suggests(ValueError, 'add one, such as the metric "gap"'):
         compare(criterion="average")
     assert "average" in compare(metrics="gap", criterion="average").yardstick
-    with suggests('for the agents, use params={"gamma": ...}'):
+    with suggests(ValueError, 'for the agents, use params={"gamma": ...}'):
         compare(gamma=0.5)
     assert compare(params={"gamma": 0.5}).configurations[0]["gamma"] == 0.5
     average = partial(compare, choice, DifferentialQLearning, metrics="gap", criterion="discounted")
-    with suggests("pass gamma= to compare"):
+    with suggests(ValueError, "pass gamma= to compare"):
         average()
     assert "0.5" in average(gamma=0.5).yardstick
 
 
 def test_plans_for_a_horizon():
     planning = partial(compare, endless, UCBVI, {"horizon": 2})
-    with suggests("needs a time limit: leave out criterion"):
+    with suggests(ValueError, "needs a time limit: leave out criterion"):
         planning(metrics="gap", criterion="discounted")
     assert "2 steps" in planning(metrics="gap").yardstick
-    with suggests("needs episodes that stop there: pass max_episode_steps="):
+    with suggests(ValueError, "needs episodes that stop there: pass max_episode_steps="):
         planning(metrics="regret")
     assert np.isfinite(planning(metrics="regret", max_episode_steps=2).scores("regret")).all()
 
 
 def test_regret_needs_to_see_the_state():
-    with suggests('observations do not show: use the metric "gap"'):
+    with suggests(ValueError, 'observations do not show: use the metric "gap"'):
         compare(Coin, metrics="regret")
     with pytest.warns(UserWarning, match="in the metrics from the model"):
         results = compare(Coin, metrics="gap")
@@ -372,11 +373,11 @@ def test_regret_of_a_growing_table():
 def test_picking_the_best():
     results = compare()
     results.save("a.npz")
-    with suggests("call best on those from compare"):
+    with suggests(ValueError, "call best on those from compare"):
         tabgym.load("a.npz").best()
     assert results.best().configuration == {"agent": "QLearning"}
     study = compare([choice])
-    with suggests("leave out the metric, or pick the best on one of them"):
+    with suggests(ValueError, "leave out the metric, or pick the best on one of them"):
         study.best("length")
     assert study.best().fresh.seeds.tolist() == [2, 3]
     assert study.on(0).best("length").score == 1
@@ -389,29 +390,29 @@ def test_infinite_gaps():
         compare, endless, agent, metrics="gap", episodes=None, steps=200, checkpoints=200
     )
     results = slow(gamma=1)
-    with suggests("score only the last points or use gamma < 1"):
+    with suggests(ValueError, "score only the last points or use gamma < 1"):
         results.best("gap")
     assert results.best("gap", last=1).score == 0
     assert np.isfinite(slow(gamma=0.9).best("gap").score)
 
 
 def test_normalised_scores():
-    with suggests("give compare a list, as in [env]"):
+    with suggests(ValueError, "give compare a list, as in [env]"):
         compare(agents=Stays).normalised_scores()
     assert compare([choice], Stays).normalised_scores().tolist() == [[[-1, -1]]]
     study = compare({"flat": partial(choice, 0)}, Stays)
-    with suggests("give aggregate the returns to count as 0 and 1"):
+    with suggests(ValueError, "give aggregate the returns to count as 0 and 1"):
         study.aggregate()
     assert study.aggregate(anchors={"flat": (0, 1)})["iqm"].tolist() == [0]
 
 
 def test_panels(monkeypatch):
     study = compare(env_params={"prize": [1, 2]})
-    with suggests("axes, one for each environment, or plot results.on(env)"):
+    with suggests(ValueError, "axes, one for each environment, or plot results.on(env)"):
         study.plot(ax=Figure().subplots())
     assert [len(ax.lines) for ax in study.plot(ax=Figure().subplots(2))] == [1, 1]
     monkeypatch.setattr(figures, "MOST_PANELS", 1)
-    with suggests("plot one environment at a time from Python"):
+    with suggests(ValueError, "plot one environment at a time from Python"):
         study.plot()
     assert len(study.on(1).plot().lines) == 1
     plt.close("all")

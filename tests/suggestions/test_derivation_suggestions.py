@@ -12,6 +12,8 @@ from suggesting import suggests
 
 import tabgym
 from tabgym.agents import QLearning
+from tabgym.compiler.introspection import bytecode
+from tabgym.errors import NoModelError, NotCompilableError
 
 
 class Coin(gym.Env):
@@ -50,7 +52,9 @@ def train(env, engine="compiled", steps=50):
 
 def test_a_stored_global_function():
     stored = [random.random]
-    with suggests("call it as random.name(...) or np.random.name(...), or use self.np_random"):
+    with suggests(
+        NoModelError, "call it as random.name(...) or np.random.name(...), or use self.np_random"
+    ):
         value(coin(pay=lambda _: float(stored[0]() < 0.25)))
     assert value(coin(pay=lambda _: float(random.random() < 0.25))) == 0.25
     assert value(coin(pay=lambda _: float(np.random.random() < 0.25))) == 0.25  # noqa: NPY002
@@ -58,13 +62,13 @@ def test_a_stored_global_function():
 
 
 def test_the_systems_randomness():
-    with suggests("draw from self.np_random instead"):
+    with suggests(NoModelError, "draw from self.np_random instead"):
         value(coin(pay=lambda _: float(os.urandom(1)[0] < 64)))
     assert value(coin(pay=lambda self: float(self.np_random.integers(256) < 64))) == 0.25
 
 
 def test_a_global_generator_cannot_be_compiled():
-    with suggests("draw from self.np_random instead") as caught:
+    with suggests(NotCompilableError, "draw from self.np_random instead") as caught:
         train(coin(pay=lambda _: float(random.random() < 0.25)))
     caught.match("the random module, at line .*random.random()")
     train(Coin())
@@ -75,7 +79,7 @@ def test_two_generators_cannot_be_compiled():
         other = self.observation_space.sample()
         return float(other + self.np_random.integers(2))
 
-    with suggests("draw from self.np_random instead") as caught:
+    with suggests(NotCompilableError, "draw from self.np_random instead") as caught:
         train(coin(pay=pay, observation_space=spaces.Discrete(2)))
     caught.match("a second generator, at line .*other = ")
     train(coin(pay=lambda self: float(self.np_random.integers(2, size=2).sum())))
@@ -85,13 +89,17 @@ def test_a_fixed_seed_in_reset():
     def reset(self, *, seed=None, options=None):
         return Coin.reset(self, seed=7)
 
-    with suggests("pass on only the seed that it is given, with super().reset(seed=seed)"):
+    with suggests(
+        NoModelError, "pass on only the seed that it is given, with super().reset(seed=seed)"
+    ):
         value(coin(reset=reset))
     assert value(Coin()) == 0.25
 
 
 def test_what_can_be_done_with_a_continuous_number():
-    with suggests("can only be scaled, shifted and given as the reward, or compared if it is"):
+    with suggests(
+        NoModelError, "can only be scaled, shifted and given as the reward, or compared if it is"
+    ):
         value(coin(pay=lambda self: float(self.np_random.normal() > 1)))
     assert value(coin(pay=lambda self: 2 * self.np_random.normal(1) + 3)) == 5
     compared = coin(pay=lambda self: float(self.np_random.uniform(0, 4) > 1))
@@ -105,7 +113,7 @@ def test_a_continuous_number_in_the_state():
 
         return coin(begin=begin, pay=lambda self: float(self.prize > 1))
 
-    with suggests("draw among a few values with choice or integers"):
+    with suggests(NoModelError, "draw among a few values with choice or integers"):
         value(prized(lambda rng: rng.uniform(0, 2)))
     assert value(prized(lambda rng: rng.choice([0.5, 1.5]))) == 0.5
     assert value(prized(lambda rng: rng.integers(4))) == 0.5
@@ -116,7 +124,7 @@ def test_state_that_outlives_an_episode():
         prize, self.prize = self.prize, 0.0
         return float(prize)
 
-    with suggests("have reset set everything that step changes"):
+    with suggests(NoModelError, "have reset set everything that step changes"):
         value(coin(prize=1.0, pay=pay))
     assert value(coin(begin=lambda self: setattr(self, "prize", 1.0), pay=pay)) == 1
 
@@ -136,7 +144,7 @@ def test_a_cache():
     def square_method(self, face):
         return face**2
 
-    with suggests("If it is only a cache, use functools.cache instead"):
+    with suggests(NoModelError, "If it is only a cache, use functools.cache instead"):
         value(coin(squares={}, pay=pay))
     for env in (
         coin(pay=lambda self: square(int(self.np_random.integers(3)))),
@@ -156,7 +164,9 @@ def test_a_record():
         seen = []  # noqa: RUF012
         reward = note
 
-    with suggests("if it is only a record, keep it in a wrapper and leave that off here"):
+    with suggests(
+        NoModelError, "if it is only a record, keep it in a wrapper and leave that off here"
+    ):
         value(coin(seen=[], pay=lambda self: note(self, Coin.pay(self))))
     env = Recorder(Coin())
     train(env, "python")
@@ -166,7 +176,7 @@ def test_a_record():
 
 def test_an_estimate_where_there_is_no_model():
     env = coin(pay=lambda self: float(self.np_random.normal() > 0))
-    with suggests("tabgym.estimate_mdp(env, steps=...) samples an estimate instead"):
+    with suggests(NoModelError, "tabgym.estimate_mdp(env, steps=...) samples an estimate instead"):
         value(env)
     # This is four standard errors.
     assert value(tabgym.estimate_mdp(env, steps=1600, seed=0)) == pytest.approx(0.5, abs=0.05)
@@ -174,31 +184,40 @@ def test_an_estimate_where_there_is_no_model():
 
 def test_a_draw_in_a_neglected_tail(monkeypatch):
     # No real run reaches a tail of 1e-17, so a far larger one is left out, and not checked.
-    monkeypatch.setattr("tabgym.mdp.derivation.chance.source.NEGLIGIBLE", 0.05)
-    monkeypatch.setattr("tabgym.mdp.derivation.chance.paths._MOST_NEGLECTED", 1)
-    monkeypatch.setattr("tabgym.mdp.derivation.checking.CHECK_STEPS", 1)
+    monkeypatch.setattr("tabgym.derivation.chance.source.NEGLIGIBLE", 0.05)
+    monkeypatch.setattr("tabgym.derivation.chance.paths._MOST_NEGLECTED", 1)
+    monkeypatch.setattr("tabgym.derivation.search.checking.CHECK_STEPS", 1)
     env = coin(pay=lambda self: float(self.np_random.poisson(1.2345)))
-    with suggests('train with engine="python"'):
+    with suggests(RuntimeError, 'train with engine="python"'):
         train(env, steps=1000)
     train(env, "python", steps=1000)
 
 
 def test_autoreset():
     env = wrappers.Autoreset(Coin())
-    with suggests("the Autoreset wrapper reports false steps, so remove it"):
+    with suggests(NoModelError, "the Autoreset wrapper reports false steps, so remove it"):
         value(env)
     assert value(env.env) == 0.25
 
 
 def test_a_vector_environment():
-    with suggests("use gym.make, not gym.make_vec"):
+    with suggests(TypeError, "use gym.make, not gym.make_vec"):
         tabgym.MDP.from_env(gym.make_vec("FrozenLake-v1", 2))
     assert tabgym.MDP.from_env(gym.make("FrozenLake-v1")).n_states == 16
 
 
 def test_a_world_that_changes():
     env = gym.make("tabgym/BlockingMaze-v0")
-    with suggests("env.unwrapped.mdp is its present layout"):
+    with suggests(NoModelError, "env.unwrapped.mdp is its present layout"):
         tabgym.solve(env)
     # The way round the right end of the wall takes ten steps.
     assert value(env.unwrapped.mdp) == pytest.approx(0.9**9)
+
+
+def test_an_unknown_python_derives_nothing(monkeypatch):
+    with monkeypatch.context() as newer:
+        newer.setattr(bytecode, "NEWEST_PYTHON", (3, 10))
+        with suggests(NoModelError, "this Python is newer than any whose bytecode tabgym knows"):
+            value(coin())
+        train(coin(), engine="python")
+    assert value(coin()) == pytest.approx(0.25)

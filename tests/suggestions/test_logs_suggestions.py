@@ -16,9 +16,9 @@ from suggesting import suggested, suggests
 import tabgym
 from tabgym import MDP
 from tabgym.cli import main
-from tabgym.envs.layout.parts import parts_of_labels
-from tabgym.mdp.log import read_log
-from tabgym.mdp.typos import first_typo
+from tabgym.layout.parts import parts_of_labels
+from tabgym.readers.logs.log import read_log
+from tabgym.readers.typos import first_typo
 
 COLUMNS = ["state", "action", "reward", "next_state"]
 Pump = namedtuple("Pump", "wear season")
@@ -119,11 +119,11 @@ def test_a_space_numbers_a_state_of_several_columns():
 
 def test_columns_that_mean_nothing(command):
     path = written(SPANNING)
-    with suggests("name as many columns for each, in the same order"):
+    with suggests(ValueError, "name as many columns for each, in the same order"):
         read_log(path, SPANS | {"next_state": "Wear after"})
-    with suggests("name the columns of both in the same order"):
+    with suggests(ValueError, "name the columns of both in the same order"):
         read_log(path, SPANS | {"state": ["Wet", "Wear"]})
-    with suggests("has a column twice"):
+    with suggests(ValueError, "has a column twice"):
         read_log(path, SPANS | {"state": ["Wear", "wear"]})
     error = command(f"recommend {path} --column reward=reward --column r=Wet", fails=True)
     suggested("is one column: choose one of", error)
@@ -141,7 +141,7 @@ failed,run,failed,1,-10
 
 def test_a_mistyped_next_state_is_not_a_free_ending(command):
     path = written(COSTS.replace("failed", "faild", 1))
-    with suggests("or if the ending is meant, give terminal=") as caught:
+    with suggests(ValueError, "or if the ending is meant, give terminal=") as caught:
         MDP.from_table(path)
     assert "row 2" in str(caught.value)
     assert "nearly 'failed': correct it" in str(caught.value)
@@ -156,7 +156,7 @@ def test_a_mistyped_next_state_is_not_a_free_ending(command):
 
 def test_an_ending_that_is_not_marked_like_the_others():
     rows = [("on", 0, "sold", 0.5, 4, True), ("on", 0, "lost", 0.5, 0, False)]
-    with suggests("add its rows, mark this one"):
+    with suggests(ValueError, "add its rows, mark this one"):
         MDP.from_table(rows)
     for mdp in (
         MDP.from_table([*rows, ("lost", 0, "lost", 1, 0, False)]),
@@ -250,17 +250,17 @@ def test_a_cost_is_minimised(command):
 
 def test_a_sign_that_is_in_doubt(command):
     path = written(SPENT.replace("Cost (€)", "Repair cost"))
-    with suggests("If less is better, give columns={'cost': heading}"):
+    with suggests(ValueError, 'If less is better, give columns={"cost": ...}'):
         read_log(path)
-    with suggests("instead, or rename it if more is better"):
+    with suggests(ValueError, "instead, or rename it if more is better"):
         read_log(path, {"reward": "Repair cost"})
-    with suggests("sounds like a cost"):  # Takings may outweigh the costs.
+    with suggests(ValueError, "sounds like a cost"):  # Takings may outweigh the costs.
         read_log(pd.read_csv(path).replace({1: -50}), {"reward": "Repair cost"})
     error = command(f"recommend {path} --column 'reward=Repair cost'", fails=True)
     assert "give --column cost=HEADING instead" in error
     assert "on   cheap" in command(f"recommend {path} --column 'cost=Repair cost'")
     assert read_log(written(SPENT.replace("Cost (€)", "reward"))).reward[1] == 5
-    with suggests("or write what is paid as a positive number"):
+    with suggests(ValueError, "or write what is paid as a positive number"):
         read_log(written(SPENT.replace(",1", ",-1").replace(",5", ",-5")))
     assert read_log(path, {"reward": "Cost"}).reward[1] == read_log(written(SPENT)).reward[1] == -5
 
@@ -268,7 +268,7 @@ def test_a_sign_that_is_in_doubt(command):
 def test_a_table_given_as_a_log(command):
     path = written(COSTS)
     error = command(f"recommend {path}", fails=True)
-    suggested("use `tabgym solve` or tabgym.MDP.from_table", error)
+    suggested("use `tabgym solve`", error)
     assert "Start value -4" in command(f"solve {path} --gamma 0.5")
     assert tabgym.solve(MDP.from_table(path), 0.5).act("worn") == "fix"
     assert error.endswith("give --column probability=\n")
@@ -287,7 +287,7 @@ def test_commands_suggest_their_own_options(command):
 @pytest.mark.parametrize("date", ["02/01/2023", "2.1.23", "02-01-2023 08:00", "2 Jan 2023"])
 def test_a_date_that_is_not_iso(date):
     text = "step,s,a,r,sp\n2023-01-09,b,0,0,c\n{},a,0,0,b\n"
-    with suggests("write dates in ISO form, as in 2023-01-31") as caught:
+    with suggests(ValueError, "write dates in ISO form, as in 2023-01-31") as caught:
         read_log(written(text.format(date)))
     assert "row 3" in str(caught.value)
     assert ("ambiguous" in str(caught.value)) != ("Jan" in date)

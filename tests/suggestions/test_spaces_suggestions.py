@@ -41,7 +41,7 @@ def pasted(message):
 
 
 def wrapped_as_told(env):
-    with suggests("to cut them into bins") as caught:
+    with suggests(ValueError, "to cut them into bins") as caught:
         build(QLearning, env)
     return eval(pasted(caught.value), {"gym": gym, "np": np, "env": env})
 
@@ -75,7 +75,7 @@ def test_pendulum_needs_one_wrapper_for_actions_and_one_for_observations():
 
 def test_a_space_that_may_hold_either_gets_both_wrappers():
     env = Noise(Box(0, 1, (2,)), Box(0, 1, (2,)))
-    with suggests("If it holds the observations") as caught:
+    with suggests(ValueError, "If it holds the observations") as caught:
         index_of(env.observation_space)
     for code in re.findall(r"`(.*?)`", str(caught.value)):
         env = eval(code, {"gym": gym, "env": env})
@@ -85,13 +85,13 @@ def test_a_space_that_may_hold_either_gets_both_wrappers():
 def test_cartpole_on_the_command_line(capsys):
     assert main(["train", "CartPole-v1"]) == 1
     message = capsys.readouterr().err
-    suggested("give path.py:function for a function that returns the wrapped", message)
+    suggested("Give path.py:function for a function that returns it wrapped", message)
     Path("binned.py").write_text(
         "import gymnasium as gym\nimport numpy as np\n"
         f"def make():\n    env = gym.make('CartPole-v1')\n    return {pasted(message)}\n"
     )
     assert main(["train", "binned.py:make", "--steps", "20"]) == 0
-    suggested("Or use LinearSarsa (--agent linear-sarsa)", message)
+    suggested("Or use --agent linear-sarsa", message)
     assert main(["train", "CartPole-v1", "--agent", "linear-sarsa", "--steps", "20"]) == 0
 
 
@@ -100,7 +100,7 @@ def test_cartpole_on_the_command_line(capsys):
     "space", [Box(-np.inf, np.inf, (2,)), spaces.Dict(a=Box(0, 1, (2, 1)), b=Discrete(2))]
 )
 def test_linear_agents_take_continuous_observations(name, space):
-    with suggests("which take a few continuous observations as they are") as caught:
+    with suggests(ValueError, "for a few continuous observations as they are") as caught:
         build(QLearning, Noise(space))
     assert AGENTS[name].__name__ in str(caught.value)
     assert learns(Noise(space), AGENTS[name])
@@ -109,11 +109,11 @@ def test_linear_agents_take_continuous_observations(name, space):
 @pytest.mark.parametrize("space", [Box(0, 1, (3, 3)), Box(0, 1, (40,)), spaces.Tuple([Box(0, 1)])])
 def test_other_continuous_spaces_are_transformed(space):
     env = Noise(space, space)
-    with suggests("to put a few integers in their place") as caught:
+    with suggests(ValueError, "to put a few integers in their place") as caught:
         build(QLearning, env)
     assert "gym.wrappers.TransformAction" in str(caught.value)
     env = gym.wrappers.TransformAction(env, lambda action: space.sample(), Discrete(2))
-    with suggests("use gym.wrappers.TransformObservation"):
+    with suggests(ValueError, "use gym.wrappers.TransformObservation"):
         build(QLearning, env)
     assert learns(
         gym.wrappers.TransformObservation(
@@ -125,7 +125,7 @@ def test_other_continuous_spaces_are_transformed(space):
 def test_a_space_with_no_table_is_transformed():
     words = spaces.Sequence(Discrete(2))
     env = Noise(words, words)
-    with suggests("with gym.wrappers.TransformObservation or TransformAction"):
+    with suggests(TypeError, "with gym.wrappers.TransformObservation or TransformAction"):
         build(QLearning, env)
     env = gym.wrappers.TransformAction(env, lambda action: (action,), Discrete(2))
     assert learns(gym.wrappers.TransformObservation(env, lambda obs: len(obs) % 2, Discrete(2)))
@@ -137,7 +137,7 @@ def huge_with_two_observations():
 
 def test_a_huge_space_takes_max_states(capsys):
     env = huge_with_two_observations()
-    with suggests("give max_states= (-p max_states=N on the command line) to any but a linear"):
+    with suggests(ValueError, "give max_states= to any but a linear"):
         build(QLearning, env)
     assert learns(env, max_states=100)
     Path("huge.py").write_text(f"from {__name__} import huge_with_two_observations as make")
@@ -147,7 +147,9 @@ def test_a_huge_space_takes_max_states(capsys):
 
 def test_too_many_observations_occur():
     env = Noise(MultiBinary(64))
-    with suggests("raise max_states, or remove counters and noise from the observation"):
+    with suggests(
+        ValueError, "raise max_states, or remove counters and noise from the observation"
+    ):
         learns(env, max_states=4)
     assert learns(env, max_states=100)
     quiet = gym.wrappers.TransformObservation(env, lambda obs: obs[:2], MultiBinary(2))
@@ -155,7 +157,7 @@ def test_too_many_observations_occur():
 
 
 def test_too_many_actions():
-    with suggests("offer fewer, or split the choice into several steps"):
+    with suggests(ValueError, "offer fewer, or split the choice into several steps"):
         QLearning(Discrete(1), MultiDiscrete([2000, 2000]))
     assert QLearning(Discrete(1), MultiDiscrete([20, 20])).n_actions == 400
     # The first half of the choice, or none yet, becomes part of the observation.
@@ -164,14 +166,14 @@ def test_too_many_actions():
 
 def test_an_observation_outside_the_space():
     agent = QLearning(Discrete(3), Discrete(1))
-    with suggests("it is text, so convert it to numbers"):
+    with suggests(ValueError, "it is text, so convert it to numbers"):
         agent.act("2")
     assert agent.act(int("2")) == 0
     env = gym.make("tabgym/Grid-v0", rows=["S.G"])
-    with suggests("write obs, info = env.reset() and pass obs"):
+    with suggests(ValueError, "write obs, info = env.reset() and pass obs"):
         agent.act(env.reset())
     obs, _ = env.reset()
     assert agent.act(obs) == 0
-    with suggests("correct the value or the declared space"):
+    with suggests(ValueError, "correct the value or the declared space"):
         agent.act(3)
     assert agent.act(2) == QLearning(Discrete(4), Discrete(1)).act(3) == 0

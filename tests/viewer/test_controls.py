@@ -21,11 +21,11 @@ from tabgym.agents import DynaQ, QLearning
 from tabgym.cli import main
 from tabgym.drawing import pygame, style
 from tabgym.drawing.window import pixels
-from tabgym.envs.layout.scale import HIGHEST, LOWEST, NEUTRAL
+from tabgym.layout.scale import HIGHEST, LOWEST, NEUTRAL
 from tabgym.planning import ValueIteration
 from tabgym.viewer import entry
 from tabgym.viewer.app import App
-from tabgym.viewer.screen import Screen
+from tabgym.viewer.views.screen import Screen
 
 LAKE = "FrozenLake-v1"
 
@@ -233,9 +233,9 @@ def test_the_advice_of_the_notices_works(visit):
 def test_with_no_display_the_advice_works(monkeypatch):
     monkeypatch.setattr(entry, "has_display", lambda: False)
     agent = build(QLearning, env := corridor())
-    with suggests("use --record out.gif, or record= in Python"):
+    with suggests(OSError, 'use record="out.gif"'):
         tabgym.watch(agent, env)
-    with suggests("use `tabgym watch --record out.gif`"):
+    with suggests(OSError, 'use tabgym.watch with record="out.gif"'):
         tabgym.play(agent, env)
     assert tabgym.watch(agent, env, steps=2, record="a.gif").steps == 2
     assert main(["watch", LAKE, "--steps", "2", "--record", "out.gif"]) == 0

@@ -14,9 +14,10 @@ from hypothesis import strategies as st
 import tabgym
 from tabgym.agents import QLearning
 from tabgym.cli import main
-from tabgym.envs.layout import NO_STATE, layout_of
-from tabgym.envs.layout.numbers import compact, number
-from tabgym.envs.layout.scale import NEUTRAL, Scale
+from tabgym.layout.description import NO_STATE
+from tabgym.layout.finding import layout_of
+from tabgym.layout.numbers import compact, number
+from tabgym.layout.scale import NEUTRAL, Scale
 from tabgym.plots import value_map
 from tabgym.spaces import index_of
 

@@ -13,7 +13,7 @@ import tabgym
 from tabgym.agents import DynaQ, QLearning, Sarsa, SarsaLambda
 from tabgym.drawing import pygame, style
 from tabgym.drawing.window import pixels
-from tabgym.envs.layout.scale import HIGHEST, LOWEST, NEUTRAL
+from tabgym.layout.scale import HIGHEST, LOWEST, NEUTRAL
 from tabgym.planning import PolicyEvaluation, PolicyIteration, ValueIteration
 
 CLIFF, MAZE = "tabgym/CliffWalking-v0", "tabgym/DynaMaze-v0"

@@ -2,10 +2,11 @@
 
 from typing import Any, ClassVar, Unpack
 
-from tabgym.agents.base import AgentOptions, Space
-from tabgym.agents.control import Control
-from tabgym.parts.initial_values import InitialValue
+from tabgym.agents.bases.agent import AgentOptions
+from tabgym.agents.bases.control import Control
+from tabgym.agents.parts.initial_values import InitialValue
 from tabgym.schedules import Schedule
+from tabgym.support.aliases import Space
 
 AWAITING_RESTART = "An ending is learned from when the next episode starts."
 
@@ -30,12 +31,11 @@ class Differential(Control):
         average_reward: R̄, its estimate of the long-run reward a step.
     """
 
-    dropped_settings = ("gamma",)
     saved_state: ClassVar[tuple[str, ...]] = (
         "average_reward",
-        "ending_state",
-        "ending_action",
-        "ending_reward",
+        "_ending_state",
+        "_ending_action",
+        "_ending_reward",
     )
 
     def __init__(
@@ -45,30 +45,30 @@ class Differential(Control):
             raise TypeError(f"{type(self).__name__} maximises the average reward: leave out gamma")
         super().__init__(observation_space, action_space, **options)
         self.average_reward = 0.0
-        self.ending_state, self.ending_action, self.ending_reward = -1, -1, 0.0
+        self._ending_state, self._ending_action, self._ending_reward = -1, -1, 0.0
 
     @property  # type: ignore[misc]
     def gamma(self) -> Any:  # type: ignore[override]
         """None, so that it is graded by its average reward."""
         return None
 
-    def average_step_size(self, state: int, action: int) -> float:
+    def _average_step_size(self, state: int, action: int) -> float:
         """The step size of R̄."""
         raise NotImplementedError
 
-    def back_up(self, state: int, action: int, reward: float, following: float) -> None:
+    def _learn_toward(self, state: int, action: int, reward: float, following: float) -> None:
         """δ ← R − R̄ + following − Q(S, A), and then Q(S, A) and R̄ each move by a share of δ."""
         target = reward - self.average_reward + following
-        self.average_reward += self.average_step_size(state, action) * (
+        self.average_reward += self._average_step_size(state, action) * (
             target - self.q[state, action]
         )
         self.move_toward(state, action, target)
 
-    def hold_ending(self, state: int, action: int, reward: float) -> None:
+    def _hold_ending(self, state: int, action: int, reward: float) -> None:
         """Keep the step that ended an episode."""
-        self.ending_state, self.ending_action, self.ending_reward = state, action, reward
+        self._ending_state, self._ending_action, self._ending_reward = state, action, reward
 
-    def back_up_ending(self, following: float) -> None:
+    def _back_up_ending(self, following: float) -> None:
         """Learn from that step, given the value of the start that followed it."""
-        self.back_up(self.ending_state, self.ending_action, self.ending_reward, following)
-        self.ending_state = -1
+        self._learn_toward(self._ending_state, self._ending_action, self._ending_reward, following)
+        self._ending_state = -1

@@ -1,12 +1,10 @@
-"""Differential Q-learning (Wan, Naik & Sutton, 2021)."""
-
 from typing import Unpack
 
 from tabgym.agents.average.differential import AWAITING_RESTART, Differential, DifferentialOptions
-from tabgym.agents.base import Space
-from tabgym.agents.protocol import Formula
+from tabgym.agents.reports.learner import Formula
 from tabgym.agents.settings import checked
 from tabgym.support import checks
+from tabgym.support.aliases import Space
 
 
 class DifferentialQLearning(Differential):
@@ -24,7 +22,6 @@ class DifferentialQLearning(Differential):
         average_reward: R̄, its estimate of the long-run reward a step.
     """
 
-    saved_settings = ("eta",)
     off_policy = True
     update_formula = Formula("R − R̄ + max Q(S′, ·)", waiting=AWAITING_RESTART)
 
@@ -44,12 +41,12 @@ class DifferentialQLearning(Differential):
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        if self.ending_state >= 0:
-            self.back_up_ending(self.max_value(state))
+        if self._ending_state >= 0:
+            self._back_up_ending(self.max_value(state))
         if terminated:
-            self.hold_ending(state, action, reward)
+            self._hold_ending(state, action, reward)
         else:
-            self.back_up(state, action, reward, self.max_value(next_state))
+            self._learn_toward(state, action, reward, self.max_value(next_state))
 
-    def average_step_size(self, state: int, action: int) -> float:
+    def _average_step_size(self, state: int, action: int) -> float:
         return self.eta * self.step_size(state, action)

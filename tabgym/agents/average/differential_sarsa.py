@@ -1,12 +1,10 @@
-"""Differential Sarsa (Sutton & Barto, §10.3)."""
-
 from typing import Unpack
 
 from tabgym.agents.average.differential import AWAITING_RESTART, Differential, DifferentialOptions
-from tabgym.agents.base import Space
-from tabgym.agents.protocol import Formula
+from tabgym.agents.reports.learner import Formula
 from tabgym.agents.settings import checked
 from tabgym.support import checks
+from tabgym.support.aliases import Space
 
 
 def _rate_or_none(name: str, rate: float | None) -> float | None:
@@ -28,7 +26,6 @@ class DifferentialSarsa(Differential):
         average_reward: R̄, its estimate of the long-run reward a step.
     """
 
-    saved_settings = ("beta",)
     update_formula = Formula("R − R̄ + Q(S′, A′)", waiting=AWAITING_RESTART)
 
     beta = checked(_rate_or_none)
@@ -47,14 +44,14 @@ class DifferentialSarsa(Differential):
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        if self.ending_state >= 0:
-            self.back_up_ending(self.q[state, action])
+        if self._ending_state >= 0:
+            self._back_up_ending(self.q[state, action])
         if terminated:
-            self.hold_ending(state, action, reward)
+            self._hold_ending(state, action, reward)
         else:
-            self.back_up(state, action, reward, self.next_value(next_state))
+            self._learn_toward(state, action, reward, self.next_value(next_state))
 
-    def average_step_size(self, state: int, action: int) -> float:
+    def _average_step_size(self, state: int, action: int) -> float:
         if self.beta is None:
             return self.step_size(state, action) / 10
         return self.beta

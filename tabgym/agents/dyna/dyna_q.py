@@ -1,5 +1,3 @@
-"""Dyna-Q (Sutton & Barto, §8.2)."""
-
 from tabgym.agents.dyna.model_based import ModelBased
 
 
@@ -21,8 +19,8 @@ class DynaQ(ModelBased):
     ) -> None:
         target = reward if terminated else reward + self.gamma * self.max_value(next_state)
         self.move_toward(state, action, target)
-        self.learned_model.record(state, action, reward, next_state, terminated)
+        self._learned_model.record(state, action, reward, next_state, terminated)
         for _ in range(self.planning_steps):
-            s = self.learned_model.random_state(self.planning_rng)
-            a = self.learned_model.random_action(s, self.planning_rng)
-            self.move_toward(s, a, self.model_target(s, a))
+            s = self._learned_model.random_state(self._planning_rng)
+            a = self._learned_model.random_action(s, self._planning_rng)
+            self.move_toward(s, a, self._model_target(s, a))

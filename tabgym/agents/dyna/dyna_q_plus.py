@@ -1,15 +1,12 @@
-"""Dyna-Q+ (Sutton & Barto, §8.3)."""
-
 import math
 from typing import Unpack
 
 import numpy as np
 
-from tabgym.agents.base import Space
 from tabgym.agents.dyna.model_based import ModelBased, ModelOptions
 from tabgym.agents.settings import checked
 from tabgym.support import checks
-from tabgym.support.arrays import Floats
+from tabgym.support.aliases import Floats, Space
 
 
 class DynaQPlus(ModelBased):
@@ -27,9 +24,8 @@ class DynaQPlus(ModelBased):
             the growing bonuses.
     """
 
-    saved_settings = ("kappa",)
-    per_state = ("q_plus", "last_tried")
-    saved_state = (*per_state, "default_kappa")
+    per_state = ("q_plus", "_last_tried")
+    saved_state = (*per_state, "_default_kappa")
 
     kappa = checked(checks.number, 0)
 
@@ -45,13 +41,13 @@ class DynaQPlus(ModelBased):
         super().__init__(observation_space, action_space, **options)
         self.kappa = usual_kappa(self.gamma) if kappa is None else kappa
         # κ follows γ for as long as it equals this, which one that was given never does.
-        self.default_kappa = self.kappa if kappa is None else -1.0
+        self._default_kappa = self.kappa if kappa is None else -1.0
         self.q_plus = self.new_values(self.n_actions)
-        self.last_tried = np.zeros(self.q.shape, np.int64)
+        self._last_tried = np.zeros(self.q.shape, np.int64)
 
     def adapt_to_gamma(self) -> None:
-        if self.kappa == self.default_kappa:
-            self.kappa = self.default_kappa = usual_kappa(self.gamma)
+        if self.kappa == self._default_kappa:
+            self.kappa = self._default_kappa = usual_kappa(self.gamma)
 
     def action_value_tables(self) -> list[Floats]:
         return [self.q, self.q_plus]
@@ -60,10 +56,10 @@ class DynaQPlus(ModelBased):
         self.q_plus = self.q.copy()
 
     def pick_action(self, state: int) -> int:
-        return self.explorer.draw(self, self.q_plus, state)
+        return self._explorer.draw(self, self.q_plus, state)
 
     def pick_chances(self, state: int) -> Floats:
-        return self.explorer.distribution(self, self.q_plus, state)
+        return self._explorer.distribution(self, self.q_plus, state)
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
@@ -72,25 +68,25 @@ class DynaQPlus(ModelBased):
         self.move_toward(state, action, target)
         target = reward if terminated else reward + self.gamma * self.max_plus(next_state)
         self.move_plus_toward(state, action, target)
-        self.learned_model.record(state, action, reward, next_state, terminated)
-        self.last_tried[state, action] = self.steps
+        self._learned_model.record(state, action, reward, next_state, terminated)
+        self._last_tried[state, action] = self.steps
         for _ in range(self.planning_steps):
-            s = self.learned_model.random_state(self.planning_rng)
-            self.plan(s, self.random_action(s, self.planning_rng))
+            s = self._learned_model.random_state(self._planning_rng)
+            self.plan(s, self.random_action(s, self._planning_rng))
 
     def plan(self, state: int, action: int) -> None:
         """Make one planning update in each table."""
-        if self.learned_model.has_tried(state, action):
-            self.move_toward(state, action, self.model_target(state, action))
-            target = self.learned_model.target(state, action, self.gamma, self.max_plus)
+        if self._learned_model.tries[state, action]:
+            self.move_toward(state, action, self._model_target(state, action))
+            target = self._learned_model.target(state, action, self.gamma, self.max_plus)
         else:  # The book models an untried action as staying put with no reward.
             target = self.gamma * self.max_plus(state)
-        bonus = self.kappa * math.sqrt(self.steps - self.last_tried[state, action])
+        bonus = self.kappa * math.sqrt(self.steps - self._last_tried[state, action])
         self.move_plus_toward(state, action, target + bonus)
 
     def max_plus(self, state: int) -> float:
         """`max_value` for `q_plus`."""
-        return self.masking.largest(self.q_plus, state)
+        return self._masking.largest(self.q_plus, state)
 
     def move_plus_toward(self, state: int, action: int, target: float) -> None:
         """`move_toward` for `q_plus`."""

@@ -4,12 +4,12 @@ from typing import ClassVar, Unpack
 
 import numpy as np
 
-from tabgym.agents.base import Space
-from tabgym.agents.control import Control, ControlOptions
-from tabgym.agents.protocol import Formula
+from tabgym.agents.bases.control import Control, ControlOptions
+from tabgym.agents.parts.learned_model import KINDS, LearnedModel
+from tabgym.agents.reports.learner import Formula
 from tabgym.agents.settings import checked
-from tabgym.parts.learned_model import KINDS, LearnedModel
 from tabgym.support import checks
+from tabgym.support.aliases import Space
 from tabgym.support.rng import Purpose
 
 MAX_PLANNING_STEPS = 1_000_000
@@ -28,10 +28,9 @@ class ModelBased(Control):
     `DynaQ` describes the keywords.
     """
 
-    saved_settings: ClassVar[tuple[str, ...]] = ("planning_steps", "model")
-    saved_state: ClassVar[tuple[str, ...]] = ("learned_model", "planning_rng")
-    streams = Control.streams | {"planning_rng": Purpose.PLANNING}
-    planning_rng: np.random.Generator
+    saved_state: ClassVar[tuple[str, ...]] = ("_learned_model", "_planning_rng")
+    _streams = Control._streams | {"_planning_rng": Purpose.PLANNING}
+    _planning_rng: np.random.Generator
     off_policy = True
     update_formula = Formula("R + γ max Q(S′, ·)", real_updates=1)
 
@@ -48,13 +47,13 @@ class ModelBased(Control):
     ) -> None:
         self.planning_steps = planning_steps
         super().__init__(observation_space, action_space, **options)
-        self.learned_model = LearnedModel(self.n_states, self.n_actions, model)
+        self._learned_model = LearnedModel(self.n_states, self.n_actions, model)
 
     @property
     def model(self) -> str:
         """The kind of model that it learns."""
-        return KINDS[self.learned_model.latest_only]
+        return KINDS[self._learned_model.latest_only]
 
-    def model_target(self, state: int, action: int) -> float:
+    def _model_target(self, state: int, action: int) -> float:
         """R + γ max Q(S′, ·), as the model expects it to be after a pair that has been tried."""
-        return self.learned_model.target(state, action, self.gamma, self.max_value)
+        return self._learned_model.target(state, action, self.gamma, self.max_value)

@@ -1,13 +1,11 @@
-"""Prioritized sweeping (Sutton & Barto, §8.4)."""
-
 from typing import Unpack
 
-from tabgym.agents.base import Space
 from tabgym.agents.dyna.model_based import ModelBased, ModelOptions
-from tabgym.agents.protocol import Formula
+from tabgym.agents.reports.learner import Formula
 from tabgym.agents.settings import checked
-from tabgym.parts.queue import PairQueue
+from tabgym.compiler.priority_queue import PriorityQueue
 from tabgym.support import checks
+from tabgym.support.aliases import Space
 
 
 class PrioritizedSweeping(ModelBased):
@@ -25,8 +23,7 @@ class PrioritizedSweeping(ModelBased):
         updates: The number of planning updates that it has made.
     """
 
-    saved_settings = ("theta",)
-    saved_state = ("queue", "updates")
+    saved_state = ("_queue", "updates")
     default_alpha = 1.0
     update_formula = Formula(
         "model's R + γ max Q(S′, ·)",
@@ -46,7 +43,7 @@ class PrioritizedSweeping(ModelBased):
     ) -> None:
         self.theta = theta
         super().__init__(observation_space, action_space, **options)
-        self.queue = PairQueue(self.n_states, self.n_actions)
+        self._queue = PriorityQueue(self.n_states * self.n_actions)
         self.updates = 0
 
     def learn(
@@ -55,25 +52,25 @@ class PrioritizedSweeping(ModelBased):
         if self.planning_steps == 0:  # Nothing would leave the queue: learn from the step itself.
             target = reward if terminated else reward + self.gamma * self.max_value(next_state)
             self.move_toward(state, action, target)
-        self.learned_model.record(state, action, reward, next_state, terminated)
+        self._learned_model.record(state, action, reward, next_state, terminated)
         self.consider(state, action)
         for _ in range(self.planning_steps):
-            if self.queue.length == 0:
+            if self._queue.length == 0:
                 break
-            s, a = self.queue.pop_pair()
-            self.move_toward(s, a, self.model_target(s, a))
+            s, a = divmod(self._queue.pop(), self.n_actions)
+            self.move_toward(s, a, self._model_target(s, a))
             self.updates += 1
-            self.learned_model.for_each_predecessor(s, self.consider)
+            self._learned_model.for_each_predecessor(s, self.consider)
 
     def adapt_to_gamma(self) -> None:
         """Every target has changed, so queue the pairs that now miss theirs."""
-        for state in self.learned_model.visited[: self.learned_model.n_visited]:
+        for state in self._learned_model.visited[: self._learned_model.n_visited]:
             for action in range(self.n_actions):
-                if self.learned_model.has_tried(state, action):
+                if self._learned_model.tries[state, action]:
                     self.consider(state, action)
 
     def consider(self, state: int, action: int) -> None:
         """Queue a pair if an update would change its value by more than θ."""
-        priority = abs(self.model_target(state, action) - self.q[state, action])
+        priority = abs(self._model_target(state, action) - self.q[state, action])
         if priority > self.theta:
-            self.queue.push_pair(state, action, priority)
+            self._queue.push(state * self.n_actions + action, priority)

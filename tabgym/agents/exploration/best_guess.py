@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from tabgym.agents.parts.counts import END, Counts
 from tabgym.compiler import Compilable, unchecked
 from tabgym.mdp import MDP, Outcomes
-from tabgym.parts.counts import END, Counts
-from tabgym.support.arrays import Bools, Floats
+from tabgym.support.aliases import Bools, Floats
 
 # An estimated model may have loops with no finite total, so γ = 1 is taken to be this.
 NEARLY_ONE = 1 - 1e-8

@@ -4,14 +4,15 @@ from typing import ClassVar, Unpack
 
 import numpy as np
 
-from tabgym.agents.base import ALL, AgentOptions, Space
-from tabgym.agents.discounted import Discounted
+from tabgym.agents.bases.agent import ALL
+from tabgym.agents.bases.discounted import Discounted, DiscountOptions
 from tabgym.agents.exploration.best_guess import BestGuess
-from tabgym.agents.protocol import Formula, Learned
-from tabgym.parts.counts import Counts
-from tabgym.parts.optimistic_plan import OptimisticPlan
-from tabgym.parts.policies import epsilon_greedy
-from tabgym.support.arrays import Bools, Floats, Ints
+from tabgym.agents.parts.counts import Counts
+from tabgym.agents.parts.planner import USUAL_SWEEPS, Planner
+from tabgym.agents.reports.learner import Formula, Learned
+from tabgym.compiler import run_kernel, unchecked
+from tabgym.policies.tables import epsilon_greedy
+from tabgym.support.aliases import Bools, Floats, Ints, Space
 
 # An untried pair is worth twice as much as any other can be: 1 / (1 − 0.98) = 50.
 CURIOSITY_DISCOUNT, UNTRIED_VALUE = 0.98, 100.0
@@ -33,61 +34,63 @@ class ExploreAndPlan(Discounted):
     random.
 
     Args:
-        gamma: The discount of the problem. It plays no part in exploring, so it may be changed
-            after training.
-        **options: The keywords of `Agent`, which are `seed` and `max_states`.
+        **options: `gamma` is the discount of the problem. It plays no part in exploring, so it may
+            be changed after training. `seed` and `max_states` are as for `Agent`.
     """
 
-    saved_state: ClassVar[tuple[str, ...]] = ("counts", "curiosity", "replan_at")
+    saved_state: ClassVar[tuple[str, ...]] = ("_counts", "_novelty", "_curiosity", "_replan_at")
+    per_state: ClassVar[tuple[str, ...]] = ("_novelty",)
     off_policy = True
     update_formula = Formula(waiting="The step is counted. Values come from solving the counts.")
 
     def __init__(
-        self,
-        observation_space: Space,
-        action_space: Space,
-        *,
-        gamma: float = 0.99,
-        **options: Unpack[AgentOptions],
+        self, observation_space: Space, action_space: Space, **options: Unpack[DiscountOptions]
     ) -> None:
-        super().__init__(observation_space, action_space, gamma=gamma, **options)
-        self.counts = Counts(self.n_states, self.n_actions)
-        self.curiosity = OptimisticPlan(self.n_states, self.n_actions, UNTRIED_VALUE, TOLERANCE)
-        self.replan_at = 0.0
-        self.guess = BestGuess()
+        super().__init__(observation_space, action_space, **options)
+        self._counts = Counts(self.n_states, self.n_actions)
+        self._curiosity = Planner(self.n_states, self.n_actions, initial=UNTRIED_VALUE)
+        self._novelty = np.zeros((self.n_states, self.n_actions))
+        self._replan_at = 0.0
+        self._guess = BestGuess()
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        self.counts.record(state, action, reward, next_state, terminated)
-        weight = 1 if self.counts.has_varied(state, action) else STEADY_WEIGHT
-        self.curiosity.know(state, action, 1 / (weight * self.counts.tries[state, action]))
-        self.curiosity.back_up(self.counts, self.masking, CURIOSITY_DISCOUNT, state)
-        if self.steps >= self.replan_at:
-            self.curiosity.solve(self.counts, self.masking, CURIOSITY_DISCOUNT)
-            self.replan_at = REPLAN_GROWTH * self.steps
+        self._counts.record(state, action, reward, next_state, terminated)
+        weight = 1 if self._counts.has_varied(state, action) else STEADY_WEIGHT
+        self._novelty[state, action] = 1 / (weight * self._counts.tries[state, action])
+        self._curiosity.include(state)
+        self._curiosity.update(self._masking, self._backup, state)
+        if self.steps >= self._replan_at:
+            run_kernel(_settle, self, work=USUAL_SWEEPS * self._counts.length)
+            self._replan_at = REPLAN_GROWTH * self.steps
 
     def pick_action(self, state: int) -> int:
-        return self.masking.best_action(self.curiosity.q, state, self.rng)
+        return self._masking.best_action(self._curiosity.q[:, :, 0], state, self.rng)
+
+    def _backup(self, state: int, action: int, time: int, v: Floats) -> float:
+        if not (novelty := float(self._novelty[state, action])):
+            return UNTRIED_VALUE
+        return novelty + CURIOSITY_DISCOUNT * self._counts.expected(state, action, v)
 
     def prepare_greedy(self) -> None:
-        self.guess.refresh(self.counts, self.legal, self.gamma, self.steps)
+        self._guess.refresh(self._counts, self.legal, self.gamma, self.steps)
 
     def pick_greedy_action(self, state: int) -> int:
-        return self.masking.best_action(self.guess.ranking, state, self.greedy_rng)
+        return self._masking.best_action(self._guess.ranking, state, self.greedy_rng)
 
     def greedy_probabilities(self, legal: Bools, rows: Ints | slice = ALL) -> Floats:
         self.prepare_greedy()
-        return epsilon_greedy(self.guess.ranking[rows], 0.0, legal)
+        return epsilon_greedy(self._guess.ranking[rows], 0.0, legal)
 
     def estimate(self, state: int, action: int) -> float:
-        return float(self.counts.mean_reward[state, action])
+        return float(self._counts.mean_reward[state, action])
 
     @property
     def q(self) -> Floats:
         """The optimal action values of its model. They are NaN for untried or illegal actions."""
         self.prepare_greedy()
-        return self.guess.q()
+        return self._guess.q()
 
     @property
     def v(self) -> Floats:
@@ -96,3 +99,8 @@ class ExploreAndPlan(Discounted):
 
     def learned_values(self) -> Learned:
         return super().learned_values()._replace(v=self.v, q=self.q)
+
+
+@unchecked
+def _settle(agent: ExploreAndPlan) -> None:
+    agent._curiosity.settle(agent._masking, agent._backup, TOLERANCE, negligible=0.0)

@@ -1,16 +1,14 @@
-"""Q-learning with upper confidence bounds (Jin, Allen-Zhu, Bubeck & Jordan, 2018)."""
-
 import math
 from typing import Unpack
 
 import numpy as np
 
-from tabgym.agents.base import Space
 from tabgym.agents.exploration.optimist import Optimist, OptimistOptions
-from tabgym.agents.protocol import Formula
+from tabgym.agents.parts.objective import Objective
+from tabgym.agents.reports.learner import Formula
 from tabgym.agents.settings import checked
-from tabgym.parts.outlook import Outlook
 from tabgym.support import checks
+from tabgym.support.aliases import Space
 
 
 class OptimisticQLearning(Optimist):
@@ -32,8 +30,7 @@ class OptimisticQLearning(Optimist):
         **options: `max_reward`, `seed` and `max_states`, as for `UCBVI`.
     """
 
-    saved_settings = ("gamma", "horizon", "bonus")
-    saved_state = per_state = ("tries",)
+    saved_state = per_state = ("_tries",)
     update_formula = Formula("R + γ max Q(S′, ·)")
 
     bonus = checked(checks.number, 0)
@@ -48,37 +45,37 @@ class OptimisticQLearning(Optimist):
         bonus: float = 0.01,
         **options: Unpack[OptimistOptions],
     ) -> None:
-        self.outlook, self.bonus = Outlook(gamma, horizon), bonus
+        self._objective, self.bonus = Objective(gamma, horizon), bonus
         super().__init__(observation_space, action_space, **options)
-        self.tries = np.zeros(self.hoped.q.shape, np.int64)
-        self.hoped.q[:] = [self.ceiling(time) for time in range(self.outlook.times)]
+        self._tries = np.zeros(self._hoped.q.shape, np.int64)
+        self._hoped.q[:] = [self._ceiling(time) for time in range(self._objective.times)]
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        self.widen_range(reward)
-        time, h = self.time_of_step(), self.outlook.effective_horizon
-        then = time + 1 if self.outlook.is_timed else 0
-        gamma = 0.0 if terminated else self.outlook.discount
-        self.tries[state, action, time] += 1
-        n = self.tries[state, action, time]
-        alpha, bonus = (h + 1) / (h + n), self.bonus * self.ceiling(time) / math.sqrt(n)
+        self._widen_range(reward)
+        time, h = self._time_of_step(), self._objective.effective_horizon
+        then = time + 1 if self._objective.is_timed else 0
+        gamma = 0.0 if terminated else self._objective.discount
+        self._tries[state, action, time] += 1
+        n = self._tries[state, action, time]
+        alpha, bonus = (h + 1) / (h + n), self.bonus * self._ceiling(time) / math.sqrt(n)
 
-        ahead = self.hoped.best_value(self.masking, next_state, then)
-        if then < self.outlook.times:
-            ahead = min(ahead, self.ceiling(then))
-        q = self.hoped.q
+        ahead = self._hoped.best_value(self._masking, next_state, then)
+        if then < self._objective.times:
+            ahead = min(ahead, self._ceiling(then))
+        q = self._hoped.q
         q[state, action, time] += alpha * (reward + gamma * ahead + bonus - q[state, action, time])
 
-        target = reward + gamma * self.believed.best_value(self.masking, next_state, then)
-        q, old = self.believed.q, float(self.believed.q[state, action, time])
+        target = reward + gamma * self._believed.best_value(self._masking, next_state, then)
+        q, old = self._believed.q, float(self._believed.q[state, action, time])
         q[state, action, time] = old + alpha * (target - old)
-        if self._notes.is_on:
-            self._notes.add(state, action, old, alpha, target, q[state, action, time])
+        if self._update_log.is_on:
+            self._update_log.add(state, action, old, alpha, target, q[state, action, time])
 
-    def widen_range(self, reward: float) -> None:
+    def _widen_range(self, reward: float) -> None:
         """A reward above all that it hoped for raises every hope to match."""
-        if reward > self.high:
-            for time in range(self.outlook.times):
-                self.hoped.q[:, :, time] += self.outlook.total(reward - self.high, time)
-        super().widen_range(reward)
+        if reward > self._high:
+            for time in range(self._objective.times):
+                self._hoped.q[:, :, time] += self._objective.total(reward - self._high, time)
+        super()._widen_range(reward)

@@ -1,15 +1,12 @@
-"""Posterior sampling for reinforcement learning (Osband, Russo & Van Roy, 2013)."""
-
 from typing import Unpack
 
 import numpy as np
 
-from tabgym.agents.base import Space
 from tabgym.agents.exploration.replanning import Replanning, ReplanningOptions
-from tabgym.parts.counts import END
-from tabgym.parts.outlook import Outlook
-from tabgym.parts.uncertainty import PosteriorCounts
-from tabgym.support.arrays import Floats
+from tabgym.agents.parts.counts import END
+from tabgym.agents.parts.objective import Objective
+from tabgym.agents.parts.uncertainty import PosteriorCounts
+from tabgym.support.aliases import Floats, Space
 from tabgym.support.rng import Purpose, below
 
 
@@ -33,11 +30,10 @@ class PSRL(Replanning):
             `UCBVI`.
     """
 
-    saved_settings = ("gamma", "horizon")
-    saved_state = ("planning_rng",)
-    streams = Replanning.streams | {"planning_rng": Purpose.PLANNING}
-    planning_rng: np.random.Generator
-    counts: PosteriorCounts
+    saved_state = ("_planning_rng",)
+    _streams = Replanning._streams | {"_planning_rng": Purpose.PLANNING}
+    _planning_rng: np.random.Generator
+    _counts: PosteriorCounts
 
     def __init__(
         self,
@@ -48,17 +44,17 @@ class PSRL(Replanning):
         horizon: int | None = None,
         **options: Unpack[ReplanningOptions],
     ) -> None:
-        self.outlook = Outlook(gamma, horizon)
+        self._objective = Objective(gamma, horizon)
         super().__init__(observation_space, action_space, **options)
-        self.counts = PosteriorCounts(self.n_states, self.n_actions)
+        self._counts = PosteriorCounts(self.n_states, self.n_actions)
 
-    def prepare_pair(self, state: int, action: int) -> None:
-        rng = self.planning_rng
-        place = below(rng, self.n_seen + 1)
-        stray = END if place == self.n_seen else self.seen[place]
-        self.counts.draw_transitions(state, action, stray, rng)
-        self.counts.draw_reward(state, action, self.low, self.high, rng)
+    def _prepare_pair(self, state: int, action: int) -> None:
+        rng = self._planning_rng
+        place = below(rng, self._hoped.n_included + 1)
+        stray = END if place == self._hoped.n_included else self._hoped.states[place]
+        self._counts.draw_transitions(state, action, stray, rng)
+        self._counts.draw_reward(state, action, self._low, self._high, rng)
 
-    def hoped_value(self, state: int, action: int, time: int, v: Floats) -> float:
-        ahead = self.counts.drawn_expected(state, action, v)
-        return float(self.counts.drawn_reward[state, action] + self.outlook.discount * ahead)
+    def _hoped_value(self, state: int, action: int, time: int, v: Floats) -> float:
+        ahead = self._counts.drawn_expected(state, action, v)
+        return float(self._counts.drawn_reward[state, action] + self._objective.discount * ahead)

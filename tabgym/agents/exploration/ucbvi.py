@@ -1,15 +1,12 @@
-"""Upper confidence bound value iteration (Azar, Osband & Munos, 2017)."""
-
 import math
 from typing import Unpack
 
-from tabgym.agents.base import Space
 from tabgym.agents.exploration.replanning import Replanning, ReplanningOptions
+from tabgym.agents.parts.objective import Objective
+from tabgym.agents.parts.uncertainty import BoundedCounts
 from tabgym.agents.settings import checked
-from tabgym.parts.outlook import Outlook
-from tabgym.parts.uncertainty import BoundedCounts
 from tabgym.support import checks
-from tabgym.support.arrays import Floats
+from tabgym.support.aliases import Floats, Space
 
 
 class UCBVI(Replanning):
@@ -34,10 +31,9 @@ class UCBVI(Replanning):
             takes `seed` and `max_states`.
     """
 
-    saved_settings = ("gamma", "horizon", "bonus")
-    counts: BoundedCounts
+    _counts: BoundedCounts
 
-    bonus = checked(checks.number, 0, then=Replanning.plan_again)
+    bonus = checked(checks.number, 0, then=Replanning._plan_again)
 
     def __init__(
         self,
@@ -49,17 +45,17 @@ class UCBVI(Replanning):
         bonus: float = 0.1,
         **options: Unpack[ReplanningOptions],
     ) -> None:
-        self.outlook, self.bonus = Outlook(gamma, horizon), bonus
+        self._objective, self.bonus = Objective(gamma, horizon), bonus
         super().__init__(observation_space, action_space, **options)
-        self.counts = BoundedCounts(self.n_states, self.n_actions)
+        self._counts = BoundedCounts(self.n_states, self.n_actions)
 
-    def hoped_value(self, state: int, action: int, time: int, v: Floats) -> float:
-        counts, gamma = self.counts, self.outlook.discount
+    def _hoped_value(self, state: int, action: int, time: int, v: Floats) -> float:
+        counts, gamma = self._counts, self._objective.discount
         n = counts.tries[state, action]
         if n == 0:
-            return self.ceiling(time)
+            return self._ceiling(time)
         variance = counts.reward_squares[state, action] / n
         variance += gamma * gamma * counts.variance(state, action, v)
         bonus = math.sqrt(8 * self.bonus * variance / n)
-        bonus += 14 * self.value_range(time) * self.bonus / (3 * n)
-        return float(min(self.believed_value(state, action, time, v) + bonus, self.ceiling(time)))
+        bonus += 14 * self._value_range(time) * self.bonus / (3 * n)
+        return float(min(self._believed_value(state, action, time, v) + bonus, self._ceiling(time)))

@@ -1,17 +1,14 @@
-"""UCRL2 (Jaksch, Ortner & Auer, 2010)."""
-
 import math
 from typing import Unpack
 
 import numpy as np
 
-from tabgym.agents.base import Space
 from tabgym.agents.exploration.replanning import Replanning, ReplanningOptions
+from tabgym.agents.parts.objective import Objective
+from tabgym.agents.parts.uncertainty import BoundedCounts
 from tabgym.agents.settings import checked
-from tabgym.parts.outlook import Outlook
-from tabgym.parts.uncertainty import BoundedCounts
 from tabgym.support import checks
-from tabgym.support.arrays import Floats
+from tabgym.support.aliases import Floats, Space
 
 DELTA = 0.05
 
@@ -30,12 +27,11 @@ class UCRL2(Replanning):
             `UCBVI`. Here `sweeps` defaults to 500, since plans are rare.
     """
 
-    saved_settings = ("bonus",)
-    per_state = ("starts",)
-    saved_state = ("starts", "top", "bottom", "restart")
-    counts: BoundedCounts
+    per_state = ("_starts",)
+    saved_state = ("_starts", "_top", "_bottom", "_restart")
+    _counts: BoundedCounts
 
-    bonus = checked(checks.number, 0, then=Replanning.plan_again)
+    bonus = checked(checks.number, 0, then=Replanning._plan_again)
 
     def __init__(
         self,
@@ -46,46 +42,48 @@ class UCRL2(Replanning):
         **options: Unpack[ReplanningOptions],
     ) -> None:
         options.setdefault("sweeps", 500)
-        self.outlook = Outlook(None, None, average=True)
+        self._objective = Objective(None, None, average=True)
         self.bonus = bonus
         super().__init__(observation_space, action_space, **options)
-        self.counts = BoundedCounts(self.n_states, self.n_actions)
-        self.starts = np.zeros(self.n_states, np.int64)
+        self._counts = BoundedCounts(self.n_states, self.n_actions)
+        self._starts = np.zeros(self.n_states, np.int64)
         # The highest and the lowest value of a state, and the mean value of a start.
-        self.top = self.bottom = self.restart = 0.0
+        self._top = self._bottom = self._restart = 0.0
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
         if self.steps == self._episode_began + 1:
-            self.starts[state] += 1
+            self._starts[state] += 1
         super().learn(state, action, reward, next_state, terminated)
 
-    def is_plan_due(self) -> bool:
-        return self.has_doubled
+    def _is_plan_due(self) -> bool:
+        return self._has_doubled
 
-    def prepare_sweep(self, v: Floats) -> None:
+    def _prepare_sweep(self, v: Floats) -> None:
         top, bottom, total, episodes = -math.inf, math.inf, 0.0, 0
-        for state in self.seen[: self.n_seen]:
+        for state in self._hoped.included():
             top, bottom = max(top, v[state]), min(bottom, v[state])
-            total += self.starts[state] * v[state]
-            episodes += self.starts[state]
-        self.top, self.bottom = float(top), float(bottom)
-        self.restart = float(total / max(episodes, 1))
+            total += self._starts[state] * v[state]
+            episodes += self._starts[state]
+        self._top, self._bottom = float(top), float(bottom)
+        self._restart = float(total / max(episodes, 1))
 
-    def hoped_value(self, state: int, action: int, time: int, v: Floats) -> float:
-        counts, states, t = self.counts, self.n_seen, self.steps
+    def _hoped_value(self, state: int, action: int, time: int, v: Floats) -> float:
+        counts, states, t = self._counts, self._hoped.n_included, self.steps
         n = counts.tries[state, action]
         if n == 0:
-            return self.high + self.top
+            return self._high + self._top
         error = math.sqrt(7 * math.log(2 * states * self.n_actions * t / DELTA) / (2 * n))
         radius = math.sqrt(14 * states * math.log(2 * self.n_actions * t / DELTA) / n)
-        reward = counts.mean_reward[state, action] + self.bonus * error * (self.high - self.low)
-        ahead = counts.best_expected(state, action, v, self.restart, self.bonus * radius, self.top)
-        return float(min(reward, self.high) + ahead)
+        reward = counts.mean_reward[state, action] + self.bonus * error * (self._high - self._low)
+        ahead = counts.best_expected(
+            state, action, v, self._restart, self.bonus * radius, self._top
+        )
+        return float(min(reward, self._high) + ahead)
 
-    def believed_value(self, state: int, action: int, time: int, v: Floats) -> float:
-        if self.counts.tries[state, action] == 0:
-            return self.low + self.bottom
-        ahead = self.counts.expected(state, action, v, self.restart)
-        return float(self.counts.mean_reward[state, action] + ahead)
+    def _believed_value(self, state: int, action: int, time: int, v: Floats) -> float:
+        if self._counts.tries[state, action] == 0:
+            return self._low + self._bottom
+        ahead = self._counts.expected(state, action, v, self._restart)
+        return float(self._counts.mean_reward[state, action] + ahead)

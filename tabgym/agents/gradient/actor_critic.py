@@ -1,7 +1,5 @@
-"""One-step actor-critic (Sutton & Barto, §13.5)."""
-
 from tabgym.agents.gradient.policy_gradient import PolicyGradient
-from tabgym.agents.protocol import Formula
+from tabgym.agents.reports.learner import Formula
 
 
 class ActorCritic(PolicyGradient):
@@ -22,7 +20,7 @@ class ActorCritic(PolicyGradient):
             the size of a state's recent errors, which suits rewards of any scale.
     """
 
-    relative_alpha = 0.01
+    _relative_alpha = 0.01
     update_formula = Formula("R + γ V(S′)", "value_alpha")
 
     def learn(
@@ -31,7 +29,7 @@ class ActorCritic(PolicyGradient):
         target = reward if terminated else reward + self.gamma * self.v[next_state]
         delta = target - self.v[state]
         self.move_toward(state, target)
-        self.reinforce(state, action, delta)
+        self._reinforce(state, action, delta)
 
     def finish(self, last_state: int, terminated: bool) -> None:
-        self.discount = 1.0
+        self._discount = 1.0

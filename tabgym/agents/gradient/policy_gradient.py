@@ -5,14 +5,14 @@ from typing import ClassVar, Unpack
 
 import numpy as np
 
-from tabgym.agents.base import ALL, Space
-from tabgym.agents.protocol import Learned
+from tabgym.agents.bases.agent import ALL
+from tabgym.agents.bases.value_learner import ValueLearner, ValueOptions
+from tabgym.agents.parts.softmax_policy import SoftmaxPolicy, softmax
+from tabgym.agents.reports.learner import Learned
 from tabgym.agents.settings import checked
-from tabgym.agents.value_learner import ValueLearner, ValueOptions
-from tabgym.parts.softmax_policy import SoftmaxPolicy, softmax
 from tabgym.schedules import Schedule, as_schedule, by_visits
 from tabgym.support import checks
-from tabgym.support.arrays import Bools, Floats, Ints
+from tabgym.support.aliases import Bools, Floats, Ints, Space
 
 # About how many of a state's latest errors make up their typical size.
 MEMORY = 100
@@ -36,11 +36,10 @@ class PolicyGradient(ValueLearner):
         updates: How often each state has been updated.
     """
 
-    saved_settings: ClassVar[tuple[str, ...]] = ("value_alpha", "discount_updates")
-    saved_state: ClassVar[tuple[str, ...]] = ("pi", "_v", "updates", "error_size", "discount")
-    per_state: ClassVar[tuple[str, ...]] = ("v", "updates", "error_size")
-    default_value_alpha: ClassVar[Schedule] = by_visits()
-    relative_alpha: ClassVar[float]
+    saved_state: ClassVar[tuple[str, ...]] = ("_pi", "_v", "_updates", "_error_size", "_discount")
+    per_state: ClassVar[tuple[str, ...]] = ("v", "_updates", "_error_size")
+    _default_value_alpha: ClassVar[Schedule] = by_visits()
+    _relative_alpha: ClassVar[float]
 
     discount_updates = checked(checks.flag)
 
@@ -54,34 +53,34 @@ class PolicyGradient(ValueLearner):
         **options: Unpack[ValueOptions],
     ) -> None:
         super().__init__(observation_space, action_space, **options)
-        self.value_alpha = self.default_value_alpha if value_alpha is None else value_alpha
+        self.value_alpha = self._default_value_alpha if value_alpha is None else value_alpha
         self.alpha = options.get("alpha")
         self.discount_updates = discount_updates
-        self.pi = SoftmaxPolicy(self.n_states, self.n_actions)
+        self._pi = SoftmaxPolicy(self.n_states, self.n_actions)
         self._v = self.new_values()
-        self.updates: Ints = np.zeros(self.n_states, np.int64)
-        self.error_size = np.zeros(self.n_states)
-        self.discount = 1.0  # γ^t, which the book calls I.
+        self._updates: Ints = np.zeros(self.n_states, np.int64)
+        self._error_size = np.zeros(self.n_states)
+        self._discount = 1.0  # γ^t, which the book calls I.
 
     @property  # type: ignore[override]
     def alpha(self) -> float | Schedule | None:
         """The policy's step size, which may be changed at any time. None is the default."""
-        return None if self._is_relative else self.alpha_schedule.setting()
+        return None if self._is_relative else self._alpha_schedule.setting()
 
     @alpha.setter
     def alpha(self, setting: float | Schedule | None) -> None:
-        size = self.relative_alpha if setting is None else setting
-        self.alpha_schedule = as_schedule("alpha", size, math.inf)
+        size = self._relative_alpha if setting is None else setting
+        self._alpha_schedule = as_schedule("alpha", size, math.inf)
         self._is_relative = setting is None
 
     @property
     def value_alpha(self) -> float | Schedule:
         """The step size of the state values, which may be changed at any time."""
-        return self.value_schedule.setting()
+        return self._value_schedule.setting()
 
     @value_alpha.setter
     def value_alpha(self, setting: float | Schedule) -> None:
-        self.value_schedule = as_schedule("value_alpha", setting)
+        self._value_schedule = as_schedule("value_alpha", setting)
 
     @property
     def v(self) -> Floats:
@@ -90,56 +89,56 @@ class PolicyGradient(ValueLearner):
 
     @v.setter
     def v(self, table: Floats) -> None:
-        self._v = self.own_copy("v", table)
+        self._v = self._own_copy(table)
 
     @property
     def theta(self) -> Floats:
         """The preference for each action in each state. Assign a table to start elsewhere."""
-        return self.pi.theta
+        return self._pi.theta
 
     @theta.setter
     def theta(self, table: Floats) -> None:
         table = np.array(table, float, order="C")
         if table.shape != self.legal.shape or not np.isfinite(table).all():
             raise ValueError(f"theta must be a {self.legal.shape} table of finite numbers")
-        self.pi.theta = table
+        self._pi.theta = table
 
     def pick_action(self, state: int) -> int:
-        return self.pi.draw(self.masking, state, self.rng)
+        return self._pi.draw(self._masking, state, self.rng)
 
     def pick_greedy_action(self, state: int) -> int:
-        return self.pi.draw(self.masking, state, self.greedy_rng)
+        return self._pi.draw(self._masking, state, self.greedy_rng)
 
     def greedy_probabilities(self, legal: Bools, rows: Ints | slice = ALL) -> Floats:
         return softmax(self.theta[rows], legal)
 
     def estimate(self, state: int, action: int) -> float:
-        return float(self._v[state] + self.pi.theta[state, action])
+        return float(self._v[state] + self._pi.theta[state, action])
 
     def learned_values(self) -> Learned:
         return super().learned_values()._replace(v=self._v)
 
     # The vocabulary of rules.
 
-    def value_step(self, updates: int) -> float:
+    def _value_step(self, updates: int) -> float:
         """The step size of a state value on its `updates`-th update."""
-        return self.value_schedule.at(max(self.steps - 1, 0), self.episodes, updates)
+        return self._value_schedule.at(max(self.steps - 1, 0), self.episodes, updates)
 
     def move_toward(self, state: int, target: float) -> None:
         """V(S) ← V(S) + α_v [target − V(S)]."""
-        self.updates[state] += 1
-        old, alpha = float(self._v[state]), self.value_step(self.updates[state])
+        self._updates[state] += 1
+        old, alpha = float(self._v[state]), self._value_step(self._updates[state])
         self._v[state] = old + alpha * (target - old)
-        if self._notes.is_on:
-            self._notes.add(state, None, old, alpha, target, self._v[state])
+        if self._update_log.is_on:
+            self._update_log.add(state, None, old, alpha, target, self._v[state])
 
-    def reinforce(self, state: int, action: int, delta: float) -> None:
+    def _reinforce(self, state: int, action: int, delta: float) -> None:
         """θ ← θ + α I δ ∇ ln π(A | S), and I ← γ I. It follows the state's `move_toward`."""
         if self._is_relative:
-            share, size = 1.0 / min(self.updates[state], MEMORY), self.error_size[state]
-            self.error_size[state] = size = math.sqrt((1 - share) * size**2 + share * delta**2)
+            share, size = 1.0 / min(self._updates[state], MEMORY), self._error_size[state]
+            self._error_size[state] = size = math.sqrt((1 - share) * size**2 + share * delta**2)
             delta = delta / size if size > 0 else 0.0
-        step = self.alpha_at(self.updates[state]) * self.discount * delta
-        self.pi.ascend(self.masking, state, action, step)
+        step = self.alpha_at(self._updates[state]) * self._discount * delta
+        self._pi.ascend(self._masking, state, action, step)
         if self.discount_updates:
-            self.discount *= self.gamma
+            self._discount *= self.gamma

@@ -1,13 +1,11 @@
-"""REINFORCE, with or without a baseline (Sutton & Barto, §13.3 and §13.4)."""
-
 from typing import Unpack
 
-from tabgym.agents.base import Space
 from tabgym.agents.gradient.policy_gradient import GradientOptions, PolicyGradient
-from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.agents.parts.trajectory import Trajectory
+from tabgym.agents.reports.learner import AWAITING_RETURN, Formula
 from tabgym.agents.settings import checked
-from tabgym.parts.trajectory import Trajectory
 from tabgym.support import checks
+from tabgym.support.aliases import Space
 
 
 class Reinforce(PolicyGradient):
@@ -28,9 +26,8 @@ class Reinforce(PolicyGradient):
             a state's recent errors.
     """
 
-    saved_settings = ("baseline",)
-    saved_state = ("episode",)
-    relative_alpha = 0.02
+    saved_state = ("_episode",)
+    _relative_alpha = 0.02
     update_formula = Formula("G", "value_alpha", waiting=AWAITING_RETURN)
 
     baseline = checked(checks.flag)
@@ -45,26 +42,26 @@ class Reinforce(PolicyGradient):
     ) -> None:
         super().__init__(observation_space, action_space, **options)
         self.baseline = baseline
-        self.episode = Trajectory()
+        self._episode = Trajectory()
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        self.episode.append(state, action, reward)
-        if self.episode.is_overlong() and not terminated:
+        self._episode.append(state, action, reward)
+        if self._episode.is_overlong() and not terminated:
             self._learn_from_returns(self.v[next_state])
 
     def finish(self, last_state: int, terminated: bool) -> None:
         self._learn_from_returns(0.0 if terminated else self.v[last_state])
-        self.discount = 1.0
+        self._discount = 1.0
 
     def _learn_from_returns(self, tail: float) -> None:
-        episode = self.episode
+        episode = self._episode
         episode.discount(self.gamma, tail)
         for t in range(episode.length):
             state, action, g = episode.states[t], episode.actions[t], episode.returns[t]
-            is_first = self.updates[state] == 0 and self.value_step(1) == 1
+            is_first = self._updates[state] == 0 and self._value_step(1) == 1
             delta = (0.0 if is_first else g - self.v[state]) if self.baseline else g
             self.move_toward(state, g)
-            self.reinforce(state, action, delta)
+            self._reinforce(state, action, delta)
         episode.clear()

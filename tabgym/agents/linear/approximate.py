@@ -5,21 +5,18 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym.agents.base import Space
-from tabgym.agents.protocol import Learned
-from tabgym.agents.value_learner import ValueLearner
+from tabgym.agents.bases.value_learner import ValueLearner
+from tabgym.agents.parts.features import RecentRows, feature_rows
+from tabgym.agents.reports.learner import Learned
 from tabgym.features import TileCoding
-from tabgym.parts.features import RecentRows, feature_rows
 from tabgym.spaces import GrowingIndex, Index, RecentIndex, is_continuous
-from tabgym.support.arrays import Floats
-
-FROM_WEIGHTS = "this agent's values come from its weights: assign to w"
+from tabgym.support.aliases import Floats, Space
 
 
 class Approximate(ValueLearner):
     """An agent with weights `w`. In a continuous space, its rows are its latest observations."""
 
-    saved_state: ClassVar[tuple[str, ...]] = ("w", "recent")
+    saved_state: ClassVar[tuple[str, ...]] = ("w", "_recent")
     _w: Floats
 
     @property
@@ -35,20 +32,20 @@ class Approximate(ValueLearner):
         self._w = weights
 
     @property
-    def recent(self) -> tuple[list[str], list[int]] | None:
+    def _recent(self) -> tuple[list[str], list[int]] | None:
         """Which observations have a row, for saving. None if the space is discrete."""
-        states = self.states
+        states = self._state_index
         return (states.keys, states.order) if isinstance(states, RecentIndex) else None
 
-    @recent.setter
-    def recent(self, saved: Any) -> None:
-        if isinstance(self.states, RecentIndex):
-            self.states.keys, self.states.order = saved
+    @_recent.setter
+    def _recent(self, saved: Any) -> None:
+        if isinstance(self._state_index, RecentIndex):
+            self._state_index.keys, self._state_index.order = saved
 
-    def index_states(self, space: Space, max_states: int | None) -> Index:
+    def _index_states(self, space: Space, max_states: int | None) -> Index:
         if max_states is None and is_continuous(space):
-            return RecentIndex(space, self.take_row)
-        states = super().index_states(space, max_states)
+            return RecentIndex(space, self._take_row)
+        states = super()._index_states(space, max_states)
         if isinstance(states, GrowingIndex):
             name = type(self).__name__
             raise ValueError(f"{name} needs a row of features for every state: it cannot grow")
@@ -58,17 +55,21 @@ class Approximate(ValueLearner):
         # `initial_value` is for the weights.
         return np.zeros((self.n_states, *shape))
 
-    def take_row(self, row: int, obs: Any) -> None:
+    def _take_row(self, row: int, obs: Any) -> None:
         """Forget the observation that had this row, as `obs` is about to take it."""
         if row == self.last_state:
             self.end_episode()
         self.legal[row], self.visits[row] = True, 0
 
     def row_of(self, obs: Any) -> int:
-        return self.states.find(obs) if isinstance(self.states, RecentIndex) else self.state_of(obs)
+        return (
+            self._state_index.find(obs)
+            if isinstance(self._state_index, RecentIndex)
+            else self._state_of(obs)
+        )
 
     def learned_values(self) -> Learned:
-        if isinstance(self.states, RecentIndex):
+        if isinstance(self._state_index, RecentIndex):
             return Learned()
         # Traces belong to weights here, so they say nothing about states.
         return super().learned_values()._replace(traces=None)
@@ -82,26 +83,25 @@ class Linear(Approximate):
         uses: On how many steps each weight's feature was non-zero. A step size counts these.
     """
 
-    saved_settings: ClassVar[tuple[str, ...]] = ("features",)
-    saved_state: ClassVar[tuple[str, ...]] = ("uses", "x")
+    saved_state: ClassVar[tuple[str, ...]] = ("_uses", "_x")
 
-    def use_features(self, features: Any, *shape: int) -> None:
+    def _use_features(self, features: Any, *shape: int) -> None:
         """Make the rows of features, and weights of this shape for each feature."""
-        if features is None and isinstance(self.states, RecentIndex):
+        if features is None and isinstance(self._state_index, RecentIndex):
             features = TileCoding(self.observation_space)
         self._coding = features if isinstance(features, TileCoding) else None
-        self.x = feature_rows(features, self.states)
-        self._w = self.initial_table(self.x.size, *shape)
-        self.uses = np.zeros(self._w.shape, np.int64)
+        self._x = feature_rows(features, self._state_index)
+        self._w = self._initial_table(self._x.size, *shape)
+        self._uses = np.zeros(self._w.shape, np.int64)
 
     @property
     def features(self) -> Any:
         """The tile coding or state aggregation, or else the rows x(s) as a sparse matrix."""
-        return self._coding or self.x.matrix()
+        return self._coding or self._x.matrix()
 
-    def take_row(self, row: int, obs: Any) -> None:
+    def _take_row(self, row: int, obs: Any) -> None:
         assert self._coding is not None
-        assert isinstance(self.x, RecentRows)
+        assert isinstance(self._x, RecentRows)
         active = self._coding.active(obs)
-        super().take_row(row, obs)
-        self.x.fill(row, active)
+        super()._take_row(row, obs)
+        self._x.fill(row, active)

@@ -1,13 +1,11 @@
-"""Gradient Monte Carlo (Sutton & Barto, §9.3)."""
-
 from typing import Any, Unpack
 
-from tabgym.agents.base import Space
+from tabgym.agents.bases.prediction import PredictionOptions
 from tabgym.agents.linear.linear_prediction import LinearPrediction
-from tabgym.agents.prediction import PredictionOptions
-from tabgym.agents.protocol import AWAITING_RETURN, Formula
-from tabgym.parts.trajectory import Trajectory
+from tabgym.agents.parts.trajectory import Trajectory
+from tabgym.agents.reports.learner import AWAITING_RETURN, Formula
 from tabgym.schedules import by_visits
+from tabgym.support.aliases import Space
 
 
 class GradientMonteCarlo(LinearPrediction):
@@ -24,7 +22,7 @@ class GradientMonteCarlo(LinearPrediction):
             weights.
     """
 
-    saved_state = ("episode",)
+    saved_state = ("_episode",)
     update_formula = Formula("G", waiting=AWAITING_RETURN)
 
     def __init__(
@@ -36,19 +34,19 @@ class GradientMonteCarlo(LinearPrediction):
         **options: Unpack[PredictionOptions],
     ) -> None:
         super().__init__(observation_space, action_space, features=features, **options)
-        self.episode = Trajectory()
-        if options.get("alpha") is None and self.x.are_groups():
+        self._episode = Trajectory()
+        if options.get("alpha") is None and self._x.are_groups():
             self.alpha = by_visits(power=1)
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        self.episode.append(self.x.lasting_row(state, self.episode.length), action, reward)
-        if self.episode.is_overlong() and not terminated:
+        self._episode.append(self._x.lasting_row(state, self._episode.length), action, reward)
+        if self._episode.is_overlong() and not terminated:
             self.finish(next_state, False)
 
     def finish(self, last_state: int, terminated: bool) -> None:
-        episode = self.episode
+        episode = self._episode
         episode.discount(self.gamma, 0.0 if terminated else self.estimate(last_state, 0))
         for t in range(episode.length):
             self.move_toward(episode.states[t], episode.returns[t])

@@ -4,23 +4,21 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from tabgym.agents.base import ALL, Space
-from tabgym.agents.control import Control, ControlOptions
-from tabgym.agents.linear.approximate import FROM_WEIGHTS, Linear
+from tabgym.agents.bases.control import Control, ControlOptions
+from tabgym.agents.linear.approximate import Linear
+from tabgym.agents.parts.explorers import Explorer
+from tabgym.agents.parts.traces import ArrayTraces, Traces
+from tabgym.agents.parts.update_log import UpdateLog
 from tabgym.agents.traces.traced import Traced
-from tabgym.parts.explorers import Explorer
-from tabgym.parts.notes import Notes
-from tabgym.parts.policies import epsilon_greedy
-from tabgym.parts.traces import ArrayTraces, Traces
 from tabgym.schedules import BY_VISITS, by_visits
 from tabgym.spaces import RecentIndex
-from tabgym.support.arrays import Bools, Floats, Ints
+from tabgym.support.aliases import Floats, Space
 
 
 class LinearControl(Linear, Traced, Control):
     """A `Control` with a column of weights for each action. `LinearSarsa` has the keywords."""
 
-    trace_kinds = ("accumulating", "replacing")
+    _trace_kinds = ("accumulating", "replacing")
 
     def __init__(
         self,
@@ -34,37 +32,28 @@ class LinearControl(Linear, Traced, Control):
     ) -> None:
         self.lam = lam
         super().__init__(observation_space, action_space, **options)
-        self.use_features(features, self.n_actions)
-        traces = ArrayTraces if isinstance(self.states, RecentIndex) else Traces
-        self.z = traces(self.w, Notes())  # `move_toward` notes the update itself.
+        self._use_features(features, self.n_actions)
+        traces = ArrayTraces if isinstance(self._state_index, RecentIndex) else Traces
+        self._z = traces(self.w, UpdateLog())  # `move_toward` notes the update itself.
         self.trace = trace
         if options.get("alpha") is None and (features is not None or self._coding):
-            self.alpha = by_visits(1 / self.x.largest_square, 0.1 / self.x.largest_square)
-        self.require_usable(self.explorer)
+            self.alpha = by_visits(1 / self._x.largest_square, 0.1 / self._x.largest_square)
+        self._require_usable(self._explorer)
 
-    def require_usable(self, explorer: Explorer) -> None:
+    def _require_usable(self, explorer: Explorer) -> None:
         needs_counts = explorer.keyword == "ucb" or explorer.schedule.kind == BY_VISITS
-        if needs_counts and isinstance(self.states, RecentIndex):
+        if needs_counts and isinstance(self._state_index, RecentIndex):
             raise ValueError(
                 "a continuous space has no counts of visits to explore by: give an epsilon or a "
                 "temperature that is a number, or a schedule over steps or episodes"
             )
 
-    @property
-    def q(self) -> Floats:
-        """The value of each action in each state. To change them, change `w`."""
-        table = np.asarray(self.x.matrix() @ self.w)
+    @property  # type: ignore[misc]
+    def q(self) -> Floats:  # type: ignore[override]
+        """The action values. They come from the weights: assign to w."""
+        table = np.asarray(self._x.matrix() @ self.w)
         table.flags.writeable = False
         return table
-
-    @q.setter
-    def q(self, table: Floats) -> None:
-        raise AttributeError(FROM_WEIGHTS)
-
-    @property
-    def v(self) -> Floats:
-        """The value of the best legal action in each state."""
-        return np.asarray(np.where(self.legal, self.q, -np.inf).max(axis=1))
 
     def value(self, obs: Any) -> float:
         """Return the value of the best legal action.
@@ -75,7 +64,7 @@ class LinearControl(Linear, Traced, Control):
         return float(self.max_value(self.row_of(obs)))
 
     def pick_action(self, state: int) -> int:
-        action = self.explorer.draw(self, self._values_in(state), state)
+        action = self._explorer.draw(self, self._values_in(state), state)
         self._wipe(state)
         return action
 
@@ -84,16 +73,13 @@ class LinearControl(Linear, Traced, Control):
         self._wipe(state)
         return action
 
-    def greedy_probabilities(self, legal: Bools, rows: Ints | slice = ALL) -> Floats:
-        return epsilon_greedy(self.q[rows], 0.0, legal)
-
     def estimate(self, state: int, action: int) -> float:
         value = float(self._values_in(state)[state, action])
         self._wipe(state)
         return value
 
     def max_value(self, state: int) -> float:
-        value = self.masking.largest(self._values_in(state), state)
+        value = self._masking.largest(self._values_in(state), state)
         self._wipe(state)
         return value
 
@@ -110,23 +96,23 @@ class LinearControl(Linear, Traced, Control):
     def move_toward(self, state: int, action: int, target: float) -> None:
         """z ← z + x(S, A), then w ← w + α [target − w·x(S, A)] z, then z ← γλ z."""
         old, alpha = self.estimate(state, action), 0.0
-        for entry in self.x.entries(state):
-            i = self.x.feature[entry]
-            self.uses[i, action] += 1
-            alpha = self.alpha_at(self.uses[i, action])
-            self.z.visit(i, action, alpha=alpha * self.x.amount[entry])
-        self.z.add_to(self.w, target - old)
-        self.z.decay(self.gamma * self.lam)
-        if self._notes.is_on:
-            self._notes.add(state, action, old, alpha, target, self.estimate(state, action))
+        for entry in self._x.entries(state):
+            i = self._x.feature[entry]
+            self._uses[i, action] += 1
+            alpha = self.alpha_at(self._uses[i, action])
+            self._z.visit(i, action, alpha=alpha * self._x.amount[entry])
+        self._z.add_to(self.w, target - old)
+        self._z.decay(self.gamma * self.lam)
+        if self._update_log.is_on:
+            self._update_log.add(state, action, old, alpha, target, self.estimate(state, action))
 
     def finish(self, last_state: int, terminated: bool) -> None:
-        self.z.clear()
+        self._z.clear()
 
     # Explorers and masks read a table, so a state's values are written into one for a moment.
 
     def _values_in(self, state: int) -> Floats:
-        self.x.dot_each(self.w, state, self._q)
+        self._x.dot_each(self.w, state, self._q)
         return self._q
 
     def _wipe(self, state: int) -> None:

@@ -4,11 +4,10 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from tabgym.agents.base import Space
-from tabgym.agents.linear.approximate import FROM_WEIGHTS, Linear
-from tabgym.agents.prediction import Prediction, PredictionOptions
+from tabgym.agents.bases.prediction import Prediction, PredictionOptions
+from tabgym.agents.linear.approximate import Linear
 from tabgym.schedules import by_visits
-from tabgym.support.arrays import Floats
+from tabgym.support.aliases import Floats, Space
 
 
 class LinearPrediction(Linear, Prediction):
@@ -23,18 +22,14 @@ class LinearPrediction(Linear, Prediction):
         **options: Unpack[PredictionOptions],
     ) -> None:
         super().__init__(observation_space, action_space, **options)
-        self.use_features(features)
+        self._use_features(features)
         if options.get("alpha") is None:
-            self.alpha = by_visits(1 / self.x.largest_square)
+            self.alpha = by_visits(1 / self._x.largest_square)
 
-    @property
+    @property  # type: ignore[misc]
     def v(self) -> Floats:
-        """The value w·x(s) of each state."""
-        return np.asarray(self.x.matrix() @ self.w)
-
-    @v.setter
-    def v(self, table: Floats) -> None:
-        raise AttributeError(FROM_WEIGHTS)
+        """The state values. They come from the weights: assign to w."""
+        return np.asarray(self._x.matrix() @ self.w)
 
     def value(self, obs: Any) -> float:
         """Return w·x(s).
@@ -45,15 +40,15 @@ class LinearPrediction(Linear, Prediction):
         return float(self.estimate(self.row_of(obs), 0))
 
     def estimate(self, state: int, action: int) -> float:
-        return self.x.dot(self.w, state)
+        return self._x.dot(self.w, state)
 
     def move_toward(self, state: int, target: float, rho: float = 1.0) -> None:
         """w ← w + α ρ [target − w·x(S)] x(S)."""
         old, alpha = self.estimate(state, 0), 0.0
-        for entry in self.x.entries(state):
-            i = self.x.feature[entry]
-            self.uses[i] += 1
-            alpha = self.alpha_at(self.uses[i])
-            self.w[i] += alpha * rho * (target - old) * self.x.amount[entry]
-        if self._notes.is_on and state < self.n_states:
-            self._notes.add(state, None, old, alpha, target, self.estimate(state, 0))
+        for entry in self._x.entries(state):
+            i = self._x.feature[entry]
+            self._uses[i] += 1
+            alpha = self.alpha_at(self._uses[i])
+            self.w[i] += alpha * rho * (target - old) * self._x.amount[entry]
+        if self._update_log.is_on and state < self.n_states:
+            self._update_log.add(state, None, old, alpha, target, self.estimate(state, 0))

@@ -1,7 +1,5 @@
-"""Linear semi-gradient Q-learning, with Watkins's traces (Sutton & Barto, §12.10 and §16.5)."""
-
 from tabgym.agents.linear.linear_control import LinearControl
-from tabgym.agents.protocol import Formula
+from tabgym.agents.reports.learner import Formula
 
 
 class LinearQLearning(LinearControl):
@@ -20,6 +18,6 @@ class LinearQLearning(LinearControl):
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
         if self.estimate(state, action) < self.max_value(state):
-            self.z.clear()
+            self._z.clear()
         best = 0.0 if terminated else self.max_value(next_state)
         self.move_toward(state, action, reward + self.gamma * best)

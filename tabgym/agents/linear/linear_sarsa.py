@@ -1,7 +1,5 @@
-"""Linear semi-gradient Sarsa(λ) (Sutton & Barto, §10.1 and §12.7)."""
-
 from tabgym.agents.linear.linear_control import LinearControl
-from tabgym.agents.protocol import Formula
+from tabgym.agents.reports.learner import Formula
 
 
 class LinearSarsa(LinearControl):

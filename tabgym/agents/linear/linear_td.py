@@ -1,15 +1,13 @@
-"""Linear semi-gradient TD(0), on-policy and off-policy (Sutton & Barto, §9.3, §9.4 and §11.1)."""
-
 from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
 
-from tabgym.agents.base import Space
-from tabgym.agents.behavior import WithBehavior
+from tabgym.agents.bases.behavior import WithBehavior
+from tabgym.agents.bases.prediction import PredictionOptions
 from tabgym.agents.linear.linear_prediction import LinearPrediction
-from tabgym.agents.prediction import PredictionOptions
-from tabgym.agents.protocol import Formula
+from tabgym.agents.reports.learner import Formula
 from tabgym.schedules import by_visits
+from tabgym.support.aliases import Space
 
 
 class LinearTD(LinearPrediction, WithBehavior):
@@ -43,10 +41,10 @@ class LinearTD(LinearPrediction, WithBehavior):
         **options: Unpack[PredictionOptions],
     ) -> None:
         super().__init__(observation_space, action_space, features=features, **options)
-        self.use_behavior(behavior)
+        self._use_behavior(behavior)
         if (b := self.behavior) is not None and options.get("alpha") is None:
             largest_ratio = max(1.0, (self.target_policy[b > 0] / b[b > 0]).max())
-            self.alpha = by_visits(1 / (self.x.largest_square * largest_ratio))
+            self.alpha = by_visits(1 / (self._x.largest_square * largest_ratio))
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool

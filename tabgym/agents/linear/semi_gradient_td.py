@@ -5,13 +5,12 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym.agents.base import Space
-from tabgym.agents.linear.approximate import FROM_WEIGHTS, Approximate
-from tabgym.agents.prediction import Prediction, PredictionOptions
-from tabgym.agents.protocol import Formula
-from tabgym.parts.features import NO_TABLE
+from tabgym.agents.bases.prediction import Prediction, PredictionOptions
+from tabgym.agents.linear.approximate import Approximate
+from tabgym.agents.parts.features import NO_TABLE
+from tabgym.agents.reports.learner import Formula
 from tabgym.spaces import RecentIndex
-from tabgym.support.arrays import Floats
+from tabgym.support.aliases import Floats, Space
 
 
 class SemiGradientTD(Approximate, Prediction):
@@ -27,7 +26,6 @@ class SemiGradientTD(Approximate, Prediction):
             `alpha` defaults to 0.01, and a schedule by visits counts all steps.
     """
 
-    saved_settings = ("w",)
     default_alpha = 0.01
     update_formula = Formula("R + γ v̂(S′, w)")
 
@@ -60,28 +58,24 @@ class SemiGradientTD(Approximate, Prediction):
         """
         raise NotImplementedError(f"{type(self).__name__} must define gradient")
 
-    @property
+    @property  # type: ignore[misc]
     def v(self) -> Floats:
-        """The value of each state."""
-        if isinstance(self.states, RecentIndex):
+        """The state values. They come from the weights: assign to w."""
+        if isinstance(self._state_index, RecentIndex):
             raise ValueError(NO_TABLE)
         return np.array([self.estimate(state, 0) for state in range(self.n_states)])
 
-    @v.setter
-    def v(self, table: Floats) -> None:
-        raise AttributeError(FROM_WEIGHTS)
-
     def estimate(self, state: int, action: int) -> float:
-        return float(self.value(self.states.decode(state)))
+        return float(self.value(self._state_index.decode(state)))
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
         target = reward if terminated else reward + self.gamma * self.estimate(next_state, 0)
         old, alpha = self.estimate(state, 0), self.alpha_at(self.steps)
-        gradient = np.asarray(self.gradient(self.states.decode(state)), float)
+        gradient = np.asarray(self.gradient(self._state_index.decode(state)), float)
         if gradient.shape != self.w.shape:
             raise ValueError(f"gradient gave the shape {gradient.shape}, but w has {self.w.shape}")
         self.w += alpha * (target - old) * gradient
-        if self._notes.is_on:
-            self._notes.add(state, None, old, alpha, target, self.estimate(state, 0))
+        if self._update_log.is_on:
+            self._update_log.add(state, None, old, alpha, target, self.estimate(state, 0))

@@ -1,14 +1,12 @@
-"""On-policy Monte Carlo control (Sutton & Barto, §5.3 and §5.4)."""
-
 from typing import Unpack
 
-from tabgym.agents.base import Space
-from tabgym.agents.control import Control, ControlOptions
-from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.agents.bases.control import Control, ControlOptions
+from tabgym.agents.parts.trajectory import Samples, Trajectory
+from tabgym.agents.reports.learner import AWAITING_RETURN, Formula
 from tabgym.agents.settings import checked
-from tabgym.parts.trajectory import Samples, Trajectory
 from tabgym.schedules import by_visits
 from tabgym.support import checks
+from tabgym.support.aliases import Space
 
 
 class MonteCarloControl(Control):
@@ -25,8 +23,7 @@ class MonteCarloControl(Control):
         **options: The keywords of `Control`.
     """
 
-    saved_settings = ("first_visit", "exploring_starts")
-    saved_state = ("episode", "samples")
+    saved_state = ("_episode", "_samples")
     default_alpha = by_visits(power=1)
     update_formula = Formula("G", waiting=AWAITING_RETURN)
 
@@ -47,8 +44,8 @@ class MonteCarloControl(Control):
         if exploring_starts and not options.keys() & {"epsilon", "temperature", "ucb"}:
             options["epsilon"] = 0.0
         super().__init__(observation_space, action_space, **options)
-        self.episode = Trajectory()
-        self.samples = Samples(self.n_states, self.n_actions)
+        self._episode = Trajectory()
+        self._samples = Samples(self.n_states, self.n_actions)
 
     def pick_action(self, state: int) -> int:
         if self.exploring_starts and state != self.last_state:
@@ -58,17 +55,17 @@ class MonteCarloControl(Control):
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        self.episode.append(state, action, reward)
-        if self.episode.is_overlong() and not terminated:
+        self._episode.append(state, action, reward)
+        if self._episode.is_overlong() and not terminated:
             self.finish(next_state, False)
 
     def finish(self, last_state: int, terminated: bool) -> None:
-        episode = self.episode
+        episode = self._episode
         episode.discount(self.gamma, 0.0 if terminated else self.value_left(last_state))
-        self.samples.begin_episode()
+        self._samples.begin_episode()
         for t in range(episode.length):
             state, action = episode.states[t], episode.actions[t]
-            if self.samples.admit(state, action, self.first_visit):
+            if self._samples.admit(state, action, self.first_visit):
                 self.move_toward(state, action, episode.returns[t])
         episode.clear()
 
@@ -79,4 +76,4 @@ class MonteCarloControl(Control):
         return float(self.q[state, self.pick_action(state)])
 
     def step_size(self, state: int, action: int) -> float:
-        return self.alpha_at(self.samples.counts[state, action])
+        return self.alpha_at(self._samples.counts[state, action])

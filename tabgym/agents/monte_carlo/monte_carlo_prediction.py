@@ -1,18 +1,16 @@
-"""Monte Carlo prediction, on-policy and off-policy (Sutton & Barto, §5.1, §5.5 and §5.6)."""
-
 from typing import Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym.agents.base import Space
-from tabgym.agents.behavior import WithBehavior
-from tabgym.agents.prediction import PredictionOptions
-from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.agents.bases.behavior import WithBehavior
+from tabgym.agents.bases.prediction import PredictionOptions
+from tabgym.agents.parts.trajectory import Samples, Trajectory
+from tabgym.agents.reports.learner import AWAITING_RETURN, Formula
 from tabgym.agents.settings import checked
-from tabgym.parts.trajectory import Samples, Trajectory
 from tabgym.schedules import by_visits
 from tabgym.support import checks
+from tabgym.support.aliases import Space
 
 
 class MonteCarloPrediction(WithBehavior):
@@ -29,9 +27,8 @@ class MonteCarloPrediction(WithBehavior):
         **options: The keywords of `Prediction`, such as `policy`.
     """
 
-    saved_settings = ("first_visit", "sampling")
-    saved_state = ("episode", "samples", "mean_ratio", "share")
-    per_state = ("mean_ratio",)
+    saved_state = ("_episode", "_samples", "_mean_ratio", "_share")
+    per_state = ("_mean_ratio",)
     default_alpha = by_visits(power=1)
     update_formula = Formula("G", waiting=AWAITING_RETURN)
 
@@ -50,11 +47,11 @@ class MonteCarloPrediction(WithBehavior):
         self.first_visit = first_visit
         self._sampling = checks.choice("sampling", sampling, ("weighted", "ordinary"))
         super().__init__(observation_space, action_space, **options)
-        self.use_behavior(behavior)
-        self.episode = Trajectory()
-        self.samples = Samples(self.n_states)
+        self._use_behavior(behavior)
+        self._episode = Trajectory()
+        self._samples = Samples(self.n_states)
         # Weighted sampling scales each step by `share`, which is ρ over the state's mean ρ.
-        self.mean_ratio, self.share = np.zeros(self.n_states), 1.0
+        self._mean_ratio, self._share = np.zeros(self.n_states), 1.0
 
     @property
     def sampling(self) -> str:
@@ -64,30 +61,30 @@ class MonteCarloPrediction(WithBehavior):
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        self.episode.append(state, action, reward, self.ratio(state, action))
-        if self.episode.is_overlong() and not terminated:
+        self._episode.append(state, action, reward, self.ratio(state, action))
+        if self._episode.is_overlong() and not terminated:
             self.finish(next_state, False)
 
     def finish(self, last_state: int, terminated: bool) -> None:
-        episode = self.episode
+        episode = self._episode
         episode.discount(self.gamma, 0.0 if terminated else self.v[last_state])
         for t in range(episode.length - 2, -1, -1):
             episode.weights[t] *= episode.weights[t + 1]
-        self.samples.begin_episode()
+        self._samples.begin_episode()
         for t in range(episode.length):
             state, g, rho = episode.states[t], episode.returns[t], episode.weights[t]
-            if not self.samples.admit(state, 0, self.first_visit):
+            if not self._samples.admit(state, 0, self.first_visit):
                 continue
             if self._behavior is None or self._sampling == "ordinary":
                 self.move_toward(state, rho * g)
                 continue
             # With α = 1/N this makes the step ρ / Σρ; any other α averages both sums alike.
-            alpha = self.alpha_at(self.samples.counts[state, 0])
-            self.mean_ratio[state] += alpha * (rho - self.mean_ratio[state])
+            alpha = self.alpha_at(self._samples.counts[state, 0])
+            self._mean_ratio[state] += alpha * (rho - self._mean_ratio[state])
             if alpha * rho > 0:
-                self.share = rho / self.mean_ratio[state]
+                self._share = rho / self._mean_ratio[state]
                 self.move_toward(state, g)
         episode.clear()
 
     def step_size(self, state: int) -> float:
-        return self.share * self.alpha_at(self.samples.counts[state, 0])
+        return self._share * self.alpha_at(self._samples.counts[state, 0])

@@ -1,15 +1,13 @@
-"""Monte Carlo estimation of action values (Sutton & Barto, §5.2)."""
-
 from typing import Unpack
 
-from tabgym.agents.base import Space
-from tabgym.agents.prediction import PredictionOptions
-from tabgym.agents.protocol import AWAITING_RETURN, Formula
-from tabgym.agents.q_prediction import QPrediction
+from tabgym.agents.bases.prediction import PredictionOptions
+from tabgym.agents.bases.q_prediction import QPrediction
+from tabgym.agents.parts.trajectory import Samples, Trajectory
+from tabgym.agents.reports.learner import AWAITING_RETURN, Formula
 from tabgym.agents.settings import checked
-from tabgym.parts.trajectory import Samples, Trajectory
 from tabgym.schedules import by_visits
 from tabgym.support import checks
+from tabgym.support.aliases import Space
 
 
 class MonteCarloQPrediction(QPrediction):
@@ -25,8 +23,7 @@ class MonteCarloQPrediction(QPrediction):
         **options: The keywords of `Prediction`, such as `policy`.
     """
 
-    saved_settings = ("first_visit", "exploring_starts")
-    saved_state = ("episode", "samples")
+    saved_state = ("_episode", "_samples")
     default_alpha = by_visits(power=1)
     update_formula = Formula("G", waiting=AWAITING_RETURN)
 
@@ -45,27 +42,27 @@ class MonteCarloQPrediction(QPrediction):
         self.first_visit = first_visit
         self.exploring_starts = exploring_starts
         super().__init__(observation_space, action_space, **options)
-        self.episode = Trajectory()
-        self.samples = Samples(self.n_states, self.n_actions)
+        self._episode = Trajectory()
+        self._samples = Samples(self.n_states, self.n_actions)
 
     def pick_action(self, state: int) -> int:
         if self.exploring_starts and state != self.last_state:
-            return self.masking.random_action(state, self.rng)
+            return self._masking.random_action(state, self.rng)
         return super().pick_action(state)
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        self.episode.append(state, action, reward)
-        if self.episode.is_overlong() and not terminated:
+        self._episode.append(state, action, reward)
+        if self._episode.is_overlong() and not terminated:
             self.finish(next_state, False)
 
     def finish(self, last_state: int, terminated: bool) -> None:
-        episode, samples = self.episode, self.samples
+        episode, samples = self._episode, self._samples
         episode.discount(self.gamma, 0.0 if terminated else self.expected_value(last_state))
         samples.begin_episode()
         for t in range(episode.length):
             state, action = episode.states[t], episode.actions[t]
             if samples.admit(state, action, self.first_visit):
-                self.move_pair(state, action, episode.returns[t], samples.counts[state, action])
+                self._move_pair(state, action, episode.returns[t], samples.counts[state, action])
         episode.clear()

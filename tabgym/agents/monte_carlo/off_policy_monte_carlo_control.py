@@ -4,11 +4,11 @@ from typing import Unpack
 
 import numpy as np
 
-from tabgym.agents.base import Space
-from tabgym.agents.control import Control, ControlOptions
-from tabgym.agents.protocol import AWAITING_RETURN, Formula
-from tabgym.parts.trajectory import Trajectory
+from tabgym.agents.bases.control import Control, ControlOptions
+from tabgym.agents.parts.trajectory import Trajectory
+from tabgym.agents.reports.learner import AWAITING_RETURN, Formula
 from tabgym.schedules import by_visits
+from tabgym.support.aliases import Space
 
 # Long greedy runs would overflow W, whose step is 1 to the last bit well before this.
 MAX_WEIGHT = 1e100
@@ -25,8 +25,8 @@ class OffPolicyMonteCarloControl(Control):
     forget old weights.
     """
 
-    per_state = ("counts", "mean_weight")
-    saved_state = (*per_state, "episode", "weight")
+    per_state = ("_counts", "_mean_weight")
+    saved_state = (*per_state, "_episode", "_weight")
     default_alpha = by_visits(power=1)
     update_formula = Formula("G", waiting=AWAITING_RETURN)
 
@@ -34,37 +34,37 @@ class OffPolicyMonteCarloControl(Control):
         self, observation_space: Space, action_space: Space, **options: Unpack[ControlOptions]
     ) -> None:
         super().__init__(observation_space, action_space, **options)
-        self.episode = Trajectory()
-        self.counts = np.zeros(self.q.shape, np.int64)
-        self.mean_weight = np.zeros(self.q.shape)
-        self.weight = 1.0
+        self._episode = Trajectory()
+        self._counts = np.zeros(self.q.shape, np.int64)
+        self._mean_weight = np.zeros(self.q.shape)
+        self._weight = 1.0
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
         chance = self._behavior_chances(state)[action]
-        self.episode.append(state, action, reward, max(chance, 1 / MAX_WEIGHT))
-        if self.episode.is_overlong() and not terminated:
+        self._episode.append(state, action, reward, max(chance, 1 / MAX_WEIGHT))
+        if self._episode.is_overlong() and not terminated:
             self.finish(next_state, False)
 
     def finish(self, last_state: int, terminated: bool) -> None:
-        episode = self.episode
+        episode = self._episode
         episode.discount(self.gamma, 0.0 if terminated else self.max_value(last_state))
-        self.weight = 1.0
+        self._weight = 1.0
         for t in range(episode.length - 1, -1, -1):
             state, action = episode.states[t], episode.actions[t]
-            self.counts[state, action] += 1
-            alpha = self.alpha_at(self.counts[state, action])
-            self.mean_weight[state, action] += alpha * (
-                self.weight - self.mean_weight[state, action]
+            self._counts[state, action] += 1
+            alpha = self.alpha_at(self._counts[state, action])
+            self._mean_weight[state, action] += alpha * (
+                self._weight - self._mean_weight[state, action]
             )
             self.move_toward(state, action, episode.returns[t])
             ratio = self.greedy_chance(state, action) / episode.weights[t]
-            self.weight = min(self.weight * ratio, MAX_WEIGHT)
-            if self.weight == 0:
+            self._weight = min(self._weight * ratio, MAX_WEIGHT)
+            if self._weight == 0:
                 break
         episode.clear()
 
     def step_size(self, state: int, action: int) -> float:
-        step = self.alpha_at(self.counts[state, action]) * self.weight
-        return step / self.mean_weight[state, action] if step > 0 else 0.0
+        step = self.alpha_at(self._counts[state, action]) * self._weight
+        return step / self._mean_weight[state, action] if step > 0 else 0.0

@@ -2,12 +2,12 @@
 
 from typing import Unpack
 
-from tabgym.agents.base import Space
-from tabgym.agents.control import Control, ControlOptions
-from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.agents.bases.control import Control, ControlOptions
+from tabgym.agents.parts.trajectory import Trajectory
+from tabgym.agents.reports.learner import AWAITING_RETURN, Formula
 from tabgym.agents.settings import checked
-from tabgym.parts.trajectory import Trajectory
 from tabgym.support import checks
+from tabgym.support.aliases import Space
 
 
 class NStepQSigma(Control):
@@ -26,8 +26,7 @@ class NStepQSigma(Control):
         **options: The keywords of `Control`.
     """
 
-    saved_settings = ("n", "sigma")
-    saved_state = ("recent",)
+    saved_state = ("_recent",)
     update_formula = Formula("Q(σ)'s G", waiting=AWAITING_RETURN)
 
     n = checked(checks.integer, 1)
@@ -44,24 +43,24 @@ class NStepQSigma(Control):
     ) -> None:
         self.n, self.sigma = n, sigma
         super().__init__(observation_space, action_space, **options)
-        self.recent = Trajectory()
+        self._recent = Trajectory()
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
         b = self._behavior_chances(state)[action]
         # Upper confidence bounds have counted this visit by now, and may favour another action.
-        self.recent.append(state, action, reward, b if b > 0 else 1.0)
-        while self.recent.length >= self.n and not terminated:
+        self._recent.append(state, action, reward, b if b > 0 else 1.0)
+        while self._recent.length >= self.n and not terminated:
             self.update_oldest(next_state, False)
 
     def finish(self, last_state: int, terminated: bool) -> None:
-        while self.recent.length:
+        while self._recent.length:
             self.update_oldest(last_state, terminated)
 
     def update_oldest(self, last_state: int, terminated: bool) -> None:
         """Work the return back from the newest step to the oldest, and update that one's pair."""
-        recent = self.recent
+        recent = self._recent
         following = 0.0 if terminated else self.max_value(last_state)
         for t in range(recent.length - 1, 0, -1):
             state, action = recent.states[t], recent.actions[t]

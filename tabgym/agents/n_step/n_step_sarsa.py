@@ -1,13 +1,11 @@
-"""n-step Sarsa (Sutton & Barto, §7.2)."""
-
 from typing import Unpack
 
-from tabgym.agents.base import Space
-from tabgym.agents.control import Control, ControlOptions
-from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.agents.bases.control import Control, ControlOptions
+from tabgym.agents.parts.trajectory import Trajectory
+from tabgym.agents.reports.learner import AWAITING_RETURN, Formula
 from tabgym.agents.settings import checked
-from tabgym.parts.trajectory import Trajectory
 from tabgym.support import checks
+from tabgym.support.aliases import Space
 
 
 class NStepSarsa(Control):
@@ -20,8 +18,7 @@ class NStepSarsa(Control):
         **options: The keywords of `Control`.
     """
 
-    saved_settings = ("n",)
-    saved_state = ("recent", "tail")
+    saved_state = ("_recent", "_tail")
     update_formula = Formula("R₁ + … + γⁿ Q(Sₙ, Aₙ)", waiting=AWAITING_RETURN)
 
     n = checked(checks.integer, 1)
@@ -36,23 +33,23 @@ class NStepSarsa(Control):
     ) -> None:
         self.n = n
         super().__init__(observation_space, action_space, **options)
-        self.recent = Trajectory()
-        self.tail = 0.0  # The value of what follows the newest step.
+        self._recent = Trajectory()
+        self._tail = 0.0  # The value of what follows the newest step.
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        recent = self.recent
+        recent = self._recent
         recent.append(state, action, reward)
-        self.tail = 0.0 if terminated else self.next_value(next_state)
+        self._tail = 0.0 if terminated else self.next_value(next_state)
         while recent.length >= self.n and not terminated:
-            recent.discount(self.gamma, self.tail)
+            recent.discount(self.gamma, self._tail)
             self.move_toward(recent.states[0], recent.actions[0], recent.returns[0])
             recent.drop_oldest()
 
     def finish(self, last_state: int, terminated: bool) -> None:
-        recent = self.recent
-        recent.discount(self.gamma, self.tail)
+        recent = self._recent
+        recent.discount(self.gamma, self._tail)
         for t in range(recent.length):
             self.move_toward(recent.states[t], recent.actions[t], recent.returns[t])
         recent.clear()

@@ -1,13 +1,11 @@
-"""n-step TD (Sutton & Barto, §7.1)."""
-
 from typing import Unpack
 
-from tabgym.agents.base import Space
-from tabgym.agents.prediction import Prediction, PredictionOptions
-from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.agents.bases.prediction import Prediction, PredictionOptions
+from tabgym.agents.parts.trajectory import Trajectory
+from tabgym.agents.reports.learner import AWAITING_RETURN, Formula
 from tabgym.agents.settings import checked
-from tabgym.parts.trajectory import Trajectory
 from tabgym.support import checks
+from tabgym.support.aliases import Space
 
 
 class NStepTD(Prediction):
@@ -20,8 +18,7 @@ class NStepTD(Prediction):
         **options: The keywords of `Prediction`, such as `policy`.
     """
 
-    saved_settings = ("n",)
-    saved_state = ("recent",)
+    saved_state = ("_recent",)
     update_formula = Formula("R₁ + … + γⁿ V(Sₙ)", waiting=AWAITING_RETURN)
 
     n = checked(checks.integer, 1)
@@ -36,12 +33,12 @@ class NStepTD(Prediction):
     ) -> None:
         self.n = n
         super().__init__(observation_space, action_space, **options)
-        self.recent = Trajectory()
+        self._recent = Trajectory()
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        recent = self.recent
+        recent = self._recent
         recent.append(state, action, reward)
         while recent.length >= self.n and not terminated:
             recent.discount(self.gamma, self.v[next_state])
@@ -49,7 +46,7 @@ class NStepTD(Prediction):
             recent.drop_oldest()
 
     def finish(self, last_state: int, terminated: bool) -> None:
-        recent = self.recent
+        recent = self._recent
         recent.discount(self.gamma, 0.0 if terminated else self.v[last_state])
         for t in range(recent.length):
             self.move_toward(recent.states[t], recent.returns[t])

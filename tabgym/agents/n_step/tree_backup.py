@@ -1,13 +1,11 @@
-"""n-step tree backup (Sutton & Barto, §7.5)."""
-
 from typing import Unpack
 
-from tabgym.agents.base import Space
-from tabgym.agents.control import Control, ControlOptions
-from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.agents.bases.control import Control, ControlOptions
+from tabgym.agents.parts.trajectory import Trajectory
+from tabgym.agents.reports.learner import AWAITING_RETURN, Formula
 from tabgym.agents.settings import checked
-from tabgym.parts.trajectory import Trajectory
 from tabgym.support import checks
+from tabgym.support.aliases import Space
 
 
 class TreeBackup(Control):
@@ -22,8 +20,7 @@ class TreeBackup(Control):
         **options: The keywords of `Control`.
     """
 
-    saved_settings = ("n",)
-    saved_state = ("recent",)
+    saved_state = ("_recent",)
     off_policy = True
     update_formula = Formula("tree-backup G", waiting=AWAITING_RETURN)
 
@@ -39,22 +36,22 @@ class TreeBackup(Control):
     ) -> None:
         self.n = n
         super().__init__(observation_space, action_space, **options)
-        self.recent = Trajectory()
+        self._recent = Trajectory()
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        self.recent.append(state, action, reward)
-        while self.recent.length >= self.n and not terminated:
+        self._recent.append(state, action, reward)
+        while self._recent.length >= self.n and not terminated:
             self.update_oldest(next_state, False)
 
     def finish(self, last_state: int, terminated: bool) -> None:
-        while self.recent.length:
+        while self._recent.length:
             self.update_oldest(last_state, terminated)
 
     def update_oldest(self, last_state: int, terminated: bool) -> None:
         """Back the tree up from the newest step to the oldest, and update that one's pair."""
-        recent = self.recent
+        recent = self._recent
         following = 0.0 if terminated else self.max_value(last_state)
         for t in range(recent.length - 1, 0, -1):
             g = recent.rewards[t] + self.gamma * following

@@ -5,10 +5,10 @@ from typing import Unpack
 
 import numpy as np
 
-from tabgym.agents.base import Space
 from tabgym.agents.search.searcher import MAX_DEPTH, Searcher, SearchOptions
 from tabgym.agents.settings import checked
 from tabgym.support import checks
+from tabgym.support.aliases import Space
 from tabgym.support.rng import below
 
 
@@ -30,8 +30,6 @@ class MCTS(Searcher):
             all before each action.
     """
 
-    saved_settings = ("c",)
-
     c = checked(checks.number, 0)
 
     def __init__(
@@ -46,7 +44,7 @@ class MCTS(Searcher):
         super().__init__(observation_space, action_space, **options)
         self._path, self._rewards = np.zeros((MAX_DEPTH, 2), np.int64), np.zeros(MAX_DEPTH)
 
-    def search(self, state: int) -> None:
+    def _search(self, state: int) -> None:
         for _ in range(self.simulations):
             self.simulate(state)
 
@@ -55,35 +53,35 @@ class MCTS(Searcher):
         length, is_new, ended = 0, False, False
         while not (is_new or ended) and length < min(self.depth, len(self._path)):
             action = self.select(state)
-            is_new = self.tries[state, action] == 0
+            is_new = self._tries[state, action] == 0
             self._path[length, 0], self._path[length, 1] = state, action
-            reward, state, ended = self.sample_model.step(state, action, self.planning_rng)
+            reward, state, ended = self._sample_model.step(state, action, self._planning_rng)
             self._rewards[length] = reward
             length += 1
         total = 0.0
         if not ended:
-            total = self.rollout(state) if is_new else self.masking.largest(self.q, state)
+            total = self._rollout(state) if is_new else self._masking.largest(self.q, state)
         for step in range(length - 1, -1, -1):
             total = self._rewards[step] + self.gamma * total
-            self.average_in(self._path[step, 0], self._path[step, 1], total)
+            self._average_in(self._path[step, 0], self._path[step, 1], total)
 
     def select(self, state: int) -> int:
         """An untried action, or else one with the highest upper bound. Ties are drawn fairly."""
         visits, lowest, highest = 0, math.inf, -math.inf
         for action in range(self.n_actions):
-            if self.masking.allows(state, action):
-                visits += self.tries[state, action]
+            if self._masking.allows(state, action):
+                visits += self._tries[state, action]
                 lowest = min(lowest, self.q[state, action])
                 highest = max(highest, self.q[state, action])
         weight = self.c * (highest - lowest) * math.sqrt(math.log(max(visits, 1)))
         chosen, top, ties = 0, -math.inf, 0
         for action in range(self.n_actions):
-            if self.masking.allows(state, action):
-                tries = self.tries[state, action]
+            if self._masking.allows(state, action):
+                tries = self._tries[state, action]
                 bound = self.q[state, action] + weight / math.sqrt(tries) if tries else math.inf
                 if bound > top:
                     chosen, top, ties = action, bound, 1
                 elif bound == top:
                     ties += 1
-                    chosen = action if below(self.planning_rng, ties) == 0 else chosen
+                    chosen = action if below(self._planning_rng, ties) == 0 else chosen
         return chosen

@@ -1,5 +1,3 @@
-"""The rollout algorithm (Sutton & Barto, §8.10)."""
-
 from tabgym.agents.search.searcher import Searcher
 
 
@@ -24,11 +22,11 @@ class Rollout(Searcher):
         **options: The keywords of `Agent`, which are `seed` and `max_states`.
     """
 
-    def search(self, state: int) -> None:
+    def _search(self, state: int) -> None:
         for action in range(self.n_actions):
-            if not self.masking.allows(state, action):
+            if not self._masking.allows(state, action):
                 continue
             for _ in range(self.simulations):
-                reward, after, ended = self.sample_model.step(state, action, self.planning_rng)
-                following = 0.0 if ended else self.rollout(after)
-                self.average_in(state, action, reward + self.gamma * following)
+                reward, after, ended = self._sample_model.step(state, action, self._planning_rng)
+                following = 0.0 if ended else self._rollout(after)
+                self._average_in(state, action, reward + self.gamma * following)

@@ -4,34 +4,34 @@ from typing import Any, ClassVar, Unpack
 
 import numpy as np
 
-from tabgym.agents.base import ALL, AgentOptions, Space
-from tabgym.agents.discounted import Discounted
-from tabgym.agents.protocol import Formula, Learned
+from tabgym.agents.bases.action_valued import ActionValued
+from tabgym.agents.bases.agent import AgentOptions
+from tabgym.agents.bases.discounted import Discounted, DiscountOptions
+from tabgym.agents.parts.sample_model import SampleModel
+from tabgym.agents.reports.learner import Formula
 from tabgym.agents.settings import checked
 from tabgym.envs.factory import Problem, opened
 from tabgym.errors import NoModelError
 from tabgym.mdp import MDP
-from tabgym.parts.policies import epsilon_greedy, probability_table
-from tabgym.parts.sample_model import SampleModel
-from tabgym.spaces import same_space
+from tabgym.policies.tables import probability_table
+from tabgym.spaces.description import require_same_spaces
 from tabgym.support import checks
-from tabgym.support.arrays import Bools, Floats, Ints
+from tabgym.support.aliases import Floats, Ints, Space
 from tabgym.support.rng import Purpose
 
 MAX_SIMULATIONS, MAX_DEPTH = 1_000_000, 10_000
 
 
-class SearchOptions(AgentOptions, total=False):
+class SearchOptions(DiscountOptions, total=False):
     """The keywords of `Searcher`."""
 
     model: Problem | None
     simulations: int
     depth: int
     rollout_policy: Any
-    gamma: float
 
 
-class Searcher(Discounted):
+class Searcher(Discounted, ActionValued):
     """Before each action it simulates from the present state, and then takes the best by `q`.
 
     A subclass supplies `search`. `Rollout` describes the keywords.
@@ -41,11 +41,11 @@ class Searcher(Discounted):
         tries: The number of those returns.
     """
 
-    saved_settings: ClassVar[tuple[str, ...]] = ("simulations", "depth", "rollout_policy")
-    saved_state: ClassVar[tuple[str, ...]] = ("q", "tries", "sample_model", "planning_rng")
-    per_state: ClassVar[tuple[str, ...]] = ("q", "tries")
-    streams = Discounted.streams | {"planning_rng": Purpose.PLANNING}
-    planning_rng: np.random.Generator
+    saved_state: ClassVar[tuple[str, ...]] = ("q", "_tries", "_sample_model", "_planning_rng")
+    _saved_as_state = ("model",)
+    per_state: ClassVar[tuple[str, ...]] = ("q", "_tries")
+    _streams = Discounted._streams | {"_planning_rng": Purpose.PLANNING}
+    _planning_rng: np.random.Generator
     update_formula = Formula("G", "1/N", "Its values come from simulations, not from real steps.")
 
     simulations = checked(checks.integer, 1, MAX_SIMULATIONS)
@@ -66,10 +66,10 @@ class Searcher(Discounted):
         self.simulations = simulations
         self.depth = depth
         super().__init__(observation_space, action_space, gamma=gamma, **options)
-        self.q: Floats = np.zeros((self.n_states, self.n_actions))
-        self.tries: Ints = np.zeros((self.n_states, self.n_actions), np.int64)
+        self.q = np.zeros((self.n_states, self.n_actions))
+        self._tries: Ints = np.zeros((self.n_states, self.n_actions), np.int64)
         self.rollout_policy = rollout_policy
-        self.sample_model = SampleModel()
+        self._sample_model = SampleModel()
         if model is not None:
             self.plan_on(model)
 
@@ -80,29 +80,27 @@ class Searcher(Discounted):
             model: An environment, an id or an MDP, with the agent's spaces.
         """
         with opened(model) as env:
-            for name in ("observation_space", "action_space"):
-                if not same_space(own := getattr(self, name), given := getattr(env, name)):
-                    raise ValueError(f"the model's {name} is {given}, but the agent's is {own}")
+            require_same_spaces(self, env, "model")
             mdp = MDP.from_env(env)
         if mdp.has_hidden_state:
             raise NoModelError(
                 f"{type(self).__name__} must know which state to simulate from, but observations "
                 "hide some of it: add that to the observation, or train an agent that learns"
             )
-        rows = np.array([self.state_of(mdp.states.decode(shown)) for shown in mdp.observed])
-        actions = [mdp.actions.encode(self.actions.decode(a)) for a in range(self.n_actions)]
-        self.sample_model.copy(mdp, rows, np.array(actions))
+        rows = np.array([self._state_of(mdp.states.decode(shown)) for shown in mdp.observed])
+        actions = [mdp.actions.encode(self._action_index.decode(a)) for a in range(self.n_actions)]
+        self._sample_model.copy(mdp, rows, np.array(actions))
         self.legal[rows[mdp.live]] = mdp.legal[mdp.live][:, actions]
-        self.q[:] = self.tries[:] = 0
+        self.q[:] = self._tries[:] = 0
 
     def adapt_to_gamma(self) -> None:
         """Start each mean afresh. A value stands until the pair's next simulation replaces it."""
-        self.tries[:] = 0
+        self._tries[:] = 0
 
     @property
     def model(self) -> SampleModel:
         """Its copy of the model. `plan_on` changes it."""
-        return self.sample_model
+        return self._sample_model
 
     @property
     def rollout_policy(self) -> Floats | None:
@@ -119,53 +117,40 @@ class Searcher(Discounted):
             else probability_table(policy, np.ones_like(self.legal), "rollout_policy")
         )
 
-    def search(self, state: int) -> None:
+    def _search(self, state: int) -> None:
         """Improve `q` in this state by simulation."""
         raise NotImplementedError
 
-    def rollout(self, state: int) -> float:
+    def _rollout(self, state: int) -> float:
         """The return of following the rollout policy on the model, for at most `depth` steps."""
-        total, discount, rng = 0.0, 1.0, self.planning_rng
+        total, discount, rng = 0.0, 1.0, self._planning_rng
         for _ in range(self.depth):
             if len(self._rollout_table):
-                action = self.masking.sampled_action(self._rollout_table, state, rng)
+                action = self._masking.sampled_action(self._rollout_table, state, rng)
             else:
-                action = self.masking.random_action(state, rng)
-            reward, state, terminated = self.sample_model.step(state, action, rng)
+                action = self._masking.random_action(state, rng)
+            reward, state, terminated = self._sample_model.step(state, action, rng)
             total += discount * reward
             discount *= self.gamma
             if terminated:
                 break
         return total
 
-    def average_in(self, state: int, action: int, simulated_return: float) -> None:
+    def _average_in(self, state: int, action: int, simulated_return: float) -> None:
         """Count a return, and keep the pair's value at the mean."""
-        self.tries[state, action] += 1
+        self._tries[state, action] += 1
         error = simulated_return - self.q[state, action]
-        self.q[state, action] += error / self.tries[state, action]
+        self.q[state, action] += error / self._tries[state, action]
 
     def pick_action(self, state: int) -> int:
-        if self.sample_model.is_empty():
+        if self._sample_model.is_empty():
             raise ValueError("this agent plans on a model: build it with model=env, or an MDP")
-        if not self.sample_model.knows(state):
+        if not self._sample_model.knows(state):
             raise ValueError("the model has no action in this state: pass the right one as model=")
-        self.search(state)
-        return self.masking.best_action(self.q, state, self.rng)
+        self._search(state)
+        return self._masking.best_action(self.q, state, self.rng)
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
         """A real step tells it nothing that the model does not."""
-
-    def pick_greedy_action(self, state: int) -> int:
-        return self.masking.best_action(self.q, state, self.greedy_rng)
-
-    def greedy_probabilities(self, legal: Bools, rows: Ints | slice = ALL) -> Floats:
-        return epsilon_greedy(self.q[rows], 0.0, legal)
-
-    def estimate(self, state: int, action: int) -> float:
-        return float(self.q[state, action])
-
-    def learned_values(self) -> Learned:
-        v, q = np.where(self.legal, self.q, -np.inf).max(1), np.where(self.legal, self.q, np.nan)
-        return super().learned_values()._replace(v=v, q=q)

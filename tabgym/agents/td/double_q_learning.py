@@ -1,11 +1,8 @@
-"""Double Q-learning (Sutton & Barto, §6.7)."""
-
 from typing import Unpack
 
-from tabgym.agents.base import Space
-from tabgym.agents.control import Control, ControlOptions
-from tabgym.agents.protocol import Formula
-from tabgym.support.arrays import Floats
+from tabgym.agents.bases.control import Control, ControlOptions
+from tabgym.agents.reports.learner import Formula
+from tabgym.support.aliases import Floats, Space
 
 
 class DoubleQLearning(Control):

@@ -1,7 +1,5 @@
-"""Expected Sarsa (Sutton & Barto, §6.6)."""
-
-from tabgym.agents.control import Control
-from tabgym.agents.protocol import Formula
+from tabgym.agents.bases.control import Control
+from tabgym.agents.reports.learner import Formula
 
 
 class ExpectedSarsa(Control):

@@ -1,7 +1,5 @@
-"""Q-learning (Sutton & Barto, §6.5)."""
-
-from tabgym.agents.control import Control
-from tabgym.agents.protocol import Formula
+from tabgym.agents.bases.control import Control
+from tabgym.agents.reports.learner import Formula
 
 
 class QLearning(Control):

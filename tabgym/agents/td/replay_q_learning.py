@@ -4,14 +4,14 @@ from typing import Unpack
 
 import numpy as np
 
-from tabgym.agents.base import Space
-from tabgym.agents.control import Control, ControlOptions
+from tabgym.agents.bases.control import Control, ControlOptions
 from tabgym.agents.dyna.model_based import MAX_PLANNING_STEPS
-from tabgym.agents.protocol import Formula
+from tabgym.agents.parts.memory import Memory
+from tabgym.agents.parts.priorities import Priorities
+from tabgym.agents.reports.learner import Formula
 from tabgym.agents.settings import checked
-from tabgym.parts.memory import Memory
-from tabgym.parts.priorities import Priorities
 from tabgym.support import checks
+from tabgym.support.aliases import Space
 from tabgym.support.rng import Purpose, below
 
 # Added to each error, so that every step may be replayed.
@@ -34,10 +34,9 @@ class ReplayQLearning(Control):
         **options: The keywords of `Control`.
     """
 
-    saved_settings = ("replays", "capacity", "priority")
-    saved_state = ("memory", "planning_rng", "priorities")
-    streams = Control.streams | {"planning_rng": Purpose.PLANNING}
-    planning_rng: np.random.Generator
+    saved_state = ("_memory", "_planning_rng", "_priorities")
+    _streams = Control._streams | {"_planning_rng": Purpose.PLANNING}
+    _planning_rng: np.random.Generator
     off_policy = True
     update_formula = Formula("R + γ max Q(S′, ·)", real_updates=1)
 
@@ -54,11 +53,11 @@ class ReplayQLearning(Control):
         **options: Unpack[ControlOptions],
     ) -> None:
         self.replays = replays
-        self.memory = Memory(checks.integer("capacity", capacity, 1, 10**8))
+        self._memory = Memory(checks.integer("capacity", capacity, 1, 10**8))
         super().__init__(observation_space, action_space, **options)
         self._priority = checks.number("priority", priority, 0, 1)
         sizes = self.capacity, self.n_states, self.n_actions
-        self.priorities = Priorities(*sizes) if priority else None
+        self._priorities = Priorities(*sizes) if priority else None
 
     @property
     def priority(self) -> float:
@@ -68,16 +67,16 @@ class ReplayQLearning(Control):
     @property
     def capacity(self) -> int:
         """The number of steps that it remembers."""
-        return self.memory.limit
+        return self._memory.limit
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        memory, priorities = self.memory, self.priorities
+        memory, priorities = self._memory, self._priorities
         if priorities is None:
             self.replay(memory.store(state, action, reward, next_state, terminated))
             for _ in range(self.replays):
-                self.replay(below(self.planning_rng, memory.length))
+                self.replay(below(self._planning_rng, memory.length))
         else:
             if memory.is_at_limit():
                 slot = memory.oldest()
@@ -85,11 +84,11 @@ class ReplayQLearning(Control):
             slot = memory.store(state, action, reward, next_state, terminated)
             self.replay_by_priority(priorities, slot)
             for _ in range(self.replays):
-                self.replay_by_priority(priorities, priorities.draw(self.planning_rng))
+                self.replay_by_priority(priorities, priorities.draw(self._planning_rng))
 
     def replay_by_priority(self, priorities: Priorities, slot: int) -> None:
         """Make a weighted update, which never passes its target, and renew the step's priority."""
-        state, action, reward, next_state, terminated = self.memory.recall(slot)
+        state, action, reward, next_state, terminated = self._memory.recall(slot)
         target = reward if terminated else reward + self.gamma * self.max_value(next_state)
         delta, weight = target - self.q[state, action], priorities.weight(slot, state, action)
         weight /= max(1.0, weight * self.step_size(state, action))
@@ -98,6 +97,6 @@ class ReplayQLearning(Control):
 
     def replay(self, slot: int) -> None:
         """Make Q-learning's update for a remembered step."""
-        state, action, reward, next_state, terminated = self.memory.recall(slot)
+        state, action, reward, next_state, terminated = self._memory.recall(slot)
         target = reward if terminated else reward + self.gamma * self.max_value(next_state)
         self.move_toward(state, action, target)

@@ -1,7 +1,5 @@
-"""TD(0) (Sutton & Barto, §6.1)."""
-
-from tabgym.agents.prediction import Prediction
-from tabgym.agents.protocol import Formula
+from tabgym.agents.bases.prediction import Prediction
+from tabgym.agents.reports.learner import Formula
 
 
 class TD0(Prediction):

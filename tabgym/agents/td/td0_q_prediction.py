@@ -1,14 +1,12 @@
-"""TD(0) for action values (Sutton & Barto, §6.4 and §6.6)."""
-
 from typing import Unpack
 
 from numpy.typing import ArrayLike
 
-from tabgym.agents.base import Space
-from tabgym.agents.behavior import WithBehavior
-from tabgym.agents.prediction import PredictionOptions
-from tabgym.agents.protocol import Formula
-from tabgym.agents.q_prediction import QPrediction
+from tabgym.agents.bases.behavior import WithBehavior
+from tabgym.agents.bases.prediction import PredictionOptions
+from tabgym.agents.bases.q_prediction import QPrediction
+from tabgym.agents.reports.learner import Formula
+from tabgym.support.aliases import Space
 
 
 class TD0QPrediction(QPrediction, WithBehavior):
@@ -35,10 +33,10 @@ class TD0QPrediction(QPrediction, WithBehavior):
         **options: Unpack[PredictionOptions],
     ) -> None:
         super().__init__(observation_space, action_space, **options)
-        self.use_behavior(behavior)
+        self._use_behavior(behavior)
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
         target = reward if terminated else reward + self.gamma * self.expected_value(next_state)
-        self.move_pair(state, action, target, self.visits[state, action])
+        self._move_pair(state, action, target, self.visits[state, action])

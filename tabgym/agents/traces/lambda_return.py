@@ -1,13 +1,11 @@
-"""The offline λ-return algorithm (Sutton & Barto, §12.1)."""
-
 from typing import Unpack
 
-from tabgym.agents.base import Space
-from tabgym.agents.prediction import Prediction, PredictionOptions
-from tabgym.agents.protocol import AWAITING_RETURN, Formula
+from tabgym.agents.bases.prediction import Prediction, PredictionOptions
+from tabgym.agents.parts.trajectory import Trajectory
+from tabgym.agents.reports.learner import AWAITING_RETURN, Formula
 from tabgym.agents.settings import checked
-from tabgym.parts.trajectory import Trajectory
 from tabgym.support import checks
+from tabgym.support.aliases import Space
 
 
 class LambdaReturn(Prediction):
@@ -20,8 +18,7 @@ class LambdaReturn(Prediction):
         **options: The keywords of `Prediction`, such as `policy`.
     """
 
-    saved_settings = ("lam",)
-    saved_state = ("episode",)
+    saved_state = ("_episode",)
     update_formula = Formula("λ-return", waiting=AWAITING_RETURN)
 
     lam = checked(checks.number, 0, 1)
@@ -36,17 +33,17 @@ class LambdaReturn(Prediction):
     ) -> None:
         self.lam = lam
         super().__init__(observation_space, action_space, **options)
-        self.episode = Trajectory()
+        self._episode = Trajectory()
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        self.episode.append(state, action, reward)
-        if self.episode.is_overlong() and not terminated:
+        self._episode.append(state, action, reward)
+        if self._episode.is_overlong() and not terminated:
             self.finish(next_state, False)
 
     def finish(self, last_state: int, terminated: bool) -> None:
-        episode = self.episode
+        episode = self._episode
         following = 0.0 if terminated else self.v[last_state]
         for t in range(episode.length - 1, -1, -1):
             g = episode.returns[t] = episode.rewards[t] + self.gamma * following

@@ -1,12 +1,10 @@
-"""Sarsa(λ) (Sutton & Barto, §12.7)."""
-
 from typing import Unpack
 
-from tabgym.agents.base import Space
-from tabgym.agents.control import Control, ControlOptions
-from tabgym.agents.protocol import Formula
+from tabgym.agents.bases.control import Control, ControlOptions
+from tabgym.agents.parts.traces import Traces
+from tabgym.agents.reports.learner import Formula
 from tabgym.agents.traces.traced import Traced
-from tabgym.parts.traces import Traces
+from tabgym.support.aliases import Space
 
 
 class SarsaLambda(Traced, Control):
@@ -33,7 +31,7 @@ class SarsaLambda(Traced, Control):
     ) -> None:
         self.lam = lam
         super().__init__(observation_space, action_space, **options)
-        self.z = Traces(self.q, self._notes)
+        self._z = Traces(self.q, self._update_log)
         self.trace = trace
 
     def learn(
@@ -41,10 +39,10 @@ class SarsaLambda(Traced, Control):
     ) -> None:
         following = 0.0 if terminated else self.next_value(next_state)
         delta = reward + self.gamma * following - self.q[state, action]
-        self.z.visit(state, action, alpha=self.step_size(state, action))
-        self.z.add_to(self.q, delta)
-        self.z.decay(self.gamma * self.lam)
-        self.z.old_value = following
+        self._z.visit(state, action, alpha=self.step_size(state, action))
+        self._z.add_to(self.q, delta)
+        self._z.decay(self.gamma * self.lam)
+        self._z.old_value = following
 
     def finish(self, last_state: int, terminated: bool) -> None:
-        self.z.clear()
+        self._z.clear()

@@ -1,12 +1,10 @@
-"""TD(λ) and true online TD(λ) (Sutton & Barto, §12.2 and §12.5)."""
-
 from typing import Unpack
 
-from tabgym.agents.base import Space
-from tabgym.agents.prediction import Prediction, PredictionOptions
-from tabgym.agents.protocol import Formula
+from tabgym.agents.bases.prediction import Prediction, PredictionOptions
+from tabgym.agents.parts.traces import Traces
+from tabgym.agents.reports.learner import Formula
 from tabgym.agents.traces.traced import Traced
-from tabgym.parts.traces import Traces
+from tabgym.support.aliases import Space
 
 
 class TDLambda(Traced, Prediction):
@@ -33,7 +31,7 @@ class TDLambda(Traced, Prediction):
     ) -> None:
         self.lam = lam
         super().__init__(observation_space, action_space, **options)
-        self.z = Traces(self.v, self._notes)
+        self._z = Traces(self.v, self._update_log)
         self.trace = trace
 
     def learn(
@@ -41,10 +39,10 @@ class TDLambda(Traced, Prediction):
     ) -> None:
         following = 0.0 if terminated else self.v[next_state]
         delta = reward + self.gamma * following - self.v[state]
-        self.z.visit(state, alpha=self.step_size(state))
-        self.z.add_to(self.v, delta)
-        self.z.decay(self.gamma * self.lam)
-        self.z.old_value = following
+        self._z.visit(state, alpha=self.step_size(state))
+        self._z.add_to(self.v, delta)
+        self._z.decay(self.gamma * self.lam)
+        self._z.old_value = following
 
     def finish(self, last_state: int, terminated: bool) -> None:
-        self.z.clear()
+        self._z.clear()

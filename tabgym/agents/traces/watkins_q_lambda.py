@@ -4,11 +4,11 @@ from typing import Unpack
 
 import numpy as np
 
-from tabgym.agents.base import Space
-from tabgym.agents.control import Control, ControlOptions
-from tabgym.agents.protocol import Formula
+from tabgym.agents.bases.control import Control, ControlOptions
+from tabgym.agents.parts.traces import Traces
+from tabgym.agents.reports.learner import Formula
 from tabgym.agents.traces.traced import Traced
-from tabgym.parts.traces import Traces
+from tabgym.support.aliases import Space
 
 
 class WatkinsQLambda(Traced, Control):
@@ -23,8 +23,8 @@ class WatkinsQLambda(Traced, Control):
         **options: The keywords of `Control`.
     """
 
-    saved_state = ("was_greedy",)
-    trace_kinds = ("accumulating", "replacing")
+    saved_state = ("_was_greedy",)
+    _trace_kinds = ("accumulating", "replacing")
     off_policy = True
     update_formula = Formula("R + γ max Q(S′, ·)", step="α z")
 
@@ -39,26 +39,26 @@ class WatkinsQLambda(Traced, Control):
     ) -> None:
         self.lam = lam
         super().__init__(observation_space, action_space, **options)
-        self.z = Traces(self.q, self._notes)
+        self._z = Traces(self.q, self._update_log)
         self.trace = trace
         # The greedy actions in S′ before the last update. Someone else may choose A′, so the
         # traces are cut only once it has been taken.
-        self.was_greedy = np.ones(self.n_actions, bool)
+        self._was_greedy = np.ones(self.n_actions, bool)
 
     def learn(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
     ) -> None:
-        if not self.was_greedy[action]:
-            self.z.clear()
+        if not self._was_greedy[action]:
+            self._z.clear()
         best = 0.0
         if not terminated:
             best = self.max_value(next_state)
             for a in range(self.n_actions):
-                self.was_greedy[a] = self.q[next_state, a] >= best
+                self._was_greedy[a] = self.q[next_state, a] >= best
         delta = reward + self.gamma * best - self.q[state, action]
-        self.z.visit(state, action, alpha=self.step_size(state, action))
-        self.z.add_to(self.q, delta)
-        self.z.decay(self.gamma * self.lam)
+        self._z.visit(state, action, alpha=self.step_size(state, action))
+        self._z.add_to(self.q, delta)
+        self._z.decay(self.gamma * self.lam)
 
     def finish(self, last_state: int, terminated: bool) -> None:
-        self.z.clear()
+        self._z.clear()

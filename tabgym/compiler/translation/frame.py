@@ -39,10 +39,10 @@ from tabgym.compiler.codegen.values import (
     constant,
 )
 from tabgym.compiler.intrinsics import row_of
-from tabgym.compiler.translation.bytecode import Step
-from tabgym.compiler.translation.listing import listing_of
+from tabgym.compiler.introspection.bytecode import Step
+from tabgym.compiler.introspection.listing import listing_of
 from tabgym.compiler.translation.operations import NeverReturns, Operations
-from tabgym.support.marks import is_unchecked
+from tabgym.support.unchecked import is_unchecked
 
 # The steps that leave nothing on the stack, even if refused.
 _NO_RESULT = {"set_attribute", "set_item", "raise"}

@@ -31,8 +31,8 @@ from tabgym.compiler.codegen.values import (
     constant,
 )
 from tabgym.compiler.compilable import Compilable, declared
-from tabgym.compiler.inputs import FEW, KINDS, MISSING, Describe, Fetch, Inputs, Source
-from tabgym.support.marks import is_unchecked
+from tabgym.compiler.inputs import KINDS, MISSING, Describe, Fetch, Input, Inputs
+from tabgym.support.unchecked import is_unchecked
 
 LONGEST_TUPLE = 256
 
@@ -41,7 +41,7 @@ class NeedsChecks(Exception):
     """The program uses a function or class that is not marked `unchecked`."""
 
 
-class Reader:
+class InputReader:
     """Reads inputs from the objects of one call. It lasts through every attempt at translating."""
 
     def __init__(self, call: Sequence[Any]) -> None:
@@ -56,7 +56,7 @@ class Reader:
             number = self._numbers[owner, fetch, key] = len(self.examples)
             value = fetch(self.examples[owner], key)
             self.examples.append(value)
-            self.inputs.sources[number] = Source(owner, fetch, key, describe, [describe(value)])
+            self.inputs.sources[number] = Input(owner, fetch, key, describe, [describe(value)])
             if isinstance(value, Compilable):
                 self.inputs.same_as[number] = self._parts.setdefault(id(value), number)
         return self._numbers[owner, fetch, key]
@@ -69,7 +69,7 @@ class Objects:
         is_settled: False if a number was assigned a new type, so that the attempt must be repeated.
     """
 
-    def __init__(self, code: Code, reader: Reader) -> None:
+    def __init__(self, code: Code, reader: InputReader) -> None:
         self._code, self._reader, self._inputs = code, reader, reader.inputs
         self._unchanging: dict[int, Value] = {}
         self.is_settled = True
@@ -166,9 +166,10 @@ class Objects:
         if not (flags.c_contiguous and flags.aligned):
             return Unusable(f"{name} is not contiguous: use np.ascontiguousarray")
         word = self._inputs.word_of(source, 1 + example.ndim)
-        shape = [self._unchanging_word(word + 1 + axis, INT) for axis in range(example.ndim)]
-        if example.ndim == 2 and example.shape[1] <= FEW:
-            shape[1] = INT(example.shape[1])
+        shape = [
+            self._unchanging_word(word + 1 + axis, INT) if width is None else INT(width)
+            for axis, width in enumerate(inputs.built_in_widths(example.shape))
+        ]
         data = self._unchanging_word(word, POINTER)
         array = arrays.laid_out(self._code.entry, dtype, data, shape, source)
         return replace(array, writeable=flags.writeable)

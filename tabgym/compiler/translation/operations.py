@@ -210,8 +210,16 @@ class Operations:
         match self.objects.attribute(owner, name):
             case Static(property(), int(source)) if not owner.after:
                 self.call(self.objects.read(source, getattr, "fset", "a setter"), [owner, value])
-            case _:
-                self.objects.assign(owner, name, self.usable(value))
+            case held:
+                value, check = (
+                    self.usable(value),
+                    self.objects.read(owner.source, inputs.check_of, name, name),
+                )
+                if isinstance(check, Static) and check.value:
+                    if getattr(value, "boolean", None) is not getattr(held, "boolean", False):
+                        raise Refusal(f"the setting {name} may be given another kind of value")
+                    value = self.call(check, [held, value])
+                self.objects.assign(owner, name, value)
 
     def _bound(self, member: Value, part: Part) -> Value:
         owner = replace(part, after=None)

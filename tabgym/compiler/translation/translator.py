@@ -20,9 +20,9 @@ from tabgym.compiler.codegen.values import (
     Tuple,
     Value,
 )
-from tabgym.compiler.translation.bytecode import is_known_python
+from tabgym.compiler.introspection.bytecode import UNKNOWN_PYTHON, is_known_python
 from tabgym.compiler.translation.frame import Frame
-from tabgym.compiler.translation.objects import NeedsChecks, Objects, Reader
+from tabgym.compiler.translation.objects import InputReader, NeedsChecks, Objects
 from tabgym.compiler.translation.operations import NeverReturns, Operations
 
 # Every call is written out in place, so helpers that call helpers can multiply.
@@ -48,13 +48,13 @@ def translate(call: Sequence[Any], checked: bool) -> Translation:
 
     Unless `checked`, checks are left out if all that it uses is marked `unchecked`.
     """
-    reader, templates = Reader(call), dict[Hashable, Value]()
+    reader, templates = InputReader(call), dict[Hashable, Value]()
     while True:
         attempt = _Attempt(reader, templates, checked)
         try:
             attempt.run(len(call))
         except NeedsChecks:
-            reader, templates, checked = Reader(call), {}, True
+            reader, templates, checked = InputReader(call), {}, True
             continue
         if attempt.is_settled():
             break
@@ -75,7 +75,9 @@ def translate(call: Sequence[Any], checked: bool) -> Translation:
 class _Attempt:
     """One pass over the code. `templates` holds what earlier ones learned about its loops."""
 
-    def __init__(self, reader: Reader, templates: dict[Hashable, Value], checked: bool) -> None:
+    def __init__(
+        self, reader: InputReader, templates: dict[Hashable, Value], checked: bool
+    ) -> None:
         self._templates, self._loops_fit = templates, True
         self._code = Code(checked)
         self._code.place = self._place
@@ -92,7 +94,7 @@ class _Attempt:
         )
         try:
             if not is_known_python():
-                raise Refusal("this Python is newer than any whose bytecode tabgym knows")
+                raise Refusal(UNKNOWN_PYTHON)
             result = self.operations.usable(self.operations.call(function, arguments))
             if not (result == NONE or isinstance(result, Number)):
                 raise Refusal(f"a program returns a count, not {result.describe()}")

@@ -9,7 +9,7 @@ import numpy as np
 
 from tabgym.mdp import MDP, Outcomes
 from tabgym.support import checks
-from tabgym.support.arrays import Array, Bools, Floats, Ints
+from tabgym.support.aliases import Array, Bools, Floats, Ints
 
 MAX_CELLS = 4_000_000
 START, GOAL, WALL, CLIFF, HOLE, FLOOR = "SG#CH."

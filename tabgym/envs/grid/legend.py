@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from tabgym.envs.grid.description import FLOOR
+from tabgym.support.messages import Keyword
 
 KEY = "S start, G goal, # wall, C cliff, H hole, . or F floor"
 Legend = Mapping[str, str]
@@ -38,3 +39,8 @@ def spelled(rows: Sequence[str], legend: Legend | None) -> tuple[str, ...]:
 
 def _other_case(cells: Legend) -> dict[str, str]:
     return {key.swapcase(): kind for key, kind in cells.items() if len(key.swapcase()) == 1}
+
+
+def legend_of(characters: dict[str, str]) -> Keyword:
+    """The suggestion of a legend."""
+    return Keyword("legend", characters, of="problem")

@@ -9,7 +9,7 @@ from tabgym.drawing import pygame, style
 from tabgym.drawing.cells import DETAILED, Cells
 from tabgym.drawing.style import write
 from tabgym.envs.grid.description import CLIFF, GOAL, HOLE, START, WALL, Cell, Grid
-from tabgym.support.arrays import Array
+from tabgym.support.aliases import Array
 
 COLOURS = {WALL: style.WALL, CLIFF: style.CLIFF, HOLE: style.HOLE, GOAL: style.GOAL}
 MARGIN, WIND_STRIP, LARGEST_CELL = 12, 28, 120

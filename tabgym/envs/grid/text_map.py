@@ -14,12 +14,12 @@ from tabgym.envs.grid.description import (
     Grid,
     require_cells,
 )
-from tabgym.envs.grid.legend import KEY, Legend, meanings, spelled
+from tabgym.envs.grid.legend import KEY, Legend, legend_of, meanings, spelled
 from tabgym.support.files import FilePath, replacing
+from tabgym.support.messages import Message
 
 MAX_FILE_BYTES = 16 * MAX_CELLS
 _SIZE = re.compile(r"\s*\d{1,9}(\s*[\s,;xX×]\s*\d{1,9})?\s*")
-_SPACES = 'if a space is floor, add " ": "." to legend, as in legend={" ": "."}'
 
 
 def read_map(path: FilePath, legend: Legend | None = None) -> tuple[str, ...]:
@@ -59,9 +59,12 @@ def parse_map(text: str, source: str, legend: Legend | None = None) -> tuple[str
     shape = [len(rows), len(rows[0])]
     if size and size not in (shape, shape[::-1], shape[:1], shape[1:]):
         raise ValueError(
-            f"{source}, line {used[0]}: the size above the map is {' by '.join(map(str, size))}, "
-            f"but it has {shape[0]} rows of {shape[1]} cells; correct or remove the size"
-            + (f", or {_SPACES}" if _ignores_spaces(lines, cells) else "")
+            Message(
+                f"{source}, line {used[0]}: the size above the map is "
+                f"{' by '.join(map(str, size))}, "
+                f"but it has {shape[0]} rows of {shape[1]} cells; correct or remove the size",
+                _about_spaces(", or ", lines, cells),
+            )
         )
     place = f"{source}, line {used[0]}, column 1 to line {used[-1]}"
     _require_start_and_clear_goal(set("".join(rows)), legend, place)
@@ -82,9 +85,13 @@ def _require_start_and_clear_goal(written: set[str], legend: Legend | None, plac
     suspect = "F" if "F" in floors else FLOOR
     if len(floors) > 1 and suspect in floors - named and not kinds & {GOAL, HOLE}:
         raise ValueError(
-            f"{place}: nothing ends an episode, because {suspect!r} is floor too; pass "
-            f'legend={{"{suspect}": "G"}} if it is the goal, '
-            f'or legend={{"{suspect}": "."}} if it is floor'
+            Message(
+                f"{place}: nothing ends an episode, because {suspect!r} is floor too; pass ",
+                legend_of({suspect: "G"}),
+                " if it is the goal, or ",
+                legend_of({suspect: "."}),
+                " if it is floor",
+            )
         )
 
 
@@ -121,9 +128,13 @@ def _refuse_unknown(lines: dict[int, str], cells: Legend, source: str) -> None:
             others = sorted(filter(unknown.match, written - {found[0]}))
             also = f", and also {', '.join(map(repr, others[:10]))}" if others else ""
             raise ValueError(
-                f"{place}: unknown character {found[0]!r}{also} ({KEY}); say what your characters "
-                f'mean with legend, as in legend={{"{found[0]}": "#"}} for a wall'
-                + (f"; {_SPACES}" if _ignores_spaces(lines, cells) else "")
+                Message(
+                    f"{place}: unknown character {found[0]!r}{also} ({KEY}); say what your "
+                    "characters mean with legend, as in ",
+                    legend_of({found[0]: "#"}),
+                    " for a wall",
+                    _about_spaces("; ", lines, cells),
+                )
             )
 
 
@@ -137,9 +148,11 @@ def _rows_without_spaces(lines: dict[int, str], source: str) -> list[str]:
             places = (column for column, character in enumerate(line) if not character.isspace())
             column = next(islice(places, width, None), len(line.rstrip()))
             raise ValueError(
-                f"{source}, line {number}, column {column + 1}: this row has {len(row)} cells, "
-                f"but the first has {width}"
-                + (f". Spaces are not counted: {_SPACES}" if _ignores_spaces(lines, {}) else "")
+                Message(
+                    f"{source}, line {number}, column {column + 1}: this row has {len(row)} cells, "
+                    f"but the first has {width}",
+                    _about_spaces(". Spaces are not counted: ", lines, {}),
+                )
             )
     return rows
 
@@ -168,6 +181,8 @@ def _rows_with_spaces(
     return [lines[number].rstrip().ljust(width) for number in numbers]
 
 
-def _ignores_spaces(lines: dict[int, str], cells: Legend) -> bool:
-    """Whether the map has spaces that are not read as cells."""
-    return " " not in cells and any(" " in line for line in lines.values())
+def _about_spaces(opening: str, lines: dict[int, str], cells: Legend) -> str:
+    """The end of a message, if the map has spaces that are not read as cells."""
+    if " " in cells or not any(" " in line for line in lines.values()):
+        return ""
+    return Message(opening, "if a space is floor, add it to legend, as in ", legend_of({" ": "."}))

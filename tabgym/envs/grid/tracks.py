@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tabgym.envs.grid.description import CLIFF, FLOOR, GOAL, HOLE, WALL
-from tabgym.envs.grid.legend import Legend, meanings
+from tabgym.envs.grid.legend import Legend, legend_of, meanings
 from tabgym.envs.grid.text_map import map_text, parse_map
 from tabgym.support.files import FilePath
+from tabgym.support.messages import Message
 
 Track = FilePath | Sequence[str]
 TRACKS = {
@@ -50,13 +51,20 @@ def track_rows(track: Track, legend: Legend | None = None) -> tuple[str, ...]:
     kinds = set("".join(rows))
     if kinds & {CLIFF, HOLE}:
         raise ValueError(
-            f"{source}: a track has no cliffs or holes; say what C and H mean with legend, as in "
-            'legend={"C": "#", "H": "#"} for walls'
+            Message(
+                f"{source}: a track has no cliffs or holes; say what C and H mean with "
+                "legend, as in ",
+                legend_of({"C": "#", "H": "#"}),
+                " for walls",
+            )
         )
     if GOAL not in kinds:
         raise ValueError(
-            f"{source}: the track has no finish; mark it with F or G, or name its character in "
-            'legend, as in legend={"+": "G"}'
+            Message(
+                f"{source}: the track has no finish; mark it with F or G, or name its "
+                "character in legend, as in ",
+                legend_of({"+": "G"}),
+            )
         )
     return rows
 

@@ -1,16 +1,11 @@
 """The environment of a grid."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from tabgym.envs.grid.description import Grid
-from tabgym.envs.world import World
+from tabgym.envs.world import Picture, World
 from tabgym.mdp import MDP
 from tabgym.support import checks
-
-if TYPE_CHECKING:
-    import pygame
 
 
 class GridWorld(World):
@@ -59,8 +54,7 @@ class GridWorld(World):
             lines.append("".join(str(min(abs(strength), 9)) for strength in self.grid.wind))
         return "\n".join(lines)
 
-    def picture(self) -> "pygame.Surface":
-        """Draw the map and the agent."""
+    def picture(self) -> Picture:
         from tabgym.envs.grid.picture import grid_picture
 
         return grid_picture(self.grid, self.s)

@@ -2,16 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tabgym.envs.world import World
+from tabgym.envs.world import Picture, World
 from tabgym.mdp import MDP
 from tabgym.support import checks
-
-if TYPE_CHECKING:
-    import pygame
 
 REJECT, ACCEPT = 0, 1
 
@@ -30,7 +26,6 @@ class AccessControl(World):
         servers: How many there are.
         payments: What each kind of customer pays. The kinds are equally likely.
         free_probability: The chance that a busy server becomes free in a step.
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
 
     def __init__(
@@ -68,13 +63,11 @@ class AccessControl(World):
         ]
 
     def text(self) -> str:
-        """Describe the servers and the customer."""
         free, kind = divmod(self.s, len(self.payments))
         payment = self.payments[kind]
         return f"{free} of {self.servers} servers are free; the customer pays {payment:g}"
 
-    def picture(self) -> "pygame.Surface":
-        """Draw the free servers, under what the customer pays."""
+    def picture(self) -> Picture:
         from tabgym.drawing.scenes import gauges
 
         free, kind = divmod(self.s, len(self.payments))

@@ -1,14 +1,9 @@
 """Baird's counterexample (Sutton & Barto, §11.2)."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from tabgym.envs.world import World
+from tabgym.envs.world import Picture, World
 from tabgym.mdp import MDP, Outcomes
-
-if TYPE_CHECKING:
-    import pygame
 
 DASHED, SOLID = range(2)
 LOWER = 6
@@ -21,9 +16,6 @@ class Baird(World):
     Actions: Discrete(2): dashed (0) leads to any upper state, and solid (1) to the lower one.
     Rewards: Always 0.
     Episodes: They start in any state, and never end but for the time limit.
-
-    Args:
-        render_mode: "human", "rgb_array", "ansi" or None.
 
     Attributes:
         features: The book's eight features of each state, to give to `LinearTD`.
@@ -41,11 +33,9 @@ class Baird(World):
         self.behavior = np.tile([6 / 7, 1 / 7], (7, 1))
 
     def text(self) -> str:
-        """Describe where the agent is."""
         return "lower state" if self.s == LOWER else f"upper state {self.s}"
 
-    def picture(self) -> "pygame.Surface":
-        """Draw where the agent is."""
+    def picture(self) -> Picture:
         from tabgym.drawing.scenes import chain
 
         is_lower = self.s == LOWER

@@ -1,17 +1,12 @@
 """The ten-armed testbed (Sutton & Barto, §2.3)."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from tabgym.envs.world import World
+from tabgym.envs.world import Picture, World
 from tabgym.mdp import MDP, Outcomes
 from tabgym.support import checks
-from tabgym.support.arrays import Floats
+from tabgym.support.aliases import Floats
 from tabgym.support.rng import Purpose, stream
-
-if TYPE_CHECKING:
-    import pygame
 
 
 class Bandit(World):
@@ -30,7 +25,6 @@ class Bandit(World):
         sd: The standard deviation of a Gaussian arm's reward.
         bernoulli: Pay 1 or 0 instead, with chances that are drawn uniformly.
         problem: Keep the arms of this seed, whatever `reset` is given.
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
 
     def __init__(
@@ -73,8 +67,7 @@ class Bandit(World):
         """List the arms' means."""
         return "means: " + " ".join(f"{mean:.2f}" for mean in self.means)
 
-    def picture(self) -> "pygame.Surface":
-        """Draw the arms' means."""
+    def picture(self) -> Picture:
         from tabgym.drawing.scenes import signed_bars
 
         return signed_bars("Mean reward of each arm", self.means.tolist())

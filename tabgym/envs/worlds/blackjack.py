@@ -1,13 +1,8 @@
 """The book's blackjack (Sutton & Barto, Example 5.1)."""
 
-from typing import TYPE_CHECKING
-
-from tabgym.envs.world import World
+from tabgym.adapters.blackjack_rules import blackjack_model
+from tabgym.envs.world import Picture, World
 from tabgym.mdp import MDP
-from tabgym.mdp.blackjack import blackjack_model
-
-if TYPE_CHECKING:
-    import pygame
 
 
 class Blackjack(World):
@@ -19,21 +14,16 @@ class Blackjack(World):
     Rewards: 1 for a win, 0 for a draw and -1 for a loss. A natural wins unless the dealer has one
         too.
     Episodes: They end when you stick or go bust.
-
-    Args:
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
 
     def __init__(self, render_mode: str | None = None) -> None:
         super().__init__(MDP.from_model(blackjack_model(book=True)), render_mode)
 
     def text(self) -> str:
-        """Describe the hand and the dealer's card."""
         total, dealer, ace = self._shown()
         return f"player: {total}{' with a usable ace' * ace}, dealer shows {dealer}"
 
-    def picture(self) -> "pygame.Surface":
-        """Draw the hand and the dealer's card."""
+    def picture(self) -> Picture:
         from tabgym.drawing.scenes import card_table
 
         return card_table(*self._shown())

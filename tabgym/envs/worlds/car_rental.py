@@ -1,18 +1,13 @@
 """Jack's car rental (Sutton & Barto, Example 4.2)."""
 
-from typing import TYPE_CHECKING
-
 import gymnasium as gym
 import numpy as np
 
-from tabgym.envs.world import World
+from tabgym.envs.world import Picture, World
 from tabgym.envs.worlds.poisson import capped, poisson
 from tabgym.mdp import MDP, Outcomes
 from tabgym.support import checks
-from tabgym.support.arrays import Floats
-
-if TYPE_CHECKING:
-    import pygame
+from tabgym.support.aliases import Floats
 
 
 class JacksCarRental(World):
@@ -32,7 +27,6 @@ class JacksCarRental(World):
         returns: The Poisson mean of returns at each lot.
         rent: Earned for each car rented.
         move_cost: Paid for each car moved.
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
 
     def __init__(
@@ -74,11 +68,9 @@ class JacksCarRental(World):
         super().__init__(mdp, render_mode)
 
     def text(self) -> str:
-        """Describe the cars at each lot."""
         return "lot 1: {} cars, lot 2: {} cars".format(*self.mdp.states.decode(self.s))
 
-    def picture(self) -> "pygame.Surface":
-        """Draw the cars at each lot."""
+    def picture(self) -> Picture:
         from tabgym.drawing.scenes import gauges
 
         first, second = self.mdp.states.decode(self.s)

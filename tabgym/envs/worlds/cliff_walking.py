@@ -21,7 +21,6 @@ def cliff_walking(
         height: The number of rows.
         width: The number of columns.
         slip: The chance of moving at right angles instead, half to each side.
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
     height, width = checks.integer("height", height, 2), checks.integer("width", width, 3)
     require_cells(height, width)

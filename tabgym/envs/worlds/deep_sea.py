@@ -1,15 +1,10 @@
 """DeepSea (Osband et al., 2019), where random exploration needs about 2^size episodes."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from tabgym.envs.world import World
+from tabgym.envs.world import Picture, World
 from tabgym.mdp import MDP, Outcomes
 from tabgym.support import checks
-
-if TYPE_CHECKING:
-    import pygame
 
 
 class DeepSea(World):
@@ -24,7 +19,6 @@ class DeepSea(World):
     Args:
         size: The number of rows and of columns.
         map_seed: Seeds the meaning of the actions.
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
 
     def __init__(self, size: int = 10, map_seed: int = 0, render_mode: str | None = None) -> None:
@@ -40,13 +34,11 @@ class DeepSea(World):
         super().__init__(MDP(end + 1, 2, outcomes, 0), render_mode)
 
     def text(self) -> str:
-        """Show the diver and the treasure."""
         cells = "." * (self.size**2 - 1) + "G"
         cells = cells[: self.s] + "@" + cells[self.s + 1 :]
         return "\n".join(cells[top : top + self.size] for top in range(0, self.size**2, self.size))
 
-    def picture(self) -> "pygame.Surface":
-        """Draw the diver and the treasure."""
+    def picture(self) -> Picture:
         from tabgym.drawing.scenes import sea
 
         return sea(self.size, *divmod(self.s, self.size))

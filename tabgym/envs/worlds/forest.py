@@ -1,13 +1,8 @@
 """Forest management, the example problem of the MDP toolbox (Chadès et al., 2014)."""
 
-from typing import TYPE_CHECKING
-
-from tabgym.envs.world import World
+from tabgym.envs.world import Picture, World
 from tabgym.mdp import MDP, Outcomes
 from tabgym.support import checks
-
-if TYPE_CHECKING:
-    import pygame
 
 WAIT, CUT = range(2)
 
@@ -24,7 +19,6 @@ class Forest(World):
     Args:
         ages: The number of ages.
         fire: The chance of a fire while waiting.
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
 
     def __init__(self, ages: int = 10, fire: float = 0.1, render_mode: str | None = None) -> None:
@@ -38,11 +32,9 @@ class Forest(World):
         super().__init__(MDP(ages, 2, Outcomes.from_rows(rows), 0), render_mode)
 
     def text(self) -> str:
-        """Describe the forest's age."""
         return f"age: {self.s} of {self.oldest}"
 
-    def picture(self) -> "pygame.Surface":
-        """Draw the forest's age."""
+    def picture(self) -> Picture:
         from tabgym.drawing.scenes import gauges
 
         return gauges("The forest", {"Age": self.s}, self.oldest)

@@ -35,6 +35,5 @@ def four_rooms(slip: float = 0.0, render_mode: str | None = None) -> GridWorld:
 
     Args:
         slip: The chance of moving at right angles instead, half to each side.
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
     return GridWorld(Grid(ROWS, slip=slip), render_mode)

@@ -61,7 +61,6 @@ def lake(
         step_reward: Paid for a step onto ice.
         goal_reward: Paid for reaching the goal.
         hole_reward: Paid for falling into a hole.
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
     moves = (LEFT, DOWN, RIGHT, UP)
     grid = Grid(tuple(rows), moves, step_reward, goal_reward, hole_reward, slip=slip, icy=True)

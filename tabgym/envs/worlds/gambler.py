@@ -1,16 +1,11 @@
 """The gambler's problem (Sutton & Barto, Example 4.3)."""
 
-from typing import TYPE_CHECKING
-
 import gymnasium as gym
 import numpy as np
 
-from tabgym.envs.world import World
+from tabgym.envs.world import Picture, World
 from tabgym.mdp import MDP, Outcomes
 from tabgym.support import checks
-
-if TYPE_CHECKING:
-    import pygame
 
 
 class Gambler(World):
@@ -25,7 +20,6 @@ class Gambler(World):
     Args:
         heads: The chance of winning a stake.
         goal: The capital to reach.
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
 
     def __init__(self, heads: float = 0.4, goal: int = 100, render_mode: str | None = None) -> None:
@@ -44,11 +38,9 @@ class Gambler(World):
         )
 
     def text(self) -> str:
-        """Describe the capital."""
         return f"capital: {self.s} of {self.goal}"
 
-    def picture(self) -> "pygame.Surface":
-        """Draw the capital."""
+    def picture(self) -> Picture:
         from tabgym.drawing.scenes import gauges
 
         return gauges("The gambler", {"Capital": self.s}, self.goal)

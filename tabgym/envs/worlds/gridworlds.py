@@ -13,9 +13,6 @@ def gridworld_5x5(render_mode: str | None = None) -> GridWorld:
     Actions: Discrete(4): up, right, down and left.
     Rewards: 10 for leaving A, 5 for leaving B, -1 for a move into an edge, and otherwise 0.
     Episodes: They start anywhere and never end. The limit is 200 steps.
-
-    Args:
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
     jumps = (Jump((0, 1), (4, 1), 10), Jump((0, 3), (2, 3), 5))
     return GridWorld(Grid(("SSSSS",) * 5, bump_reward=-1, jumps=jumps), render_mode)
@@ -29,9 +26,6 @@ def gridworld_4x4(render_mode: str | None = None) -> GridWorld:
     Actions: Discrete(4): up, right, down and left.
     Rewards: -1 a step.
     Episodes: They start in any other cell, and end at the top left or the bottom right.
-
-    Args:
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
     rows = ("GSSS", "SSSS", "SSSS", "SSSG")
     return GridWorld(Grid(rows, step_reward=-1, goal_reward=-1), render_mode)

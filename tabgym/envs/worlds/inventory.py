@@ -1,18 +1,14 @@
 """Inventory management with lost sales."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tabgym.envs.world import World
+from tabgym.envs.world import Picture, World
 from tabgym.envs.worlds.poisson import capped, poisson
 from tabgym.mdp import MDP, Outcomes
 from tabgym.support import checks
-from tabgym.support.arrays import Floats
-
-if TYPE_CHECKING:
-    import pygame
+from tabgym.support.aliases import Floats
 
 
 class Inventory(World):
@@ -31,7 +27,6 @@ class Inventory(World):
         order_cost: Paid once for any order.
         holding_cost: Paid for each unit left at the end of the day.
         shortage_cost: Paid for each unit of unmet demand; a day that sells out pays its mean.
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
 
     def __init__(
@@ -70,11 +65,9 @@ class Inventory(World):
         super().__init__(MDP(most + 1, most + 1, outcomes), render_mode)
 
     def text(self) -> str:
-        """Describe the stock."""
         return f"stock: {self.s} of {self.capacity}"
 
-    def picture(self) -> "pygame.Surface":
-        """Draw the stock."""
+    def picture(self) -> Picture:
         from tabgym.drawing.scenes import gauges
 
         return gauges("Inventory", {"Stock": self.s}, self.capacity)

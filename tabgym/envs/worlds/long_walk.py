@@ -1,14 +1,9 @@
 """The 1000-state random walk (Sutton & Barto, Example 9.1)."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from tabgym.envs.world import World
+from tabgym.envs.world import Picture, World
 from tabgym.mdp import MDP, Outcomes
-
-if TYPE_CHECKING:
-    import pygame
 
 STATES, START, LONGEST_JUMP = 1000, 499, 100
 
@@ -20,9 +15,6 @@ class RandomWalk1000(World):
     Actions: Discrete(2): left and right. Prediction agents toss a coin by default.
     Rewards: -1 for jumping off the left end, 1 for the right end, and otherwise 0.
     Episodes: They start at 499 and end on jumping off either end.
-
-    Args:
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
 
     def __init__(self, render_mode: str | None = None) -> None:
@@ -35,11 +27,9 @@ class RandomWalk1000(World):
         super().__init__(MDP(STATES, 2, outcomes, START), render_mode)
 
     def text(self) -> str:
-        """Describe where the agent is."""
         return f"position {self.s} of {STATES - 1}"
 
-    def picture(self) -> "pygame.Surface":
-        """Draw where the agent is."""
+    def picture(self) -> Picture:
         from tabgym.drawing.scenes import gauges
 
         return gauges("Random walk", {"Position": self.s}, STATES - 1)

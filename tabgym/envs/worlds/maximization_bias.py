@@ -1,15 +1,10 @@
 """Maximization bias (Sutton & Barto, Example 6.7)."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from tabgym.envs.world import World
+from tabgym.envs.world import Picture, World
 from tabgym.mdp import MDP, Outcomes
 from tabgym.support import checks
-
-if TYPE_CHECKING:
-    import pygame
 
 A, B, END = range(3)
 LEFT, RIGHT = range(2)
@@ -27,7 +22,6 @@ class MaximizationBias(World):
         arms: The number of actions in B.
         mean: The mean of each arm's reward.
         sd: Its standard deviation.
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
 
     def __init__(
@@ -42,11 +36,9 @@ class MaximizationBias(World):
         super().__init__(MDP(3, arms, Outcomes.from_rows(rows), A, reward_sd=noise), render_mode)
 
     def text(self) -> str:
-        """Describe where the agent is."""
         return ("end <- B <- [A] -> end", "end <- [B] <- A -> end", "[end]")[self.s]
 
-    def picture(self) -> "pygame.Surface":
-        """Draw where the agent is."""
+    def picture(self) -> Picture:
         from tabgym.drawing.scenes import chain
 
         labels = (f"N({self.mean:g}, {self.sd**2:g})", "left: 0", "right: 0")

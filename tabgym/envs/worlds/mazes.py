@@ -26,7 +26,6 @@ def dyna_maze(resolution: int = 1, render_mode: str | None = None) -> GridWorld:
 
     Args:
         resolution: Each cell becomes a square of this many cells a side, as in Example 8.4.
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
     k = checks.integer("resolution", resolution, 1)
     require_cells(len(DYNA_MAZE) * k, len(DYNA_MAZE[0]) * k)
@@ -46,7 +45,6 @@ def blocking_maze(switch_at: int = 1000, render_mode: str | None = None) -> Grid
 
     Args:
         switch_at: The steps before the change, counted across episodes since a seeded reset.
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
     return GridWorld(_barrier("########."), render_mode, _barrier(".########"), switch_at)
 
@@ -62,7 +60,6 @@ def shortcut_maze(switch_at: int = 3000, render_mode: str | None = None) -> Grid
 
     Args:
         switch_at: The steps before the change, counted across episodes since a seeded reset.
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
     return GridWorld(_barrier(".########"), render_mode, _barrier(".#######."), switch_at)
 

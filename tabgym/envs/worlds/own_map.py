@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from tabgym.envs.grid.description import CLIFF, GOAL, HOLE, Grid
+from tabgym.envs.grid.legend import legend_of
 from tabgym.envs.grid.text_map import parse_map, read_map
 from tabgym.envs.grid.world import GridWorld
 from tabgym.envs.world import entry_point
 from tabgym.support.files import FilePath
+from tabgym.support.messages import Message
 
 
 @entry_point
@@ -42,7 +44,6 @@ def map_world(
         slip: The chance of moving at right angles instead, half to each side.
         wind: How many cells upward each column blows whoever leaves it.
         gusts: Whether a wind is one more or one less, a third of the time each.
-        render_mode: "human", "rgb_array", "ansi" or None.
         legend: The cell that each of your own characters stands for, such as {"%": "#", " ": "."}.
         rewards: What landing in particular cells pays instead, by (row, column): {(0, 2): 5}.
     """
@@ -68,8 +69,12 @@ def map_world(
     is_eventful = any(kind in row for row in parsed for kind in (GOAL, HOLE, CLIFF))
     if not (is_eventful or step_reward or rewards):
         raise ValueError(
-            "nothing in this map ends an episode or pays: mark a goal with G, name the goal's "
-            'character in legend, as in legend={"F": "G"}, or set step_reward'
+            Message(
+                "nothing in this map ends an episode or pays: mark a goal with G, name the "
+                "goal's character in legend, as in ",
+                legend_of({"F": "G"}),
+                ", or set step_reward",
+            )
         )
     return GridWorld(grid, render_mode)
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tabgym.support.arrays import Floats
+from tabgym.support.aliases import Floats
 
 
 def poisson(mean: float, most: int) -> Floats:

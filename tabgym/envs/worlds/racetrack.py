@@ -1,7 +1,6 @@
 """The racetrack (Sutton & Barto, Exercise 5.12)."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium.spaces import Discrete, Tuple
@@ -9,13 +8,11 @@ from gymnasium.spaces import Discrete, Tuple
 from tabgym.envs.grid.description import GOAL, START, WALL, Grid
 from tabgym.envs.grid.legend import Legend
 from tabgym.envs.grid.tracks import Track, track_rows
-from tabgym.envs.world import World
+from tabgym.envs.world import Picture, World
 from tabgym.mdp import MDP, Outcomes
 from tabgym.support import checks
-from tabgym.support.arrays import Array, Bools, Ints
-
-if TYPE_CHECKING:
-    import pygame
+from tabgym.support.aliases import Array, Bools, Ints
+from tabgym.support.messages import Keyword, Message
 
 MAX_STATES, MAX_OUTCOMES = 1_000_000, 30_000_000
 # What each action adds to the upward and the rightward speed.
@@ -41,7 +38,6 @@ class Racetrack(World):
         max_speed: The most that either speed can be.
         all_directions: Whether speeds may be negative, for tracks that turn left or down.
         legend: The cell that each of your own characters stands for, such as {"+": "G"}.
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
 
     def __init__(
@@ -64,7 +60,10 @@ class Racetrack(World):
             if all_directions:
                 raise ValueError("the car cannot reach the finish: walls cut it off")
             raise ValueError(
-                "the car cannot reach the finish going up and right: pass all_directions=True"
+                Message(
+                    "the car cannot reach the finish going up and right: pass ",
+                    Keyword("all_directions", True, of="problem"),
+                )
             )
         super().__init__(mdp, render_mode)
 
@@ -75,8 +74,7 @@ class Racetrack(World):
         lines[row] = f"{lines[row][:column]}@{lines[row][column + 1 :]}"
         return "\n".join([*lines, f"speed: {up} up, {right} right"])
 
-    def picture(self) -> "pygame.Surface":
-        """Draw the track and the car."""
+    def picture(self) -> Picture:
         from tabgym.envs.grid.picture import grid_picture
 
         row, column, _, _ = self.mdp.states.decode(self.s)

@@ -13,9 +13,6 @@ def five_states(render_mode: str | None = None) -> GridWorld:
     Actions: Discrete(2): left and right.
     Rewards: 1 at the right exit, and otherwise 0.
     Episodes: They start in the middle and end at either exit.
-
-    Args:
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
     return GridWorld(Grid(("H..S..G",), (LEFT, RIGHT)), render_mode)
 
@@ -28,8 +25,5 @@ def nineteen_states(render_mode: str | None = None) -> GridWorld:
     Actions: Discrete(2): left and right.
     Rewards: 1 at the right exit, -1 at the left one, and otherwise 0.
     Episodes: They start in the middle and end at either exit.
-
-    Args:
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
     return GridWorld(Grid(("H.........S.........G",), (LEFT, RIGHT), hole_reward=-1), render_mode)

@@ -1,13 +1,8 @@
 """RiverSwim (Strehl & Littman, 2008), with the numbers of Osband, Russo & Van Roy (2013)."""
 
-from typing import TYPE_CHECKING
-
-from tabgym.envs.world import World
+from tabgym.envs.world import Picture, World
 from tabgym.mdp import MDP, Outcomes
 from tabgym.support import checks
-
-if TYPE_CHECKING:
-    import pygame
 
 LEFT, RIGHT = range(2)
 
@@ -23,7 +18,6 @@ class RiverSwim(World):
 
     Args:
         length: The number of states.
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
 
     def __init__(self, length: int = 6, render_mode: str | None = None) -> None:
@@ -37,11 +31,9 @@ class RiverSwim(World):
         super().__init__(MDP(length, 2, Outcomes.from_rows(rows), 0), render_mode)
 
     def text(self) -> str:
-        """Show the swimmer in the river."""
         return "~" * self.s + "@" + "~" * (self.length - 1 - self.s)
 
-    def picture(self) -> "pygame.Surface":
-        """Draw how far the swimmer has come."""
+    def picture(self) -> Picture:
         from tabgym.drawing.scenes import gauges
 
         return gauges("RiverSwim", {"Distance upstream": self.s}, self.length - 1)

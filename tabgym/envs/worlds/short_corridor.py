@@ -1,15 +1,10 @@
 """The short corridor with switched actions (Sutton & Barto, Example 13.1)."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from tabgym.envs.world import World
+from tabgym.envs.world import Picture, World
 from tabgym.mdp import MDP, Outcomes
-
-if TYPE_CHECKING:
-    import pygame
 
 GOAL = 3
 # Where left and right lead from each state.
@@ -26,9 +21,6 @@ class ShortCorridor(World):
     Actions: Discrete(2): left (0) or right (1).
     Rewards: −1 a step.
     Episodes: They start on the left and end at the goal, or time out after 1,000 steps.
-
-    Args:
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
 
     def __init__(self, render_mode: str | None = None) -> None:
@@ -39,11 +31,9 @@ class ShortCorridor(World):
         super().__init__(mdp, render_mode)
 
     def text(self) -> str:
-        """Show where the agent is."""
         return " ".join(f"[{c}]" if s == self.s else c for s, c in enumerate("S..G"))
 
-    def picture(self) -> "pygame.Surface":
-        """Draw where the agent is, and the actions that lead to the goal."""
+    def picture(self) -> Picture:
         from tabgym.drawing.scenes import chain
 
         return chain(("S", "", "", "G"), ("right", "left", "right"), source=0, lit=[self.s])

@@ -23,7 +23,6 @@ def windy_gridworld(
     Args:
         king: Whether to add the four diagonal moves.
         gusts: Whether a wind is one more or one less, a third of the time each.
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
     moves = KING if checks.flag("king", king) else COMPASS
     grid = Grid(ROWS, moves, step_reward=-1, goal_reward=-1, wind=WIND, gusts=gusts)
@@ -38,9 +37,6 @@ def with_kings_moves(render_mode: str | None = None) -> GridWorld:
     Actions: Discrete(8): up, right, down, left, up-right, down-right, down-left and up-left.
     Rewards: -1 a step.
     Episodes: They end at the goal.
-
-    Args:
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
     return windy_gridworld(king=True, render_mode=render_mode)
 
@@ -53,8 +49,5 @@ def with_stochastic_wind(render_mode: str | None = None) -> GridWorld:
     Actions: Discrete(8): up, right, down, left, up-right, down-right, down-left and up-left.
     Rewards: -1 a step.
     Episodes: They end at the goal.
-
-    Args:
-        render_mode: "human", "rgb_array", "ansi" or None.
     """
     return windy_gridworld(king=True, gusts=True, render_mode=render_mode)

@@ -1,16 +1,12 @@
 """Solving a chain's equations by elimination, one strongly connected component at a time."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tabgym.planning.chains.factors import Factors, LogFactors
 from tabgym.planning.chains.pattern import Pattern, elimination_order
-from tabgym.support.arrays import Bools, Floats, Ints
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from tabgym.support.aliases import Bools, Floats, Ints, Sparse
 
 # In episodes shorter than this, a chance that underflows cannot matter.
 LONGEST_WAIT = 1e200
@@ -19,7 +15,7 @@ LONGEST_WAIT = 1e200
 class Elimination:
     """The factored equations of `moves`, which lead only to the same or an earlier `component`."""
 
-    def __init__(self, moves: "csr_array", exits: Floats, component: Ints) -> None:
+    def __init__(self, moves: Sparse, exits: Floats, component: Ints) -> None:
         inside = np.repeat(component, np.diff(moves.indptr)) == component[moves.indices]
         inner, outer = keeping(moves, inside), keeping(moves, ~inside)
         self.order = order = elimination_order(inner, component)
@@ -56,7 +52,7 @@ class Elimination:
         return x
 
 
-def keeping(matrix: "csr_array", entries: Bools) -> "csr_array":
+def keeping(matrix: Sparse, entries: Bools) -> Sparse:
     """A copy of a sparse matrix with just the chosen entries, and none that is zero."""
     kept = matrix.copy()
     kept.data *= entries

@@ -1,17 +1,13 @@
 """The equations x = r + P x of a chain that surely ends, and the stationary distribution."""
 
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tabgym.planning.chains.elimination import Elimination, keeping
 from tabgym.planning.chains.iteration import ProvenIteration
 from tabgym.planning.chains.pattern import width_of
-from tabgym.support.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from tabgym.support.aliases import Floats, Ints, Sparse
 
 # A component up to this size is quick to eliminate even if its factors fill in.
 ALWAYS_ELIMINATE = 500
@@ -35,7 +31,7 @@ class Equations:
         ConvergenceError: If the chain is both too slow to iterate and too large to eliminate.
     """
 
-    def __init__(self, p: "csr_array", exits: Floats) -> None:
+    def __init__(self, p: Sparse, exits: Floats) -> None:
         from scipy.sparse.csgraph import connected_components
 
         moves, self.exits = _moves(p), exits
@@ -48,7 +44,7 @@ class Equations:
             raise ValueError(f"state {np.argmin(is_open[component])} cannot reach an exit")
         wide = _wide_components(moves, component)
         # Each wide component is a stage of its own, and so is each run of components between them.
-        self.stages: list[tuple[Ints, csr_array, Elimination | ProvenIteration]] = []
+        self.stages: list[tuple[Ints, Sparse, Elimination | ProvenIteration]] = []
         for begin, end in pairwise(sorted({0, count, *wide, *(label + 1 for label in wide)})):
             is_member = (begin <= component) & (component < end)
             states = np.flatnonzero(is_member)
@@ -88,12 +84,12 @@ class Equations:
         return np.asarray(x + 0.0)  # Adding 0 turns -0 into 0.
 
 
-def solve_chain(p: "csr_array", exits: Floats, r: Floats, *, transposed: bool = False) -> Floats:
+def solve_chain(p: Sparse, exits: Floats, r: Floats, *, transposed: bool = False) -> Floats:
     """Solve x = r + P x once. `Equations` and its `solve` describe the arguments."""
     return Equations(p, exits).solve(r, transposed=transposed)
 
 
-def long_run_shares(p: "csr_array") -> Floats:
+def long_run_shares(p: Sparse) -> Floats:
     """The long-run share of each state of an irreducible chain, which may be periodic."""
 
     def visits_through(state: int) -> tuple[Equations, Floats, Floats]:
@@ -111,7 +107,7 @@ def long_run_shares(p: "csr_array") -> Floats:
     return np.asarray(visits / visits.sum())
 
 
-def _moves(p: "csr_array") -> "csr_array":
+def _moves(p: Sparse) -> Sparse:
     """The chances of going to another state, with one entry for each."""
     p = p.tocsr().astype(float, copy=False)
     moves = keeping(p, np.repeat(np.arange(p.shape[0]), np.diff(p.indptr)) != p.indices)
@@ -119,7 +115,7 @@ def _moves(p: "csr_array") -> "csr_array":
     return moves
 
 
-def _wide_components(moves: "csr_array", component: Ints) -> dict[int, bool]:
+def _wide_components(moves: Sparse, component: Ints) -> dict[int, bool]:
     """The components that may be quicker to iterate than to eliminate, and whether each is flat."""
     sizes, states = np.bincount(component), np.argsort(component, kind="stable")
     ends, wide = np.cumsum(sizes), {}

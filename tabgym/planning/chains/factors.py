@@ -5,16 +5,12 @@ leaving is rare. Here it is the sum of the chances of leaving, so every factor i
 """
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tabgym.compiler import Compilable, run_kernel, unchecked
 from tabgym.planning.chains.pattern import Pattern
-from tabgym.support.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from tabgym.support.aliases import Floats, Ints, Sparse
 
 
 @unchecked
@@ -31,8 +27,8 @@ class Factors(Compilable):
 
     def __init__(
         self,
-        inner: "csr_array",
-        outer: "csr_array",
+        inner: Sparse,
+        outer: Sparse,
         leaving: Floats,
         bounds: Ints,
         pattern: Pattern,
@@ -160,5 +156,5 @@ class LogFactors(Factors):
         return a - b
 
 
-def _indices(matrix: "csr_array") -> tuple[Ints, Ints]:
+def _indices(matrix: Sparse) -> tuple[Ints, Ints]:
     return matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)

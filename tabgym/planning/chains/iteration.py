@@ -5,18 +5,14 @@ is within c × d is within c × w of the truth.
 """
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tabgym.planning.chains.elimination import Elimination, keeping
 from tabgym.planning.chains.krylov import bicgstab
 from tabgym.planning.chains.residual import residual
-from tabgym.planning.rounding import EPS
-from tabgym.support.arrays import Floats
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from tabgym.planning.precision import EPS
+from tabgym.support.aliases import Floats, Sparse
 
 ACCURACY = 1e-14
 MOST_ROUNDS = 12
@@ -29,13 +25,13 @@ class ProvenIteration:
     short and most states pay, since its values otherwise differ by more digits than a float has.
     """
 
-    def __init__(self, moves: "csr_array", exits: Floats, *, is_flat: bool = False) -> None:
+    def __init__(self, moves: Sparse, exits: Floats, *, is_flat: bool = False) -> None:
         self.moves, self.exits, self.is_flat = moves, exits, is_flat
         self.witnesses: dict[bool, tuple[Floats, Floats]] = {}
         self.leaving: Floats = exits + moves.sum(axis=1)
 
     @cached_property
-    def system(self) -> "csr_array":
+    def system(self) -> Sparse:
         """I − P, with each row divided by its diagonal."""
         from scipy.sparse import diags_array, eye_array
 

@@ -4,17 +4,12 @@ SciPy's takes its inner products from BLAS, whose threads spin on a busy machine
 depend on the number of cores.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from tabgym.support.arrays import Floats
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from tabgym.support.aliases import Floats, Sparse
 
 
-def bicgstab(system: "csr_array", b: Floats, rtol: float, most_steps: int) -> Floats:
+def bicgstab(system: Sparse, b: Floats, rtol: float, most_steps: int) -> Floats:
     """Roughly solve `system @ x = b`. It stops early if it breaks down, so check the residual."""
     x, left, direction = np.zeros(len(b)), b, b
     rho = _dot(b, b)

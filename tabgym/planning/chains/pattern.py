@@ -1,15 +1,10 @@
 """The order in which to eliminate states, and where the factors then have entries."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from tabgym.compiler import Compilable, run_kernel, unchecked
 from tabgym.errors import ConvergenceError
-from tabgym.support.arrays import Bools, Floats, Ints
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from tabgym.support.aliases import Bools, Floats, Ints, Sparse
 
 # An entry takes 20 bytes, and a unit of work about a nanosecond.
 MAX_ENTRIES, MAX_WORK = 100_000_000, 100_000_000_000
@@ -30,7 +25,7 @@ class Pattern(Compilable):
         ConvergenceError: If the factors would be too large.
     """
 
-    def __init__(self, moves: "csr_array") -> None:
+    def __init__(self, moves: Sparse) -> None:
         links, size = (moves + moves.T).tocsr(), moves.shape[0]
         self.link_first, self.link = links.indptr.astype(np.uint32), links.indices.astype(np.uint32)
         self.parent, self.seen = np.full(size, -1), np.full(size, -1)
@@ -85,7 +80,7 @@ def _fill(pattern: Pattern, filled: Ints) -> None:
             filled[earlier] += 1
 
 
-def elimination_order(inner: "csr_array", component: Ints) -> Ints:
+def elimination_order(inner: Sparse, component: Ints) -> Ints:
     """The states by component, and within each in an order that keeps the factors sparse."""
     from scipy.sparse import diags_array, linalg
 
@@ -116,7 +111,7 @@ def elimination_order(inner: "csr_array", component: Ints) -> Ints:
     return np.lexsort((rank, component))
 
 
-def width_of(moves: "csr_array") -> int:
+def width_of(moves: Sparse) -> int:
     """About how many states lie abreast in a component: 1 in a queue, and a side in a grid."""
     from scipy.sparse.csgraph import reverse_cuthill_mckee
 
@@ -130,7 +125,7 @@ def width_of(moves: "csr_array") -> int:
     return int(np.abs(place[source] - place[target]).max() + hubs.sum())
 
 
-def _hubs(links: "csr_array", size: Floats | Ints | int) -> Bools:
+def _hubs(links: Sparse, size: Floats | Ints | int) -> Bools:
     """The states with very many links, and a few that stand out, as a restart does on a map."""
     degree = np.diff(links.indptr)
     stands_out = degree > 5 * degree.mean()

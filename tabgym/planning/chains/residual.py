@@ -1,18 +1,14 @@
-"""The residual of a chain's equations, in twice the precision of a float."""
-
-from typing import TYPE_CHECKING
+"""The residuals of a model's equations and of a chain's, in twice the precision of a float."""
 
 import numpy as np
 
 from tabgym.compiler import run_kernel, unchecked
-from tabgym.planning.rounding import add_product
-from tabgym.support.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from tabgym.mdp import MDP
+from tabgym.planning.precision import plus_product, two_sum
+from tabgym.support.aliases import Bools, Floats, Ints, Sparse
 
 
-def residual(moves: "csr_array", exits: Floats, r: Floats, x: Floats, transposed: bool) -> Floats:
+def residual(moves: Sparse, exits: Floats, r: Floats, x: Floats, transposed: bool) -> Floats:
     """r − (I − P) x, or the same with Pᵀ, in which staying takes whatever chance is left."""
     high, low = r.copy(), np.zeros(len(r))
     matrix = moves.indptr, moves.indices, moves.data
@@ -32,11 +28,53 @@ def _add_flows(
     low: Floats,
 ) -> None:
     for state in range(len(x)):
-        add_product(high, low, state, -exits[state], x[state])
+        high[state], low[state] = plus_product(high[state], low[state], -exits[state], x[state])
         for entry in range(first[state], first[state + 1]):
             other = int(target[entry])
-            add_product(high, low, state, -chance[entry], x[state])
+            high[state], low[state] = plus_product(
+                high[state], low[state], -chance[entry], x[state]
+            )
             if transposed:
-                add_product(high, low, other, chance[entry], x[state])
+                high[other], low[other] = plus_product(
+                    high[other], low[other], chance[entry], x[state]
+                )
             else:
-                add_product(high, low, state, chance[entry], x[other])
+                high[state], low[state] = plus_product(
+                    high[state], low[state], chance[entry], x[other]
+                )
+
+
+def precise_advantages(mdp: MDP, gamma: float, high: Floats, low: Floats) -> tuple[Floats, Floats]:
+    """q(s, a) − v(s) for v = high + low, rounded only at the end; and what that rounding took."""
+    sums, (pair, *columns) = np.empty((2, *mdp.legal.shape)), mdp.outcomes
+    with np.errstate(over="ignore", invalid="ignore"):
+        run_kernel(_advantages, mdp.first, *columns, gamma, high, low, sums, work=10 * len(pair))
+        return two_sum(sums[0], sums[1])
+
+
+@unchecked
+def _advantages(
+    first: Ints,
+    probability: Floats,
+    next_state: Ints,
+    reward: Floats,
+    terminated: Bools,
+    gamma: float,
+    high: Floats,
+    low: Floats,
+    sums: Floats,
+) -> None:
+    _, n_states, n_actions = sums.shape
+    for state in range(n_states):
+        for action in range(n_actions):
+            pair = state * n_actions + action
+            total, errors = 0.0, 0.0
+            for entry in range(first[pair], first[pair + 1]):
+                target, rest, after = reward[entry], 0.0, next_state[entry]
+                if not terminated[entry]:
+                    target, rest = plus_product(target, rest, gamma, high[after], low[after])
+                # With v(s) inside the sum, it is as if the probabilities summed to exactly 1.
+                target, lost = two_sum(target, -high[state])
+                rest += lost - low[state]
+                total, errors = plus_product(total, errors, probability[entry], target, rest)
+            sums[0, state, action], sums[1, state, action] = total, errors

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from tabgym.mdp import MDP
-from tabgym.planning.bellman import one_hot
-from tabgym.planning.estimate import Estimate
-from tabgym.planning.linear_system import Chain
-from tabgym.support.arrays import Bools, Floats, Ints
+from tabgym.planning.chains.chain import Chain
+from tabgym.planning.criteria.estimate import Estimate
+from tabgym.policies.tables import one_hot
+from tabgym.support.aliases import Bools, Floats, Ints
 
 
 class Answer(NamedTuple):

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tabgym.mdp import MDP
-from tabgym.planning.estimate import Estimate
-from tabgym.planning.rounding import EPS, overflow
-from tabgym.support.arrays import Floats
+from tabgym.planning.criteria.estimate import Estimate
+from tabgym.planning.precision import EPS, overflow
+from tabgym.support.aliases import Floats
 
 
 class Certificate(NamedTuple):

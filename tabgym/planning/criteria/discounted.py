@@ -3,22 +3,23 @@
 import numpy as np
 
 from tabgym.errors import ConvergenceError
-from tabgym.mdp.graph import distances, mix
-from tabgym.planning.bellman import best_values, one_hot, term_sizes
+from tabgym.mdp.reachability import distances, mix
+from tabgym.planning.bellman import best_values, term_sizes
+from tabgym.planning.chains.chain import Chain
 from tabgym.planning.criteria.base import Answer, Criterion
 from tabgym.planning.criteria.certificate import Certificate, certify, rounding_share
+from tabgym.planning.criteria.estimate import Estimate
 from tabgym.planning.criteria.refinement import refine
-from tabgym.planning.estimate import Estimate
-from tabgym.planning.greedy import TIE, first_best, first_tied, greedy_policy, purposeful_policy
-from tabgym.planning.linear_system import Chain
-from tabgym.planning.rounding import TINY
-from tabgym.planning.tolerance import RELATIVE_TOL, allowed_error
-from tabgym.support.arrays import Bools, Floats, Ints
+from tabgym.planning.greedy import first_best, first_tied, greedy_policy, purposeful_policy
+from tabgym.planning.precision import RELATIVE_TOL, TINY, allowed_error
+from tabgym.policies.tables import one_hot
+from tabgym.policies.ties import TIE
+from tabgym.support.aliases import Bools, Floats, Ints
 
 MOST_EXTRA_SWEEPS = 1000
 
 
-class Discounted(Criterion):
+class DiscountedReturn(Criterion):
     """Stops once one Bellman residual proves that every value is within `tol` of V*.
 
     With no `tol` the bound must be a small share of the largest value, and each state must also
@@ -163,7 +164,7 @@ class Discounted(Criterion):
         return np.where(mdp.legal, mdp.reward / (1 - self.gamma * (1 - mdp.ending)), -np.inf)
 
 
-class DiscountedFromStart(Discounted):
+class ReturnFromStart(DiscountedReturn):
     """Asks only for the states that the greedy policy reaches. The values must be optimistic."""
 
     def relevant(self, estimate: Estimate) -> Bools:

@@ -4,9 +4,9 @@ import numpy as np
 
 from tabgym.mdp import MDP
 from tabgym.planning.criteria.certificate import deciding_reward, rounding_share
-from tabgym.planning.rounding import overflow
+from tabgym.planning.precision import overflow
 from tabgym.support import checks
-from tabgym.support.arrays import Floats
+from tabgym.support.aliases import Floats
 
 MAX_HORIZON = 1_000_000
 

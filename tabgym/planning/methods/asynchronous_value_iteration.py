@@ -5,12 +5,12 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym.planning.backups import Backups
-from tabgym.planning.problem import Problem
-from tabgym.planning.solver import Solver
-from tabgym.planning.sweeper import Stopping
+from tabgym.envs.factory import Problem
+from tabgym.planning.methods.backups import Backups
+from tabgym.planning.methods.solver import Solver
+from tabgym.planning.methods.sweeper import Stopping
 from tabgym.support import checks
-from tabgym.support.arrays import Floats
+from tabgym.support.aliases import Floats
 from tabgym.support.rng import Purpose, stream
 
 
@@ -18,12 +18,10 @@ class AsynchronousValueIteration(Solver):
     """Value iteration in place, one state at a time.
 
     Args:
-        mdp: An MDP, an environment or an id.
-        gamma: The discount.
         order: "forward", "backward", "random" for a new shuffle in every sweep, or a sequence of
             states that names each at least once.
         seed: Seeds the shuffles.
-        stopping: `tol`, `theta` and `max_iterations`, as `Sweeper` takes them.
+        stopping: These, `mdp` and `gamma` are as for `Sweeper`.
     """
 
     name = "asynchronous"
@@ -56,5 +54,4 @@ class AsynchronousValueIteration(Solver):
         return self.backups.swept(self.v, self.order)
 
     def settings(self) -> dict[str, Any]:
-        """The shared settings, and `order` and `seed` as they were given."""
         return super().settings() | self._given

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tabgym.envs.factory import Problem, as_mdp
 from tabgym.mdp import MDP
-from tabgym.planning.bellman import best_values, expected_values, q_from_v, timed_policy_table
-from tabgym.planning.criteria import FiniteHorizon
+from tabgym.planning.bellman import best_values, expected_values, q_from_v
+from tabgym.planning.criteria.finite import FiniteHorizon
 from tabgym.planning.greedy import first_tied
-from tabgym.planning.policy_value import value_fields
-from tabgym.planning.problem import Problem, as_mdp
 from tabgym.planning.progress import report_progress
-from tabgym.planning.solution import Solution
-from tabgym.support.arrays import Floats
+from tabgym.planning.results.policy_value import start_value, value_fields
+from tabgym.planning.results.solution import Solution
+from tabgym.policies.reading import timed_policy_table
+from tabgym.support.aliases import Floats
 
 MAX_POLICY_ENTRIES = 200_000_000
 
@@ -74,6 +75,11 @@ def solve_finite(mdp: MDP, horizon: int, gamma: float) -> Solution:
         iterations=horizon,
         method="backward-induction",
     )
+
+
+def earned_within(mdp: MDP, horizon: int, gamma: float = 1.0, table: Floats | None = None) -> float:
+    """What a policy, or else the best one, expects from the start in so many steps."""
+    return start_value(mdp, final_values(mdp, horizon, gamma, table)[0])
 
 
 def final_values(

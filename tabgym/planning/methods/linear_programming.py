@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from tabgym.mdp import MDP
-from tabgym.planning.bellman import one_hot
-from tabgym.planning.chains import solve_chain
-from tabgym.planning.chains.classes import closed_classes
-from tabgym.planning.highs import minimise, own_state, unit_rewards
-from tabgym.planning.linear_system import Chain
+from tabgym.planning.chains.chain import Chain
+from tabgym.planning.chains.equations import solve_chain
+from tabgym.planning.graphs.components import closed_classes
+from tabgym.planning.methods.highs import minimise, own_state, unit_rewards
 from tabgym.planning.methods.policy_iteration import PolicyIteration
-from tabgym.planning.solution import Solution
-from tabgym.support.arrays import Floats, Ints
+from tabgym.planning.results.solution import Solution
+from tabgym.policies.tables import one_hot
+from tabgym.support.aliases import Floats, Ints
 
 
 class LinearProgramming(PolicyIteration):

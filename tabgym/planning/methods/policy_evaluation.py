@@ -6,29 +6,26 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym.parts.policies import normalised
-from tabgym.planning.backups import Backups
-from tabgym.planning.bellman import policy_table
-from tabgym.planning.criteria import criterion_for
+from tabgym.envs.factory import Problem
+from tabgym.planning.chains.chain import Chain
 from tabgym.planning.criteria.certificate import rounding_share
-from tabgym.planning.linear_system import Chain
-from tabgym.planning.problem import Problem
-from tabgym.planning.rounding import TINY
-from tabgym.planning.sweeper import Stopping, Sweeper
-from tabgym.planning.tolerance import RELATIVE_TOL
+from tabgym.planning.criteria.choosing import criterion_for
+from tabgym.planning.methods.backups import Backups
+from tabgym.planning.methods.sweeper import Stopping, Sweeper
+from tabgym.planning.precision import RELATIVE_TOL, TINY
+from tabgym.policies.reading import policy_table
+from tabgym.policies.tables import normalised
 from tabgym.support import checks
-from tabgym.support.arrays import Floats
+from tabgym.support.aliases import Floats
 
 
 class PolicyEvaluation(Sweeper):
     """Finds the values of a policy by sweeps: v(s) ← Σ π(a | s) Σ p(s′, r | s, a) [r + γ v(s′)].
 
     Args:
-        mdp: An MDP, an environment or an id.
         policy: Action indices or an (S, A) table. By default all legal actions are equally likely.
-        gamma: The discount.
         in_place: Use each new value at once, instead of keeping two arrays.
-        stopping: `tol`, `theta` and `max_iterations`, as `Sweeper` takes them.
+        stopping: These, `mdp` and `gamma` are as for `Sweeper`.
     """
 
     name = "policy-evaluation"
@@ -70,5 +67,4 @@ class PolicyEvaluation(Sweeper):
         return bool(residual.max() < np.inf and (residual <= share * sizes + TINY).all())
 
     def settings(self) -> dict[str, Any]:
-        """The shared settings, and `policy` and `in_place`."""
         return super().settings() | {"policy": self.policy, "in_place": self.in_place}

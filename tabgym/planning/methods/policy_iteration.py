@@ -5,14 +5,16 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabgym.planning.backups import Backups
-from tabgym.planning.bellman import expected_values, one_hot, policy_table
+from tabgym.envs.factory import Problem
+from tabgym.planning.bellman import expected_values
+from tabgym.planning.chains.chain import Chain
 from tabgym.planning.greedy import first_best
-from tabgym.planning.linear_system import Chain
-from tabgym.planning.problem import Problem
-from tabgym.planning.solver import Solver
-from tabgym.planning.sweeper import Stopping
-from tabgym.support.arrays import Floats, Ints
+from tabgym.planning.methods.backups import Backups
+from tabgym.planning.methods.solver import Solver
+from tabgym.planning.methods.sweeper import Stopping
+from tabgym.policies.reading import policy_table
+from tabgym.policies.tables import one_hot
+from tabgym.support.aliases import Floats, Ints
 
 
 class PolicyIteration(Solver):
@@ -21,11 +23,9 @@ class PolicyIteration(Solver):
     Evaluation is exact. With `theta` it is the book's: sweeps in place until Δ < θ.
 
     Args:
-        mdp: An MDP, an environment or an id.
-        gamma: The discount.
         policy: The action indices to start from. At γ = 1, states from which that never ends are
             first pointed toward an ending.
-        stopping: `tol`, `theta` and `max_iterations`, as `Sweeper` takes them.
+        stopping: These, `mdp` and `gamma` are as for `Sweeper`.
 
     Attributes:
         next_policy: The improved policy, which the next step evaluates.

@@ -5,22 +5,19 @@ from typing import Unpack
 import numpy as np
 
 from tabgym.compiler import run_kernel, unchecked
-from tabgym.mdp.graph import mix
-from tabgym.parts.queue import PriorityQueue
-from tabgym.planning.backups import Backups
-from tabgym.planning.problem import Problem
-from tabgym.planning.solver import Solver
-from tabgym.planning.sweeper import Stopping
-from tabgym.support.arrays import Floats, Ints
+from tabgym.compiler.priority_queue import PriorityQueue
+from tabgym.envs.factory import Problem
+from tabgym.mdp.reachability import mix
+from tabgym.planning.methods.backups import Backups
+from tabgym.planning.methods.solver import Solver
+from tabgym.planning.methods.sweeper import Stopping
+from tabgym.support.aliases import Floats, Ints
 
 
 class PrioritizedValueIteration(Solver):
     """Always update the state with the largest error. A sweep is as many updates as states.
 
-    Args:
-        mdp: An MDP, an environment or an id.
-        gamma: The discount.
-        stopping: `tol`, `theta` and `max_iterations`, as `Sweeper` takes them.
+    It takes the arguments of `Sweeper`.
     """
 
     name = "prioritized-sweeping"

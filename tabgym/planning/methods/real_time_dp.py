@@ -5,13 +5,14 @@ from typing import Any, Unpack
 import numpy as np
 
 from tabgym.compiler import run_kernel, unchecked
-from tabgym.planning.backups import Backups
-from tabgym.planning.criteria import Criterion, DiscountedFromStart
-from tabgym.planning.problem import Problem
-from tabgym.planning.solver import Solver
-from tabgym.planning.sweeper import Stopping
+from tabgym.envs.factory import Problem
+from tabgym.planning.criteria.base import Criterion
+from tabgym.planning.criteria.discounted import ReturnFromStart
+from tabgym.planning.methods.backups import Backups
+from tabgym.planning.methods.solver import Solver
+from tabgym.planning.methods.sweeper import Stopping
 from tabgym.support import checks
-from tabgym.support.arrays import Floats, Ints
+from tabgym.support.aliases import Floats, Ints
 from tabgym.support.rng import Purpose, stream
 
 MAX_TRIAL_STEPS = 200
@@ -23,12 +24,10 @@ class RealTimeDP(Solver):
     A sweep runs a trial from each relevant state that is unsettled and that no trial has crossed.
 
     Args:
-        mdp: An MDP, an environment or an id.
-        gamma: The discount.
         relevant_only: Solve only the states that the greedy policy reaches from the start; the
             solution's `v` is NaN elsewhere. This needs γ < 1, where optimism surely wears off.
         seed: Seeds the trials.
-        stopping: `tol`, `theta` and `max_iterations`, as `Sweeper` takes them.
+        stopping: These, `mdp` and `gamma` are as for `Sweeper`.
 
     Attributes:
         updates: How often each state has been updated.
@@ -57,7 +56,7 @@ class RealTimeDP(Solver):
             return super().make_criterion()
         if self.gamma == 1:
             raise ValueError("relevant_only needs gamma < 1")
-        return DiscountedFromStart(self.mdp, self.gamma, self.tol)
+        return ReturnFromStart(self.mdp, self.gamma, self.tol)
 
     def initial_values(self) -> Floats:
         """Optimistic values, which draw the trials to the states that they have not tried."""
@@ -72,7 +71,6 @@ class RealTimeDP(Solver):
         return v
 
     def settings(self) -> dict[str, Any]:
-        """The shared settings, and `relevant_only` and `seed`."""
         return super().settings() | {"relevant_only": self.relevant_only, "seed": self.seed}
 
 

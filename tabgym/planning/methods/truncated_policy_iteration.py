@@ -2,24 +2,22 @@
 
 from typing import Any, Unpack
 
-from tabgym.planning.bellman import one_hot
+from tabgym.envs.factory import Problem
+from tabgym.planning.chains.chain import Chain
 from tabgym.planning.greedy import first_best
-from tabgym.planning.linear_system import Chain
-from tabgym.planning.problem import Problem
-from tabgym.planning.solver import Solver
-from tabgym.planning.sweeper import Stopping
+from tabgym.planning.methods.solver import Solver
+from tabgym.planning.methods.sweeper import Stopping
+from tabgym.policies.tables import one_hot
 from tabgym.support import checks
-from tabgym.support.arrays import Floats
+from tabgym.support.aliases import Floats
 
 
 class TruncatedPolicyIteration(Solver):
     """Make the policy greedy, then evaluate it with a few sweeps instead of exactly.
 
     Args:
-        mdp: An MDP, an environment or an id.
-        gamma: The discount.
         sweeps: The evaluation sweeps that follow each greedy one. With 0 this is value iteration.
-        stopping: `tol`, `theta` and `max_iterations`, as `Sweeper` takes them.
+        stopping: These, `mdp` and `gamma` are as for `Sweeper`.
     """
 
     name = "truncated-policy-iteration"
@@ -43,5 +41,4 @@ class TruncatedPolicyIteration(Solver):
         return self.criterion.initial_values(evaluating=True)
 
     def settings(self) -> dict[str, Any]:
-        """The shared settings, and `sweeps`."""
         return super().settings() | {"sweeps": self.sweeps}

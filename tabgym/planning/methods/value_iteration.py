@@ -1,7 +1,7 @@
 """Value iteration (Sutton & Barto, §4.4)."""
 
-from tabgym.planning.solver import Solver
-from tabgym.support.arrays import Floats
+from tabgym.planning.methods.solver import Solver
+from tabgym.support.aliases import Floats
 
 
 class ValueIteration(Solver):

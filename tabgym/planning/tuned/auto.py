@@ -1,18 +1,23 @@
 """`method="auto"`: the choice of a method, which may change on the way."""
 
+from typing import Unpack
+
 import numpy as np
 
 from tabgym.mdp import MDP
 from tabgym.planning.bellman import bellman_optimality
-from tabgym.planning.methods import PolicyIteration
-from tabgym.planning.solver import Solver
-from tabgym.planning.sweeper import Stopping
-from tabgym.planning.tuned.band import Band, find_band
+from tabgym.planning.graphs.band import Band, find_band
+from tabgym.planning.methods.average.policy_iteration import AveragePolicyIteration
+from tabgym.planning.methods.average.relative_value_iteration import RelativeValueIteration
+from tabgym.planning.methods.average.solver import AverageSolver
+from tabgym.planning.methods.policy_iteration import PolicyIteration
+from tabgym.planning.methods.solver import Solver
+from tabgym.planning.methods.sweeper import Stopping
 from tabgym.planning.tuned.banded_policy_iteration import BandedPolicyIteration
 from tabgym.planning.tuned.gauss_seidel import GaussSeidelPolicyIteration
 from tabgym.planning.tuned.modified_policy_iteration import ModifiedPolicyIteration
 from tabgym.planning.tuned.topological import TopologicalPolicyIteration
-from tabgym.support.arrays import Floats
+from tabgym.support.aliases import Floats
 
 # These numbers affect only the speed, as every method ends with the same proof.
 # Up to this many states, solving for a policy's values outright is cheap.
@@ -112,3 +117,23 @@ def _converges_within(solver: Solver, steps: int) -> bool:
     while not solver.converged and solver.iterations < steps:
         solver.step()
     return solver.converged
+
+
+def fastest_average_solver(mdp: MDP, **stopping: Unpack[Stopping]) -> AverageSolver:
+    """Sweep for as long as that pays, and then turn to policy iteration.
+
+    Sweeps pay while they even out the states quickly, as in a random model, or keep changing the
+    policy, as they do while news of a reward crosses a map.
+    """
+    sweeper = RelativeValueIteration(mdp, **stopping)
+    spread, policy = np.inf, sweeper.best_policy()
+    for _ in sweeper:
+        if sweeper.iterations % 3 != 1:
+            continue
+        spread, spread_before = np.ptp(sweeper.growth[mdp.live]), spread
+        policy, policy_before = sweeper.best_policy(), policy
+        is_changing = (policy != policy_before).mean() > 1e-3
+        may_be_crossing = is_changing and sweeper.iterations < 10 * mdp.n_states**0.5
+        if spread > 0.75 * spread_before and not may_be_crossing:
+            return AveragePolicyIteration(mdp, policy=policy, **stopping)
+    return sweeper

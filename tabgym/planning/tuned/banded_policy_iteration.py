@@ -6,14 +6,14 @@ import numpy as np
 
 from tabgym.compiler import Compilable, run_kernel, unchecked
 from tabgym.mdp import MDP
-from tabgym.planning.chains.thin import ThinElimination
+from tabgym.planning.chains.ordered_elimination import OrderedElimination
 from tabgym.planning.criteria.certificate import rounding_share
-from tabgym.planning.greedy import TIE
-from tabgym.planning.solver import Solver
-from tabgym.planning.sweeper import Stopping
-from tabgym.planning.tolerance import RELATIVE_TOL
-from tabgym.planning.tuned.band import Band
-from tabgym.support.arrays import Floats
+from tabgym.planning.graphs.band import Band
+from tabgym.planning.methods.solver import Solver
+from tabgym.planning.methods.sweeper import Stopping
+from tabgym.planning.precision import RELATIVE_TOL
+from tabgym.policies.ties import TIE
+from tabgym.support.aliases import Floats
 
 # The bound costs as much as a round, so this many go by without it unless the policy is stable.
 TRUSTED_ROUNDS = 30
@@ -60,7 +60,7 @@ class _Rounds(Compilable):
         self.order, self.place = band.order, np.empty(size, np.uint32)
         self.place[band.order] = np.arange(size)
         # Arithmetic on chances near underflow is very slow, and they change nothing.
-        self.rows = ThinElimination(size, size * band.width + 1, negligible=1e-290)
+        self.rows = OrderedElimination(size, size * band.width + 1, negligible=1e-290)
 
     def run(self, v: Floats) -> None:
         """Set `v` to the policy's values, and then improve both."""

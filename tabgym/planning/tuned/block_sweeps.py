@@ -1,16 +1,12 @@
 """The compiled loops of Gauss-Seidel policy iteration."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tabgym.compiler import unchecked
-from tabgym.planning.backups import Backups
-from tabgym.support.arrays import Floats
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from tabgym.planning.methods.backups import Backups
+from tabgym.support.aliases import Floats, Sparse
 
 # A call improves the policy so many times, with so many evaluation sweeps after each.
 IMPROVEMENTS, SWEEPS = 16, 12
@@ -37,7 +33,7 @@ class BlockSweeps(Backups):
 
     fixed = ("width",)
 
-    def __init__(self, p: "csr_array", reward: Floats, gamma: float) -> None:
+    def __init__(self, p: Sparse, reward: Floats, gamma: float) -> None:
         super().__init__(p, reward, gamma)
         n_states, blocks = len(reward), math.ceil(len(reward) / BLOCK)
         self.probability, self.gamma = p.data * gamma, 1.0

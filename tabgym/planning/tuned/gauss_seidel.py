@@ -5,12 +5,12 @@ from typing import Unpack
 import numpy as np
 
 from tabgym.compiler import run_kernel
-from tabgym.planning.problem import Problem
-from tabgym.planning.solver import Solver
-from tabgym.planning.sweeper import Stopping
-from tabgym.planning.tolerance import RELATIVE_TOL
+from tabgym.envs.factory import Problem
+from tabgym.planning.methods.solver import Solver
+from tabgym.planning.methods.sweeper import Stopping
+from tabgym.planning.precision import RELATIVE_TOL
 from tabgym.planning.tuned.block_sweeps import BlockSweeps
-from tabgym.support.arrays import Floats
+from tabgym.support.aliases import Floats
 
 # Overshooting stops once the residual has failed to fall so many times. Once may be an accident.
 MOST_SETBACKS = 2
@@ -23,10 +23,7 @@ class GaussSeidelPolicyIteration(Solver):
     At γ < 1 each update overshoots a little, which is called over-relaxation. If that does not
     help, the method goes on from below V* and only rises, which guarantees convergence.
 
-    Args:
-        mdp: An MDP, an environment or an id.
-        gamma: The discount.
-        stopping: `tol`, `theta` and `max_iterations`, as `Sweeper` takes them.
+    It takes the arguments of `Sweeper`.
     """
 
     name = "gauss-seidel"

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tabgym.planning.methods import TruncatedPolicyIteration
-from tabgym.planning.tolerance import allowed_error
-from tabgym.support.arrays import Floats, Ints
+from tabgym.planning.methods.truncated_policy_iteration import TruncatedPolicyIteration
+from tabgym.planning.precision import allowed_error
+from tabgym.support.aliases import Floats, Ints
 
 
 class ModifiedPolicyIteration(TruncatedPolicyIteration):

@@ -1,8 +1,8 @@
 """What `method="auto"` does at γ = 1."""
 
-from tabgym.planning.criteria import Total
-from tabgym.planning.solver import Solver
-from tabgym.support.arrays import Floats
+from tabgym.planning.criteria.total.criterion import TotalReward
+from tabgym.planning.methods.solver import Solver
+from tabgym.support.aliases import Floats
 
 
 class TopologicalPolicyIteration(Solver):
@@ -13,7 +13,7 @@ class TopologicalPolicyIteration(Solver):
     """
 
     name = "topological"
-    criterion: Total
+    criterion: TotalReward
 
     def initial_values(self) -> Floats:
         """Zeros, which the sweep does not read."""

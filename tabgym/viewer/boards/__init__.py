@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tabgym.drawing import pygame
-from tabgym.envs.layout import Layout
+from tabgym.layout.description import Layout
 from tabgym.viewer.boards.bars import BarsBoard
 from tabgym.viewer.boards.base import SHADINGS, Board, Overlays, Shading
 from tabgym.viewer.boards.heat import HeatBoard

@@ -5,10 +5,9 @@ import numpy as np
 from tabgym.drawing import pygame, style
 from tabgym.drawing.cells import Cells
 from tabgym.drawing.style import cut_bottom, write
-from tabgym.envs.layout import Axis, Layout, is_decided
-from tabgym.support.arrays import Bools
-from tabgym.viewer.boards.base import Board, Scene, Shading
-from tabgym.viewer.numerals import write_number
+from tabgym.layout.description import Axis, Layout, is_decided
+from tabgym.support.aliases import Bools
+from tabgym.viewer.boards.base import Board, Scene, Shading, write_number
 
 
 class BarsBoard(Board):

@@ -3,17 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tabgym.drawing import pygame, style
 from tabgym.drawing.cells import Cells
 from tabgym.drawing.style import width_of, write
-from tabgym.envs.layout import NO_STATE, Axis, Layout, Place
-from tabgym.envs.layout.scale import Scale
-from tabgym.support.arrays import Array
-from tabgym.viewer.lane import Tables
+from tabgym.layout.description import NO_STATE, Axis, Layout, Place
+from tabgym.layout.numbers import compact
+from tabgym.layout.scale import Scale
+from tabgym.support.aliases import Array
+from tabgym.viewer.lanes.lane import Tables
 
 SHADINGS = {
     "values": "State value",
@@ -123,3 +124,15 @@ class Board(ABC):
             largest = max(-scale.low, scale.high)
             scale = Scale(-largest, largest)
         return Shading(SHADINGS[name], numbers, scale)
+
+
+def write_number(
+    surface: pygame.Surface, value: float, size: float, room: float, **how: Any
+) -> None:
+    """Write it with as many digits as have room, or else not at all. `how` is as for `write`."""
+    for digits in (3, 2, 1):
+        text = compact(value, digits)
+        # A character is narrower than 0.7 of its size, so short numbers need no measuring.
+        if len(text) * 0.7 * size <= room or style.width_of(text, style.LEAST_TEXT) <= room:
+            style.write(surface, text, size, fit=room, **how)
+            return

@@ -8,11 +8,10 @@ import numpy as np
 from tabgym.drawing import pygame, style
 from tabgym.drawing.cells import DETAILED, Cells
 from tabgym.drawing.style import LEAST_TEXT, cut_bottom, cut_top, lettering, width_of, write
-from tabgym.envs.layout import Layout, is_decided
-from tabgym.support.arrays import Array, Bools
-from tabgym.support.tables import shortened
-from tabgym.viewer.boards.base import Board, Scene
-from tabgym.viewer.numerals import write_number
+from tabgym.layout.description import Layout, is_decided
+from tabgym.support.aliases import Array, Bools
+from tabgym.support.text import shortened
+from tabgym.viewer.boards.base import Board, Scene, write_number
 
 LARGEST_CELL, LONGEST_NAME = 110, 12
 # The smallest cell, across and down, that has room for a value under its action.

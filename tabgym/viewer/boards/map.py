@@ -9,11 +9,10 @@ from tabgym.drawing.cells import DETAILED
 from tabgym.drawing.style import arrow, write
 from tabgym.envs.grid.description import Cell
 from tabgym.envs.grid.picture import ROOMY, GridCells
-from tabgym.envs.layout import Layout
+from tabgym.layout.description import Layout
 from tabgym.mdp import Model
-from tabgym.support.arrays import Array, Bools
-from tabgym.viewer.boards.base import Board, Scene, Shading
-from tabgym.viewer.numerals import write_number
+from tabgym.support.aliases import Array, Bools
+from tabgym.viewer.boards.base import Board, Scene, Shading, write_number
 
 # The smallest cells that have room for one number, and for one on each side.
 ONE_NUMBER, FOUR_NUMBERS = 34, ROOMY

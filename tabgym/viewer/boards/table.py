@@ -5,10 +5,9 @@ import numpy as np
 from tabgym.drawing import pygame, style
 from tabgym.drawing.cells import Cells
 from tabgym.drawing.style import write
-from tabgym.envs.layout import NO_STATE, Layout, Place
-from tabgym.envs.layout.scale import Scale
-from tabgym.viewer.boards.base import SHADINGS, Board, Scene
-from tabgym.viewer.numerals import write_number
+from tabgym.layout.description import NO_STATE, Layout, Place
+from tabgym.layout.scale import Scale
+from tabgym.viewer.boards.base import SHADINGS, Board, Scene, write_number
 
 # In sizes of text: the widths of the columns for the label, the value and the action, and the least
 # for an action's value.

@@ -1,0 +1,82 @@
+"""Any other environment, whose model is derived from its own code."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import Env, wrappers
+from gymnasium.envs.toy_text import TaxiEnv
+
+from tabgym.adapters.base import Adapter
+from tabgym.adapters.wrappers import (
+    active_layers,
+    layers,
+    outer_time_limits,
+    require_no_recording,
+)
+from tabgym.derivation.deriving import Derivation, derive
+from tabgym.derivation.dynamics import GraphDynamics
+from tabgym.derivation.handover import Handover
+from tabgym.derivation.search.limits import NotDerived, OutOfTime
+from tabgym.derivation.state.subject import Subject
+from tabgym.errors import NoModelError, NotCompilableError
+from tabgym.mdp.model import Model
+from tabgym.support.aliases import Array
+
+
+class DerivedAdapter(Adapter):
+    """The adapter of an environment whose code we have not read.
+
+    Args:
+        env: The environment, with its wrappers.
+        reset_options: What `reset` is given.
+        use_mask: Whether agents keep to `info["action_mask"]`, so that other actions are not legal.
+    """
+
+    def __init__(self, env: Env, reset_options: dict[str, Any] | None, use_mask: bool) -> None:
+        self.env = env
+        # Taxi's mask only marks the actions that change nothing.
+        obeys_masks = use_mask and not isinstance(env.unwrapped, TaxiEnv)
+        self._subject = Subject(active_layers(env), reset_options, obeys_masks)
+        self._derivation: Derivation | None = None
+
+    def model(self, seconds: float | None = None, progress: bool | None = None) -> Model:
+        try:
+            if any(isinstance(layer, wrappers.Autoreset) for layer in layers(self.env)):
+                raise NoModelError("the Autoreset wrapper reports false steps, so remove it")
+            self._derivation = derive(self._subject, seconds, progress)
+        except NoModelError as error:
+            name = type(self.env.unwrapped).__name__
+            kind = OutOfTime if isinstance(error, OutOfTime) else NotDerived
+            raise kind(
+                f"no model of {name} could be derived: {error}",
+                "tabgym.estimate_mdp(env, steps=...) samples an estimate instead",
+            ) from error.__cause__
+        return self._derivation.model
+
+    def require_compilable(self) -> None:
+        """Derive the model, and refuse recording wrappers, a window and foreign randomness."""
+        require_no_recording(self.env)
+        if reason := self._derived.graph.why_no_replay:
+            raise NotCompilableError(f"{reason}; draw from self.np_random instead")
+
+    def take_over(self, observation: Any, episode_steps: int | None) -> GraphDynamics:
+        return self._handover.take_over(observation, episode_steps)
+
+    def hand_back(self, episode_steps: int) -> tuple[Any, Array | None]:
+        """Set the environment's state and counts of steps. Its bookkeeping stays as it was."""
+        for wrapper in outer_time_limits(self.env):
+            wrapper._elapsed_steps = episode_steps
+        observation, mask = self._handover.hand_back()
+        return observation, None if mask is None else np.array(mask, np.int8)
+
+    @property
+    def _derived(self) -> Derivation:
+        if self._derivation is None:
+            self.model()
+        assert self._derivation is not None
+        return self._derivation
+
+    @cached_property
+    def _handover(self) -> Handover:
+        return Handover(self._derived, self._subject)

@@ -1,0 +1,23 @@
+"""Play episodes on any environment without disturbing the run that it is in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from gymnasium import Env
+
+from tabgym.mdp.env import MDPEnv
+
+
+@contextmanager
+def env_set_aside(env: Env) -> Iterator[None]:
+    """Lend `env` a fresh generator. On exit it has its own again, and a changing world its time."""
+    core = env.unwrapped
+    stream = core._np_random, core._np_random_seed
+    clock = core.simulator.clock if isinstance(core, MDPEnv) else 0
+    core._np_random = core._np_random_seed = None
+    try:
+        yield
+    finally:
+        core._np_random, core._np_random_seed = stream
+        if isinstance(core, MDPEnv):
+            core.simulator.clock = clock

@@ -1,0 +1,1 @@
+"""Saving and loading agents, and the migrations from earlier formats."""

@@ -1,0 +1,1 @@
+"""Questions about Python code: what its bytecode does, and whose it is."""

@@ -1,0 +1,1 @@
+"""Derive the exact model of an environment by running its own `reset` and `step`."""

@@ -1,0 +1,255 @@
+"""Make an environment's own draws on a real generator, without running the environment."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tabgym.compiler import Compilable, unchecked
+from tabgym.derivation.chance.real_numbers import Variable
+from tabgym.derivation.chance.tree import (
+    BETA,
+    BINOMIAL,
+    COMPARE,
+    EXPONENTIAL,
+    GAMMA,
+    INTEGER,
+    MASKED,
+    NORMAL,
+    POISSON,
+    RANDOM,
+    Draw,
+    Fork,
+    Leaf,
+    Tree,
+)
+
+# Records that are not draws: a uniform draw with its only comparison, a leaf with a noisy reward,
+# and a neglected tail.
+_PICK, _NOISE, _TAIL = COMPARE + 1, COMPARE + 2, COMPARE + 3
+# A record's kind, place, first number and count of children come before the children.
+_HEAD = 4
+_CONSTANT, _REGISTER, _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE = range(6)
+_OPERATIONS = {
+    operator.add: _ADD,
+    operator.sub: _SUBTRACT,
+    operator.mul: _MULTIPLY,
+    operator.truediv: _DIVIDE,
+}
+
+
+@unchecked
+class Replay(Compilable):
+    """Many trees of draws in flat arrays.
+
+    A link is the place of a record in `records` or, if negative, the complement of an outcome.
+    """
+
+    def __init__(
+        self, records: list[int], numbers: list[float], registers: int, depth: int
+    ) -> None:
+        self.records = np.array(records, np.int64)
+        self.numbers = np.array(numbers, float)
+        self.registers = np.zeros(registers)
+        self.stack = np.zeros(depth)
+        self.is_noisy = False
+        self.reward = 0.0
+
+    def walk(self, root: int, rng: np.random.Generator) -> int:
+        """Make the draws of one tree, and give the number of the outcome that they lead to."""
+        self.is_noisy = False
+        link = int(root)
+        while link >= 0:
+            kind, first = int(self.records[link]), int(self.records[link + 2])
+            count, child = int(self.records[link + 3]), 0
+            if kind == _PICK:
+                child = self._reached(first, count - 1, rng.random())
+            elif kind == INTEGER:
+                child = int(rng.integers(count))
+            elif kind == RANDOM:
+                self.registers[self.records[link + 1]] = rng.random()
+            elif kind == COMPARE:
+                child = self._reached(
+                    first, count - 1, float(self.registers[self.records[link + 1]])
+                )
+            else:
+                child = self._rarer(kind, int(self.records[link + 1]), first, count, rng)
+            link = int(self.records[link + _HEAD + child])
+        return -1 - link
+
+    def noisy_reward(self, mean: float) -> float:
+        """The last walk's reward, which is `mean` unless it has noise."""
+        return self.reward if self.is_noisy else float(mean)
+
+    def _reached(self, first: int, cuts: int, value: float) -> int:
+        """How many of the cuts, which are in order, are at most `value`."""
+        reached = 0
+        while cuts > 8:
+            half = cuts // 2
+            reached += half * int(self.numbers[first + reached + half - 1] <= value)
+            cuts -= half
+        for place in range(first + reached, first + reached + cuts):
+            reached += int(self.numbers[place] <= value)
+        return reached
+
+    def _rarer(self, kind: int, place: int, first: int, count: int, rng: Any) -> int:
+        if kind == _NOISE:
+            self._work_out_reward(first, place)
+            return 0
+        if RANDOM < kind < COMPARE:
+            self.registers[place] = self._real(kind, first, rng)
+            return 0
+        child = -1 if kind == _TAIL else self._whole(kind, first, count, rng) - place
+        if not 0 <= child < count:
+            raise RuntimeError(
+                "a random draw fell in a tail so unlikely that the model leaves it out; "
+                'train with engine="python"'
+            )
+        return child
+
+    def _real(self, kind: int, first: int, rng: Any) -> float:
+        if kind == NORMAL:
+            return float(rng.standard_normal())
+        if kind == EXPONENTIAL:
+            return float(rng.exponential())
+        if kind == GAMMA:
+            return float(rng.standard_gamma(self.numbers[first]))
+        assert kind == BETA
+        return float(rng.beta(self.numbers[first], self.numbers[first + 1]))
+
+    def _whole(self, kind: int, first: int, count: int, rng: Any) -> int:
+        if kind == MASKED:
+            return _masked(count - 1, rng)
+        if kind == BINOMIAL:
+            return int(rng.binomial(int(self.numbers[first]), self.numbers[first + 1]))
+        if kind == POISSON:
+            return int(rng.poisson(self.numbers[first]))
+        return _geometric(float(self.numbers[first]), rng)
+
+    def _work_out_reward(self, first: int, length: int) -> None:
+        """Run a formula, whose steps are pairs of an operation and its operand, on the stack."""
+        stack, top = self.stack, -1
+        for step in range(length):
+            operation, operand = self.numbers[first + 2 * step], self.numbers[first + 2 * step + 1]
+            top += 1 if operation <= _REGISTER else -1
+            if operation == _CONSTANT:
+                stack[top] = operand
+            elif operation == _REGISTER:
+                stack[top] = self.registers[int(operand)]
+            elif operation == _ADD:
+                stack[top] += stack[top + 1]
+            elif operation == _SUBTRACT:
+                stack[top] -= stack[top + 1]
+            elif operation == _MULTIPLY:
+                stack[top] *= stack[top + 1]
+            else:
+                stack[top] /= stack[top + 1]
+        self.is_noisy, self.reward = True, float(stack[0])
+
+
+@unchecked
+def _masked(most: int, rng: Any) -> int:
+    """A shuffle's draw: the low bits of 32, again and again until they are small enough."""
+    mask = 1
+    while mask < most:
+        mask = 2 * mask + 1
+    drawn = most + 1
+    while drawn > most:
+        drawn = int(rng.integers(2**32)) & mask
+    return drawn
+
+
+@unchecked
+def _geometric(p: float, rng: Any) -> int:
+    """NumPy's geometric draw, which inverts an exponential one unless success comes soon."""
+    if p < 1 / 3:
+        return math.ceil(-float(rng.exponential()) / math.log1p(-p))
+    uniform, trials, term, total = rng.random(), 1, p, p
+    while uniform > total:
+        term *= 1.0 - p
+        total += term
+        trials += 1
+    return trials
+
+
+class ReplayBuilder:
+    """Gathers trees into a `Replay`."""
+
+    def __init__(self) -> None:
+        self._records = [_TAIL, 0, 0, 0]
+        self._numbers: list[float] = []
+        self._places: dict[bytes, int] = {}
+        self._blanks: dict[tuple[int, Draw, int], list[int]] = {}
+        self._registers = self._depth = 1
+
+    def add(self, tree: Tree, outcome_numbers: Sequence[int]) -> int:
+        """Add a tree, given a number from 0 up for each leaf, and give its root for `walk`.
+
+        A noisy reward must have been given to `split_reward` by now.
+        """
+        if tree.why_not:
+            raise ValueError(f"these draws cannot be replayed: {tree.why_not}")
+        links: dict[Any, int] = {None: 0}
+        for leaf, outcome in zip(tree.leaves, outcome_numbers, strict=True):
+            links[leaf] = -1 - outcome if leaf.noise is None else self._noisy(leaf, outcome)
+        if tree.root in links:
+            return links[tree.root]
+        records, pending = self._records, [self._record(tree.root, links)]
+        for place, node in pending:
+            for child in node.children:
+                if child not in links:
+                    pending.append(self._record(child, links))
+                records[place] = links[child]
+                place += 1
+        return links[tree.root]
+
+    def build(self) -> Replay:
+        """The replay of every tree added."""
+        return Replay(self._records, self._numbers, self._registers, self._depth)
+
+    def _record(self, end: Any, links: dict[Any, int]) -> tuple[int, Fork]:
+        """Record a draw, and give the place for its children and the node that has them."""
+        kind, node = (_PICK, end.children[0]) if _is_pick(end) else (end.draw.kind, end)
+        count = len(node.children)
+        if (record := self._blanks.get((kind, node.draw, count))) is None:
+            _, parameters, place = node.draw
+            if kind >= RANDOM:
+                self._registers = max(self._registers, place + 1)
+            record = [kind, place, self._stored(parameters), count] + [0] * count
+            self._blanks[kind, node.draw, count] = record
+        links[end] = link = len(self._records)
+        self._records += record
+        return link + _HEAD, node
+
+    def _noisy(self, leaf: Leaf, outcome: int) -> int:
+        steps = _postfix(leaf.noise)
+        self._depth = max(self._depth, len(steps) // 2)
+        self._records += [_NOISE, len(steps) // 2, self._stored(steps), 1, -1 - outcome]
+        return len(self._records) - _HEAD - 1
+
+    def _stored(self, numbers: Sequence[float]) -> int:
+        place = self._places.setdefault(np.array(numbers, float).tobytes(), len(self._numbers))
+        if place == len(self._numbers):
+            self._numbers += numbers
+        return place
+
+
+def _is_pick(node: Fork) -> bool:
+    """Whether it is a uniform draw that is compared once, after which the run ends."""
+    then = node.children[0]
+    return (
+        node.draw.kind == RANDOM
+        and isinstance(then, Fork)
+        and (then.draw.kind, then.draw.place) == (COMPARE, node.draw.place)
+        and all(isinstance(end, Leaf) and end.noise is None for end in then.children)
+    )
+
+
+def _postfix(formula: Any) -> list[float]:
+    if type(formula) is Variable:
+        return [_REGISTER, formula.register]
+    if type(formula) is not tuple:
+        return [_CONSTANT, float(formula)]
+    return [*_postfix(formula[1]), *_postfix(formula[2]), _OPERATIONS[formula[0]], 0.0]

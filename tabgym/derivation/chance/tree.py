@@ -1,0 +1,67 @@
+"""The draws of one `reset` or `step`, as a graph whose ends are its results."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+# Draws that pick a child. MASKED is the way that a shuffle draws an integer.
+INTEGER, MASKED, BINOMIAL, POISSON, GEOMETRIC = range(5)
+# Draws that keep a real number in a register, and have one child.
+RANDOM, NORMAL, EXPONENTIAL, GAMMA, BETA = range(5, 10)
+# This draws nothing. It picks a child by how many cuts a register's number has reached.
+COMPARE = 10
+
+
+class Draw(NamedTuple):
+    """One call to a generator, or one look at a number that it gave.
+
+    Attributes:
+        kind: One of the constants above.
+        parameters: The distribution's parameters, or the cuts of a comparison.
+        place: The register, or the value that the first child stands for.
+    """
+
+    kind: int
+    parameters: tuple[float, ...] = ()
+    place: int = 0
+
+
+class Leaf:
+    """One result of a run, with its probability and any noisy reward that `split_reward` saw."""
+
+    __slots__ = ("noise", "probability", "result")
+
+    def __init__(self, probability: float, result: Any) -> None:
+        self.probability = probability
+        self.result = result
+        self.noise: Any = None
+
+
+class Fork:
+    """A draw and what follows it. A child that is None is impossible or neglected."""
+
+    __slots__ = ("chances", "children", "draw", "is_in_loop", "tail")
+
+    def __init__(self, draw: Draw, chances: Sequence[float], tail: float = 0.0) -> None:
+        self.draw, self.chances, self.tail, self.is_in_loop = draw, chances, tail, False
+        self.children: list[Fork | Leaf | None] = [None] * len(chances)
+
+
+class Tree:
+    """All the ways that a run can go. A loop that comes round to where it was is a cycle.
+
+    Attributes:
+        root: The first draw, or the only leaf.
+        leaves: The results. Several may be equal.
+        neglected: The probability of the tails that were left out.
+        streams: The streams drawn from. The global ones have negative numbers.
+        why_not: Why a `Replay` cannot make these draws, if it cannot.
+    """
+
+    __slots__ = ("leaves", "neglected", "root", "streams", "why_not")
+
+    def __init__(self) -> None:
+        self.root: Fork | Leaf | None = None
+        self.leaves: list[Leaf] = []
+        self.neglected = 0.0
+        self.streams: set[int] = set()
+        self.why_not: str | None = None

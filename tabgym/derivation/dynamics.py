@@ -1,0 +1,83 @@
+"""Step through the graph of a search as the environment would, for the compiled engine."""
+
+import numpy as np
+
+from tabgym.compiler import Compilable, unchecked
+from tabgym.derivation.search.graph import Graph
+from tabgym.derivation.state.stand_ins import FOREVER
+from tabgym.support.aliases import Ints
+
+
+@unchecked
+class GraphDynamics(Compilable):
+    """The `Dynamics` of a derived model, which makes the environment's own draws.
+
+    Args:
+        graph: What the search found.
+        shown: The index of each of the graph's observations.
+
+    Attributes:
+        node, steps: Where it is in the graph, and how long the episode has lasted.
+        rows: The agent's row for each index, or -1 if a growing table has none yet.
+        newcomers: The indices that have since been given rows, from row `first_new` up to `n_rows`.
+    """
+
+    fixed = ("n_actions",)
+
+    def __init__(self, graph: Graph, shown: Ints) -> None:
+        assert graph.replay is not None
+        self.n_actions, self.replay, self.start = graph.n_actions, graph.replay, graph.start.root
+        self.limit = graph.time_limit or FOREVER
+        states, observations, masks = zip(*graph.nodes, strict=True)
+        self.pair_of = np.array(states) * graph.n_actions
+        self.shown = shown[list(observations)]
+        self.has_masks = any(masks)
+        everything = (True,) * graph.n_actions
+        self.masks = np.array([mask or everything for mask in masks], bool)
+
+        spans = [graph.spans.get(pair, ()) for pair in range(len(graph.states) * graph.n_actions)]
+        self.first_span = np.cumsum([0, *map(len, spans)])
+        self.until = np.array([span.until for row in spans for span in row], np.int64)
+        self.root = np.array([span.root for row in spans for span in row], np.int64)
+        _, node, reward, _, terminated, truncated = zip(*graph.outcomes, strict=True)
+        self.next_node, self.reward = np.array(node), np.array(reward, float)
+        self.terminated, self.truncated = np.array(terminated), np.array(truncated)
+
+        self.rows = np.arange(shown.max() + 1)
+        self.newcomers = np.zeros(len(shown), np.int64)
+        self.first_new = self.n_rows = self.node = self.steps = self.outcome = 0
+        self.rng = np.random.default_rng()
+
+    def reset(self) -> None:
+        """Begin an episode."""
+        self.node, self.steps = int(self.next_node[self.replay.walk(self.start, self.rng)]), 0
+
+    def step(self, action: int) -> tuple[float, bool]:
+        """Move, and return the reward and whether the episode terminated."""
+        pair = self.pair_of[self.node] + action
+        span = int(self.first_span[pair])
+        if span == self.first_span[pair + 1]:
+            raise ValueError("the agent chose an action that the environment's mask forbids")
+        while self.until[span] <= self.steps:
+            span += 1
+        self.outcome = outcome = self.replay.walk(self.root[span], self.rng)
+        self.node = int(self.next_node[outcome])
+        self.steps += 1
+        return self.replay.noisy_reward(self.reward[outcome]), self.terminated[outcome]
+
+    def is_truncated(self) -> bool:
+        """Whether the environment itself truncated the last step."""
+        return bool(self.truncated[self.outcome]) or self.steps >= self.limit
+
+    def observation(self) -> int:
+        """Return the agent's row for what it sees now."""
+        index = self.shown[self.node]
+        if self.rows[index] < 0:
+            self.rows[index] = self.n_rows
+            self.newcomers[self.n_rows - self.first_new] = index
+            self.n_rows += 1
+        return int(self.rows[index])
+
+    def allows(self, action: int) -> bool:
+        """Whether the present mask allows an action."""
+        return bool(self.masks[self.node, action])

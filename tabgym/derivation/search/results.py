@@ -1,0 +1,84 @@
+"""Read what `reset` and `step` return, as values that can be compared and kept."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tabgym.derivation.chance.system_inputs import is_symbolic
+from tabgym.derivation.search.graph import Mask
+from tabgym.derivation.state.freezing import Frozen
+from tabgym.derivation.state.stand_ins import Clock, Unread
+from tabgym.spaces import Index
+
+
+class Result(NamedTuple):
+    """One way that a `reset` or a `step` went. The observation is given by its number."""
+
+    state: Frozen
+    observation: int
+    mask: Mask
+    reward: float
+    reward_sd: float
+    terminated: bool
+    truncated: bool
+
+    @property
+    def is_last(self) -> bool:
+        """Whether the episode is over."""
+        return self.terminated or self.truncated
+
+
+def revealed(value: Any) -> Any:
+    """The number that a stand-in stands for. Any other value is returned as it is."""
+    if type(value) is Unread:
+        value._matters()
+    return value.value() if type(value) is Clock else value
+
+
+def copy_of(observation: Any) -> Any:
+    """An observation with no stand-ins, which the environment cannot overwrite."""
+    cls = type(observation)
+    if cls is int:
+        return observation
+    if cls is Clock or cls is Unread:
+        return revealed(observation)
+    if isinstance(observation, np.ndarray):
+        is_opaque = observation.dtype.hasobject
+        return np.array(copy_of(observation.tolist())) if is_opaque else observation.copy()
+    if isinstance(observation, dict):
+        return {key: copy_of(value) for key, value in observation.items()}
+    if isinstance(observation, (tuple, list)):
+        return (list if cls is list else tuple)(map(copy_of, observation))
+    if is_symbolic(observation):
+        return float(observation)
+    return observation
+
+
+def key_of(observation: Any) -> Any:
+    """A hashable value that is equal only for equal observations."""
+    if type(observation) is int:
+        return observation
+    if isinstance(observation, np.ndarray):
+        return observation.dtype, observation.shape, observation.tobytes()
+    if isinstance(observation, dict):
+        return tuple([(key, key_of(value)) for key, value in observation.items()])
+    if isinstance(observation, (tuple, list)):
+        return tuple(map(key_of, observation))
+    return observation
+
+
+class MaskReader:
+    """Reads `info["action_mask"]`."""
+
+    def __init__(self, actions: Index) -> None:
+        self._actions = actions
+        self._known: dict[Any, Mask] = {}
+
+    def __call__(self, info: Any) -> Mask:
+        """Return a flag for each action, or None if there is no mask."""
+        if (mask := revealed(info).get("action_mask")) is None:
+            return None
+        key = key_of(mask := copy_of(mask))
+        if key not in self._known:
+            self._known[key] = tuple(self._actions.flatten_mask(mask).tolist())
+        return self._known[key]

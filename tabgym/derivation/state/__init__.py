@@ -1,0 +1,1 @@
+"""Find an environment's state, save and restore it, and tell it from bookkeeping."""

@@ -1,0 +1,253 @@
+"""Turn an environment's state into a hashable value, with its aliasing intact."""
+
+import math
+import types
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from tabgym.derivation.chance.loops import Opaque
+from tabgym.derivation.chance.system_inputs import is_symbolic
+from tabgym.derivation.state.heap import Heap
+from tabgym.derivation.state.namespaces import MISSING, Field, attributes_of
+from tabgym.derivation.state.object_types import CONTAINERS, VALUES, is_inert, is_plain
+from tabgym.derivation.state.roles import (
+    ABSENT,
+    CLOCK,
+    SEALED,
+    STATE,
+    UNREAD,
+    Restart,
+    Roles,
+    is_total,
+)
+from tabgym.derivation.state.stand_ins import UNREAD_TEXT, Clock, Matters, Unread
+from tabgym.errors import NoModelError
+
+Frozen = tuple[Any, ...]
+# When a state is frozen: after a reset, after a step that the episode survives, at any other time
+# between calls, or in the middle of a call.
+RESET, STEP, ANY, MIDWAY = range(4)
+# The first item of a frozen tuple says what it holds. AGAIN is an object already in this state,
+# FIXED is one that never changes, and STREAM is a random generator, each by its number.
+VALUE, TUPLE, ARRAY, VIEW, OBJECT, AGAIN, FIXED, STREAM, METHOD, HIDDEN, NOTHING = range(11)
+# What takes the place of a field that is not state, and of one that is not set.
+LEFT_OUT, _NOTHING = (HIDDEN,), (NOTHING,)
+MUTABLE = (*CONTAINERS, np.ndarray)
+
+
+class Freezer:
+    """Saves the changing slots of a heap, leaving out what is not state.
+
+    Attributes:
+        streams: The environment's random generators, or their stand-ins, by number.
+        size: About how many values have been frozen.
+    """
+
+    def __init__(self, heap: Heap, roles: Roles, streams: list[Any]) -> None:
+        self.heap, self.roles, self.streams = heap, roles, streams
+        self.size = 0
+        self._moment = ANY
+        self._seen: dict[int, int] = {}
+        self._written: list[tuple[Field, Any]] = []
+
+    def freeze(self, moment: int) -> Frozen:
+        """Return the state. Raise Matters or Restart if a field does not keep to its role."""
+        self._moment, self._seen, self._written = moment, {}, []
+        roles, frozen = self.roles.of, []
+        for space, name, field in self.heap.slots:
+            value = space.get(name, MISSING)
+            if type(value) is int and roles.get(field) is STATE:
+                frozen.append(value)
+            else:
+                frozen.append(self._freeze_field(field, value))
+        for field, value in self._written:
+            # Adding to the stand-in would not reach the object's other names.
+            base = value.base if isinstance(value, np.ndarray) else None
+            if self._is_shared(value) or self._is_shared(base):
+                raise Matters(field)
+            if field not in self.roles.sharing and any(map(self._is_shared, _parts_of(value))):
+                if self.roles.of[field] is SEALED:
+                    raise Matters(field)
+                self.roles.note_sharing(field)
+                raise Restart
+        return tuple(frozen)
+
+    def _is_shared(self, value: Any) -> bool:
+        return id(value) in self._seen or id(value) in self.heap.numbers
+
+    def _freeze_field(self, field: Field, value: Any) -> Any:
+        roles, moment = self.roles, self._moment
+        if moment == MIDWAY:
+            return self._freeze(value, field)
+        role = roles.of.get(field) or roles.give_first_role(field, value)
+        if role is STATE:
+            return self._freeze(value, field)
+        if role is SEALED:
+            self._note_record(field, value)
+        elif role is UNREAD and type(value) is not Unread:
+            if type(value) is int:
+                roles.note_count(field)
+            elif moment != ANY and not is_total(value):
+                roles.hide_completely(field)
+                raise Restart
+            elif isinstance(value, MUTABLE):
+                self._written.append((field, value))
+        elif role is UNREAD and moment == RESET and field in roles.blank:
+            # It may still be None when the first step is taken.
+            roles.hide_completely(field)
+            raise Restart
+        elif role is CLOCK and moment != ANY:
+            self._require_ticking(field, value)
+        return LEFT_OUT
+
+    def _note_record(self, field: Field, value: Any) -> None:
+        if type(value) is int:
+            self.roles.note_count(field)
+        elif value is not MISSING and not issubclass(type(value), (*VALUES, Unread, Clock)):
+            if not is_total(value):
+                # Its methods might do anything.
+                raise Matters(field)
+            self._written.append((field, value))
+
+    def _require_ticking(self, field: Field, value: Any) -> None:
+        roles = self.roles
+        if self._moment == RESET:
+            if type(value) is not int or roles.starts.setdefault(field, value) != value:
+                raise Matters(field)
+            return
+        slope = roles.slopes.get(field, 1)
+        if type(value) is not Clock or value.slope != slope:
+            raise Matters(field)
+        tick = value.start - roles.starts[field]
+        if not tick or roles.slopes.setdefault(field, tick) != tick:
+            raise Matters(field)
+        if tick != slope:
+            raise Restart
+
+    def _freeze(self, value: Any, field: Field) -> Any:
+        cls = type(value)
+        if cls is int or value is None or (cls is str and UNREAD_TEXT not in value):
+            return value
+        if cls is tuple:
+            return TUPLE, cls, *self._freeze_all(value, field)
+        if cls is Unread or cls is Clock or cls is str:
+            return self._freeze_stand_in(value, field)
+        if issubclass(cls, VALUES):
+            return VALUE, cls, value if value == value else math.nan
+        if value is MISSING:
+            return _NOTHING
+        key = id(value)
+        if key in self._seen:
+            return AGAIN, self._seen[key]
+        if cls is not list and cls is not np.ndarray:
+            for number, stream in enumerate(self.streams):
+                if value is stream:
+                    return STREAM, number
+        if key in self.heap.numbers:
+            return FIXED, self.heap.numbers[key]
+        if cls is np.ndarray and not value.dtype.hasobject:
+            return self._freeze_array(value, field)
+        return self._freeze_other(value, field)
+
+    def _freeze_other(self, value: Any, field: Field) -> Frozen:
+        cls: Any = type(value)
+        if issubclass(cls, (tuple, frozenset)):
+            return TUPLE, cls, *self._freeze_all(_in_order(value), field)
+        if cls is types.MethodType:
+            return METHOD, value.__func__, self._freeze(value.__self__, field)
+        if cls is types.BuiltinMethodType and isinstance(value.__self__, MUTABLE):
+            function = getattr(type(value.__self__), value.__name__)
+            return METHOD, function, self._freeze(value.__self__, field)
+        is_function = cls in (types.FunctionType, types.BuiltinFunctionType)
+        if isinstance(value, type) or (is_function and not getattr(value, "__closure__", None)):
+            return VALUE, cls, value
+        if is_symbolic(value):
+            if self._moment == MIDWAY:
+                return VALUE, cls, id(value)
+            raise NoModelError(
+                f"{field} keeps a continuous random number or the time of day, "
+                "so states are endless; draw among a few values with choice or integers"
+            )
+        if issubclass(cls, Opaque):
+            # Such as the stand-in for a generator that `reset` makes with no seed.
+            return VALUE, cls, value
+        if cls is np.ndarray or (is_plain(cls) and not is_inert(cls)):
+            return self._freeze_object(value, field)
+        raise NoModelError(f"{field} holds a {cls.__name__}, whose state cannot be saved")
+
+    def _freeze_all(self, values: Iterable[Any], field: Field) -> list[Any]:
+        frozen = [v if type(v) is int or v is None else self._freeze(v, field) for v in values]
+        self.size += len(frozen)
+        return frozen
+
+    def _freeze_stand_in(self, value: Any, field: Field) -> Any:
+        if self._moment == MIDWAY:
+            return (HIDDEN, value.start) if type(value) is Clock else LEFT_OUT
+        if type(value) is Clock:
+            return value.value()
+        if type(value) is Unread:
+            value._matters()
+        raise TypeError(f"{field} holds {UNREAD_TEXT}")
+
+    def _freeze_array(self, array: Any, field: Field) -> Frozen:
+        base = array.base
+        if type(base) is np.ndarray and base.flags.c_contiguous and array.size:
+            offset = array.ctypes.data - base.ctypes.data
+            frozen = (
+                VIEW,
+                array.dtype,
+                array.shape,
+                offset,
+                array.strides,
+                self._freeze(base, field),
+            )
+        else:
+            frozen = ARRAY, array.dtype, array.shape, array.tobytes()  # type: ignore[assignment]
+            self.size += array.nbytes // 16
+        self._seen[id(array)] = len(self._seen)
+        return frozen
+
+    def _freeze_object(self, thing: Any, field: Field) -> Frozen:
+        cls = type(thing)
+        self._seen[id(thing)] = len(self._seen)
+        extra: Any = None
+        items: list[Any] = []
+        named: Any = ()
+        if cls is dict and all(type(key) is str for key in thing) and len(thing) < 32:
+            named = [(name, Field(field, name), value) for name, value in thing.items()]
+        elif isinstance(thing, dict):
+            extra = getattr(thing, "default_factory", None)
+            items = self._freeze_all((part for item in thing.items() for part in item), field)
+        elif isinstance(thing, np.ndarray):
+            extra, items = thing.shape, self._freeze_all(thing.flat, field)
+        elif isinstance(thing, CONTAINERS):
+            extra, items = getattr(thing, "maxlen", None), self._freeze_all(_in_order(thing), field)
+        if cls not in MUTABLE:
+            space = attributes_of(thing)
+            named = [(name, Field(cls, name), space[name]) for name in sorted(space)]
+        fields = []
+        for name, inner, value in named:
+            frozen = self._freeze_field(inner, value)
+            if frozen is not LEFT_OUT or self.roles.of.get(inner) is not ABSENT:
+                fields.append((name, inner, frozen))
+        self.size += 4 * len(fields)
+        return OBJECT, cls, extra, tuple(items), tuple(fields)
+
+
+def _parts_of(thing: Any, depth: int = 4) -> Iterator[Any]:
+    """The containers and arrays inside a container, which indexing it could reach."""
+    if depth and issubclass(type(thing), (list, tuple, dict, deque)):
+        for part in thing.values() if isinstance(thing, dict) else thing:
+            if issubclass(type(part), MUTABLE):
+                yield part
+            if issubclass(type(part), np.ndarray):
+                yield part.base
+            yield from _parts_of(part, depth - 1)
+
+
+def _in_order(items: Any) -> Any:
+    """Equal sets may list their members in different orders."""
+    return sorted(items, key=hash) if isinstance(items, (set, frozenset)) else items

@@ -1,0 +1,149 @@
+"""The places where Python keeps named values, all seen as mappings."""
+
+import sys
+from collections.abc import Callable, Iterator, MutableMapping
+from functools import cache
+from typing import Any, NamedTuple
+
+from tabgym.compiler.introspection.ownership import is_installed, package_of
+
+MISSING: Any = type("Missing", (), {"__repr__": lambda self: "missing"})()
+# Code in these packages keeps nothing of an environment's in its globals or classes.
+_LIBRARIES = {"gymnasium", "tabgym", "numpy", "scipy", "pandas", "pygame", "matplotlib", "PIL"}
+
+
+class Field(NamedTuple):
+    """A name in every namespace of one kind, such as `x` in all instances of a class.
+
+    Attributes:
+        kind: The class, for attributes of its instances. Otherwise the words for the place.
+    """
+
+    kind: Any
+    name: str
+
+    def __str__(self) -> str:
+        if isinstance(self.kind, type):
+            return f"{self.kind.__name__}.{self.name}"
+        if isinstance(self.kind, Field):
+            return f"{self.kind}[{self.name!r}]"
+        return f"{self.name} ({self.kind})"
+
+
+class Guard:
+    """Put on a class, it calls a function when an attribute that an instance lacks is read."""
+
+    def __init__(self, on_read: Callable[[], Any]) -> None:
+        self._on_read = on_read
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        if instance is None:
+            raise AttributeError
+        return self._on_read()
+
+
+class Seal(Guard):
+    """Put on a class as `__getattribute__`, it has a function answer every read of an attribute."""
+
+    def __init__(self, read: Callable[[Any, str], Any]) -> None:
+        self._read = read
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self._read.__get__(instance, owner)
+
+
+class Attributes(MutableMapping[str, Any]):
+    """Attributes that have no dict to write to: those of a class, or an object's `__slots__`."""
+
+    def __init__(self, owner: Any, names: tuple[str, ...] = ()) -> None:
+        self.owner, self.names = owner, names
+
+    def __getitem__(self, name: str) -> Any:
+        if isinstance(self.owner, type):
+            return vars(self.owner)[name]
+        try:
+            return object.__getattribute__(self.owner, name)
+        except (AttributeError, ValueError):  # An empty cell raises ValueError.
+            raise KeyError(name) from None
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        (type if isinstance(self.owner, type) else object).__setattr__(self.owner, name, value)
+
+    def __delitem__(self, name: str) -> None:
+        (type if isinstance(self.owner, type) else object).__delattr__(self.owner, name)
+
+    def __iter__(self) -> Iterator[str]:
+        own = getattr(self.owner, "__dict__", ())
+        if isinstance(self.owner, type):
+            ours = {name for name, value in vars(self.owner).items() if type(value) in _OURS}
+            return (name for name in list(own) if name not in _CLASS_CACHES and name not in ours)
+        return iter([*(name for name in self.names if name in self), *own])
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+_OURS = (Guard, Seal)
+_CLASS_CACHES = {"__slotnames__", "_abc_impl", "__dict__", "__weakref__", "__annotations__"}
+
+
+class Names(MutableMapping[str, Any]):
+    """Those of a module's globals that some code mentions."""
+
+    def __init__(self, scope: dict[str, Any]) -> None:
+        self.scope = scope
+        self.names: dict[str, None] = {}
+
+    def __getitem__(self, name: str) -> Any:
+        return self.scope[name]
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self.scope[name] = value
+
+    def __delitem__(self, name: str) -> None:
+        del self.scope[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self.names if name in self.scope)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def attributes_of(owner: Any) -> MutableMapping[str, Any]:
+    """The attributes of an instance."""
+    slots = slots_of(type(owner))  # type: ignore[arg-type]
+    return Attributes(owner, slots) if slots else getattr(owner, "__dict__", {})
+
+
+def put(space: MutableMapping[str, Any], name: str, value: Any) -> None:
+    """Set a name, or remove it if the value is MISSING."""
+    if value is MISSING:
+        space.pop(name, None)
+    else:
+        space[name] = value
+
+
+@cache
+def slots_of(cls: type) -> tuple[str, ...]:
+    """The names in the `__slots__` of a class and its bases."""
+    return tuple(
+        name
+        for base in cls.__mro__
+        if "__slots__" in vars(base)
+        for name, member in vars(base).items()
+        if type(member).__name__ == "member_descriptor"
+    )
+
+
+def is_library(module: str | None, own_packages: set[str]) -> bool:
+    """Whether a module is a general tool, as opposed to part of the environment."""
+    package = package_of(module)
+    if (module or "").startswith("gymnasium.envs.") and module != "gymnasium.envs.registration":
+        return False
+    if package in _LIBRARIES:
+        return True
+    if package in own_packages:
+        return False
+    file = getattr(sys.modules.get(package), "__file__", None) or ""
+    return package in sys.stdlib_module_names or is_installed(file)

@@ -1,0 +1,1 @@
+"""Keep finished runs on disk, and tell whether a folder is of the same experiment."""

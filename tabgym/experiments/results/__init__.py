@@ -1,0 +1,1 @@
+"""What an experiment measured: its tables, its scores over environments, and its file."""

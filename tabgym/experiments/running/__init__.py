@@ -1,0 +1,1 @@
+"""Carry out and measure batches of runs, here or in other processes."""

@@ -1,0 +1,1 @@
+"""How a world's states are laid out, for the window, the figures and the printed grid alike."""

@@ -1,0 +1,1 @@
+"""What can lead to what in a model, whatever the rewards."""

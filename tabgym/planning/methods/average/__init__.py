@@ -1,0 +1,1 @@
+"""The methods for the average reward, which compare a gain and a bias."""

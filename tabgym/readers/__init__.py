@@ -1,0 +1,1 @@
+"""Turn what users have into models: arrays, functions, tables and logs."""

@@ -1,0 +1,1 @@
+"""Read logged steps, put them in order, and estimate a model from them."""

@@ -1,0 +1,1 @@
+"""A lane is one agent or one solver, as the window sees it."""

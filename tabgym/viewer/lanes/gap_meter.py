@@ -1,0 +1,137 @@
+"""Grade an agent in a thread, so that solving never holds up the window."""
+
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from gymnasium import Env
+
+from tabgym.adapters.recognition import quick_model
+from tabgym.agents.reports.learner import as_learner
+from tabgym.errors import ConvergenceError, NoModelError, UnboundedError
+from tabgym.grading.grader import Grader
+from tabgym.mdp import MDP
+from tabgym.mdp.env import MDPEnv
+from tabgym.policies.decisions import Decisions
+from tabgym.policies.from_act import UnknownPolicy
+from tabgym.support.aliases import Floats, Ints
+
+MAX_POINTS = 2000
+
+
+class GapMeter:
+    """The exact gap and values, following the world as it is edited or changes.
+
+    Attributes:
+        model: The model that they come from, if one could be had quickly.
+        points: (steps, gap) for each measurement; for a prediction agent, (steps, RMS error).
+    """
+
+    def __init__(
+        self,
+        agent: Any,
+        env: Env,
+        use_mask: bool,
+        reset_options: dict[str, Any] | None = None,
+        is_on: bool = True,
+    ) -> None:
+        self._agent, self._env, self._use_mask = agent, env, use_mask
+        self._learner = as_learner(agent, env)
+        self.points: list[tuple[int, float]] = []
+        # The rows of the agent's tables, and the values that they should come to.
+        self._truth: tuple[Ints, Floats] | None = None
+        self._pool = ThreadPoolExecutor(1)
+        self._pending: Future[None] | None = None
+        self._grader: Grader | None = None
+        self._measured: tuple[int, Grader] | None = None
+        self._rest_until, self._gamma = 0.0, self._learner.gamma
+        self._phase = self._present_phase()
+        self.model: MDP | None = None
+        # Deriving takes over the shared random generators, so it cannot run beside the real steps.
+        # It happens here, before the window opens.
+        has_horizon = isinstance(agent, Decisions) and agent.horizon
+        if is_on and self._learner.gamma is not None and not has_horizon:
+            with suppress(NoModelError):
+                self.model = quick_model(env, use_mask, reset_options)
+
+    @property
+    def title(self) -> str:
+        """What the points measure."""
+        is_estimate = self.model and self.model.is_estimate
+        if self._learner.evaluates_policy:
+            return "Estimated RMS error" if is_estimate else "RMS error of the values"
+        if self.model and self.model.has_hidden_state:
+            return "Gap to an all-seeing player"
+        return "Estimated gap to the optimum" if is_estimate else "Exact gap to the optimum"
+
+    def refresh(self, steps: int, wait: bool) -> None:
+        busy = self._pending and not self._pending.done()
+        if self.model is None or (not wait and (busy or time.monotonic() < self._rest_until)):
+            return
+        if self._pending:
+            self._pending.result()
+        if (phase := self._present_phase()) is not self._phase:
+            # A derived model would have to be derived again, which would freeze the window.
+            self.model = phase if self.model is self._phase else None
+            self._phase, self._grader = phase, None
+        if self.model is None:
+            self.points, self._truth = [], None
+            return
+        if self._gamma != self._learner.gamma:
+            self._gamma, self._grader = self._learner.gamma, None
+        grader = self._grader = self._grader or Grader.of(
+            self._env, self._agent.gamma, self._use_mask, self.model
+        )
+        grader = grader.suited_to(self._agent)
+        if self._measured != (steps, grader):
+            self._measured, began = (steps, grader), time.monotonic()
+            try:
+                table = grader.policy_of(self._agent)
+            except UnknownPolicy:
+                self.model, self.points, self._truth = None, [], None
+                return
+            v = self._learner.learned_values().v if self._learner.evaluates_policy else None
+            rows = grader.rows_of(self._agent)
+            v = None if v is None else v[rows]
+            self._pending = self._pool.submit(self._measure, grader, table, rows, v, steps, began)
+            if wait:
+                self._pending.result()
+
+    def truth_by_row(self, count: int) -> Floats | None:
+        """The values that the agent's should come to, or NaN, for a table of so many rows."""
+        if (truth := self._truth) is None or truth[0].max(initial=0) >= count:
+            return None
+        table = np.full(count, np.nan)
+        table[truth[0]] = truth[1]
+        return table
+
+    def restart(self) -> None:
+        """Forget the measurements."""
+        if self._pending:
+            self._pending.result()
+        self.points, self._measured, self._rest_until = [], None, 0.0
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def _present_phase(self) -> MDP | None:
+        core = self._env.unwrapped
+        return core.mdp if isinstance(core, MDPEnv) else None
+
+    def _measure(
+        self, grader: Grader, table: Floats, rows: Ints, v: Floats | None, steps: int, began: float
+    ) -> None:
+        try:
+            values = grader.values_of(table)
+            if not (mdp := grader.mdp).has_hidden_state:  # Otherwise a row has no one true value.
+                own = mdp.live & (mdp.observed == np.arange(mdp.n_states))
+                self._truth = rows[own], (grader.optimal.v if v is None else values)[own]
+            gap = grader.shortfall(values) if v is None else grader.rms(v - values)
+        except (UnboundedError, ConvergenceError):
+            self._truth, gap = None, float("nan")
+        kept = self.points if len(self.points) < MAX_POINTS else self.points[::2]
+        self.points = [*kept, (steps, gap)]
+        # Resting keeps this to a small share of the time, however large the model.
+        self._rest_until = time.monotonic() + min(2.0, max(0.25, 20 * (time.monotonic() - began)))

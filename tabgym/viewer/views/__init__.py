@@ -1,0 +1,1 @@
+"""Draw a session: its lanes, charts and controls."""
