@@ -20,7 +20,7 @@ from tabgym.agents import AGENTS
 
 HERE = Path(__file__).resolve().parent
 WORLDS = ("CliffWalking-v1", "Taxi-v4")
-TIMING_SECONDS, PROBE_STEPS, TINY_STEPS = 0.1, 2000, 10
+TIMING_SECONDS, PROBE_STEPS, TINY_STEPS = 0.1, 100, 10
 
 
 def serve(engine: str) -> None:
@@ -71,7 +71,7 @@ def seconds(process: subprocess.Popen, name: str, world: str, steps: int) -> flo
 def rates(workers: list[subprocess.Popen], name: str, world: str, repeats: int) -> list[float]:
     """Each worker's best steps per second on the same job, less the fixed cost of a run."""
     for process in workers:
-        seconds(process, name, world, 1000)
+        seconds(process, name, world, PROBE_STEPS)
     fixed = {p: min(seconds(p, name, world, TINY_STEPS) for _ in range(5)) for p in workers}
 
     def net_seconds(process: subprocess.Popen, steps: int) -> float:

@@ -5,27 +5,21 @@ import time
 from functools import partial
 
 import gymnasium as gym
-from harness import in_new_process, median_seconds, one_core, plain_loop
+from harness import in_new_process, median_seconds, one_core, plain_loop, train
 
-import tabgym
 from tabgym.agents import AGENTS
-from tabgym.agents.registry import agent_builder
 
 PLAIN_STEPS, SECONDS = 5000, 0.3
 FIRST_CALL = """
     import time, gymnasium as gym, tabgym
-    from tabgym.agents.registry import AGENTS, agent_builder
+    from tabgym.agents import AGENTS
+    from tabgym.agents.registry import agent_builder
     env = gym.make("Taxi-v4")
     agent = agent_builder(AGENTS["{}"], {{}})(env, 0)
     began = time.process_time()
     tabgym.train(agent, env, steps=1, engine="compiled")
     print(time.process_time() - began)
 """
-
-
-def train(cls: type, env: gym.Env, steps: int) -> None:
-    agent = agent_builder(cls, {})(env, 0)
-    tabgym.train(agent, env, steps=steps, seed=0, engine="compiled", progress=False)
 
 
 def fitting_steps(cls: type, env: gym.Env) -> int:
@@ -50,7 +44,7 @@ def main() -> None:
             }
             mine, plain = median_seconds(jobs, 3, time.process_time).values()
             with tempfile.TemporaryDirectory() as cache:
-                cold = float(in_new_process(FIRST_CALL.format(name), NUMBA_CACHE_DIR=cache)[0])
+                cold = float(in_new_process(FIRST_CALL.format(name), TABGYM_CACHE_DIR=cache)[0])
             rate = steps / mine
             ratio = rate * plain / PLAIN_STEPS
             print(f"| {name} | {rate / 1e6:.3g} | {ratio:.3g} | {cold:.1f} |", flush=True)

@@ -14,6 +14,7 @@ import numpy as np
 
 import tabgym
 from tabgym.agents import QLearning
+from tabgym.agents.registry import agent_builder
 
 ENVS = ("CliffWalking-v1", "FrozenLake8x8-v1", "Taxi-v4")
 ALPHA, GAMMA, EPSILON = 0.1, 0.99, 0.1
@@ -91,7 +92,7 @@ def ours(env: gym.Env, steps: int, engine: str = "compiled", seed: int = 0) -> n
 
 
 def train(cls: type, env: gym.Env, steps: int, engine: str = "compiled", **options: float) -> None:
-    agent = cls(env.observation_space, env.action_space, seed=0, **options)
+    agent = agent_builder(cls, options)(env, 0)
     tabgym.train(agent, env, steps=steps, seed=0, engine=engine, progress=False)
 
 
