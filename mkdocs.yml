@@ -46,12 +46,12 @@ nav:
       - api/errors.md
   - Project:
       - performance.md
+      - every-world.md
       - architecture.md
       - CONTRIBUTING.md
       - CHANGELOG.md
 
 theme:
-  name: material
   font: false # The site asks no other host for anything.
   palette:
     primary: blue grey
@@ -63,17 +63,10 @@ theme:
     - search.highlight
 
 extra_css: [site/style.css]
-hooks: [docs/site/hooks.py]
 exclude_docs: |
   /site/*.py
   __pycache__/
 watch: [tabgym, CHANGELOG.md, CONTRIBUTING.md]
-
-validation:
-  absolute_links: warn
-  anchors: warn
-  omitted_files: warn
-  unrecognized_links: warn
 
 markdown_extensions:
   - pymdownx.highlight
@@ -86,6 +79,12 @@ markdown_extensions:
 
 plugins:
   - search
+  - macros:
+      module_name: docs/site/macros
+      j2_variable_start_string: "<!--="
+      j2_variable_end_string: "-->"
+      on_error_fail: true
+      on_undefined: strict
   - mkdocstrings:
       handlers:
         python:

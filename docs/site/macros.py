@@ -5,24 +5,21 @@ from pathlib import Path
 
 import gymnasium as gym
 import typer.main
-from mkdocs.structure.files import File
 
 from tabgym.cli import app
 
 ROOT = Path(__file__).parents[2]
 
 
-def on_files(files, config):
-    for name in ("CHANGELOG.md", "CONTRIBUTING.md"):
-        text = (ROOT / name).read_text(encoding="utf-8").replace("](docs/", "](")
-        files.append(File.generated(config, name, content=text))
+def define_env(env):
+    """A page calls one of these as `<!--= commands() -->`, which a Git host does not show."""
+    env.macro(top_level_page)
+    env.macro(lambda: "\n".join(commands()), "commands")
+    env.macro(lambda: "\n".join(worlds()), "worlds")
 
 
-def on_page_markdown(markdown, **_):
-    for marker, lines in (("<!-- commands -->", commands), ("<!-- worlds -->", worlds)):
-        if marker in markdown:
-            markdown = markdown.replace(marker, "\n".join(lines()))
-    return markdown
+def top_level_page(name):
+    return (ROOT / name).read_text(encoding="utf-8").replace("](docs/", "](")
 
 
 def commands():
