@@ -69,7 +69,7 @@ def gaps(mdp: tabgym.MDP, gamma: float, limit: int | None, seeds: int) -> Iterat
             agent = ExploreAndPlan(env.observation_space, env.action_space, gamma=gamma, seed=seed)
             tabgym.train(agent, env, steps=STEPS, seed=seed, engine="compiled", progress=False)
             grade = grader.grade(agent)
-            has_endings = agent.counts.next_state.min() < 0
+            has_endings = agent._counts.next_state.min() < 0
             size = abs(grade.optimum) if has_endings else plain * factor
             shares.append(grade.gap / size)
         yield float(np.median(shares))

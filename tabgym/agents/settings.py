@@ -2,22 +2,25 @@
 
 import math
 from collections.abc import Callable, Set
-from functools import partial
+from functools import lru_cache, partial
+from types import FunctionType
 from typing import Any, ClassVar, TypeVar, cast
 
 from tabgym.compiler import Compilable
+from tabgym.compiler.introspection.bytecode import names_used
 from tabgym.compiler.introspection.ownership import is_ours
 from tabgym.support import checks
 from tabgym.support.user_code import keywords_of
 
 T = TypeVar("T")
+_KINDS: dict[Any, type] = {checks.number: float, checks.integer: int, checks.flag: bool}
 _RENAME = "give an attribute of your own another name"
 
 
 class Configured(Compilable):
     """Assigning to a setting is checked and takes effect, or else raises an error.
 
-    A user's class that takes a setting's name for something of its own is refused.
+    A user's class that takes the name of a setting or of a private member for itself is refused.
     """
 
     # The keywords that give tables, which are saved with what the agent has learned.
@@ -41,6 +44,23 @@ class Configured(Compilable):
         for name in settings_of(cls):
             if not is_ours(next((base for base in cls.__mro__ if name in vars(base)), Configured)):
                 raise TypeError(clash(cls, name, "defines"))
+        ours = set().union(*(_private_names(base) for base in cls.__mro__ if is_ours(base)))
+        for base in cls.__mro__:
+            if not is_ours(base) and (taken := ours & _private_names(base)):
+                raise TypeError(
+                    f"{base.__name__} sets {min(taken)}, which {tabgym_base(cls).__name__} "
+                    f"keeps for itself: {_RENAME}"
+                )
+
+
+@lru_cache(128)
+def _private_names(cls: type) -> set[str]:
+    """The names with a leading underscore that a class declares, or that its methods assign."""
+    names = {*vars(cls), *vars(cls).get("saved_state", ())}
+    for member in vars(cls).values():
+        if isinstance(function := getattr(member, "fset", member), FunctionType):
+            names.update(names_used(function.__code__, "STORE_ATTR"))
+    return {name for name in names if name.startswith("_") and not name.endswith("_")}
 
 
 def tabgym_base(cls: type) -> Any:
@@ -66,16 +86,20 @@ def is_current(cls: type, method: str, depends_on: Set[str]) -> bool:
 
 def clash(cls: type, name: str, verb: str) -> str:
     """The message for a user's class that uses the name of a setting."""
-    return (
-        f"{cls.__name__} {verb} {name}, which is a setting of {tabgym_base(cls).__name__}: "
-        f"pass {name}= to super().__init__ to set it, or {_RENAME}"
-    )
+    base = tabgym_base(cls).__name__
+    return f"{cls.__name__} {verb} {name}, which is a setting of {base}{_fix(cls, name)}"
 
 
 def _refuse_read_only(name: str, meaning: str | None, agent: Configured, value: Any) -> None:
-    cls = type(agent)
-    fix = "" if is_ours(cls) else f": {_RENAME}"
-    raise AttributeError(f"{tabgym_base(cls).__name__}'s {name} cannot be assigned{fix}. {meaning}")
+    cls, summary = type(agent), str(meaning).partition("\n")[0]
+    message = f"{tabgym_base(cls).__name__}'s {name} cannot be assigned{_fix(cls, name)}"
+    raise AttributeError(f"{message}. {summary}")
+
+
+def _fix(cls: type, name: str) -> str:
+    """What the author of a subclass can do about a member that cannot be assigned."""
+    passing = f"set it only by passing {name}= to super().__init__, or "
+    return "" if is_ours(cls) else f": {passing * (name in settings_of(cls))}{_RENAME}"
 
 
 def checked(
@@ -107,9 +131,9 @@ class _Checked:
     ) -> None:
         self.check, self.limits, self.then, self.may_change = check, limits, then, may_change
         # Compiled code makes a change within a plain range itself, and leaves any other to Python.
-        is_range = check in (checks.number, checks.integer) and may_change and not then
-        low, high = (*limits, 2**62)[:2] if is_range else (math.inf, -math.inf)
-        kind = int if check is checks.integer else float
+        is_range = check in _KINDS and may_change and not then
+        low, high = (*(limits or [0]), 2**62)[:2] if is_range else (math.inf, -math.inf)
+        kind = _KINDS.get(check, float)
 
         def admit(held: Any, value: Any) -> Any:
             if value == held:
@@ -138,7 +162,10 @@ class _Checked:
             agent.__dict__ = dict([*held.items(), (name, value)])
         elif value != held[name]:
             if not self.may_change:
-                raise AttributeError(f"{type(agent).__name__}'s {name} is fixed once it is built")
+                cls = type(agent)
+                raise AttributeError(
+                    f"{cls.__name__}'s {name} is fixed once it is built{_fix(cls, name)}"
+                )
             held[name] = value
             if self.then:
                 self.then(agent)

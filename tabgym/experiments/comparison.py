@@ -133,9 +133,10 @@ def _rerun(plan: Planner, experiment: Experiment, index: int, seeds: range) -> R
 def _warn(results: Results, given_cap: int | None) -> None:
     if results.failures:
         index, seed, error = results.failures[0]
-        message = (
+        message = Message(
             f"{len(results.failures):,} runs failed and are left out of the means; the first was "
-            f"{results.labels[index]} on seed {seed}: {error}"
+            f"{results.labels[index]} on seed {seed}: ",
+            error,
         )
         warnings.warn(message, FailedRunWarning, stacklevel=3)
     if results.cut_off and given_cap is None:

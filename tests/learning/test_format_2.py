@@ -45,6 +45,17 @@ def test_what_an_agent_kept_under_the_names_of_tabgyms_is_still_its_own():
     assert (agent.temperature, agent.epsilon) == (4, 0.1)
 
 
+@pytest.mark.parametrize("name", ["MixedTraces", "MixedSweeping", "Counting"])
+def test_parts_that_were_saved_whole_and_names_that_became_private(name):
+    cls, file = getattr(samples, name), name.replace("Counting", "counting")
+    loaded, fresh = tabgym.load(FOLDER / f"{file}.npz", cls), samples.agent(cls)
+    for agent in (loaded, fresh):
+        samples.played(agent, samples.LAKE, 3000, seed=1)
+    assert fresh.q.any()
+    assert np.array_equal(loaded.q, fresh.q)
+    assert getattr(loaded, "_own_episode", None) == (7 if name == "Counting" else None)
+
+
 def test_a_model_a_solution_and_advice():
     """Renting pays 1, and selling then 0.9 × 1.2, which beats the 2 for selling at once."""
     model, solution, advice = (

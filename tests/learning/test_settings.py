@@ -129,14 +129,14 @@ class Soft(QLearning):
 
     def __init__(self, *spaces, **options):
         super().__init__(*spaces, **options)
-        self.traces, self.queue, self.states, self.explorer = {}, [], [1], "mine"
+        self.traces, self.queue, self.episode, self.explorer = {}, [], [1], "mine"
 
 
 def test_a_subclass_keeps_its_own_names():
     agent = trained(Soft, "FrozenLake-v1", 300)
     agent.save("a.npz")
     for each in (agent, tabgym.load("a.npz", Soft)):
-        assert (each.traces, each.queue, each.states, each.explorer) == ({}, [], [1], "mine")
+        assert (each.traces, each.queue, each.episode, each.explorer) == ({}, [], [1], "mine")
     assert np.array_equal(agent.q, trained(QLearning, "FrozenLake-v1", 300).q)
 
 
@@ -312,3 +312,59 @@ def test_an_agent_with_no_values_compiles_saves_and_is_graded():
     trained(Stubborn, env, 9, engine="compiled").save("a.npz")
     agent = tabgym.load("a.npz", Stubborn)
     assert (agent.policy.tolist(), tabgym.grade(agent, env, gamma=1).value) == ([2], 3)
+
+
+def assigning(name):
+    namespace = {}
+    exec(f"def start(self): self.{name} = 0", namespace)
+    return {"start": namespace["start"]}
+
+
+@pytest.mark.parametrize(
+    ("base", "name"),
+    [
+        ("q-learning", "_alpha_schedule"),
+        ("actor-critic", "_discount"),
+        ("dyna-q", "_planning_rng"),
+        ("monte-carlo-control", "_episode"),
+        ("ucbvi", "_plan"),
+    ],
+)
+def test_a_class_that_takes_a_private_name_is_refused(base, name):
+    for body in (assigning(name), {name: lambda self: 0}):
+        with pytest.raises(TypeError, match=f"Own sets {name}, which .* keeps for itself"):
+            type("Own", (AGENTS[base],), body)
+        with pytest.raises(TypeError, match=f"Mixin sets {name}"):
+            type("Own", (type("Mixin", (), body), AGENTS[base]), {})
+    agent = tiny(type("Own", (AGENTS[base],), assigning(f"_my{name}")))
+    agent.start()
+    assert getattr(agent, f"_my{name}") == 0
+
+
+def test_gamma_may_be_assigned_before_it_is_passed_on():
+    class Early(AGENTS["r-max"]):
+        def __init__(self, *spaces, **options):
+            self.gamma = 0.5
+            super().__init__(*spaces, gamma=self.gamma, **options)
+
+    assert tiny(Early).q.max() == 1 / (1 - 0.5)
+
+
+def test_a_rule_may_turn_a_flag_in_compiled_code():
+    class Alternating(AGENTS["monte-carlo-control"]):
+        def finish(self, last_state, terminated):
+            self.first_visit = self.episodes % 2 == 0
+            super().finish(last_state, terminated)
+
+    one, other = (
+        trained(Alternating, "tabgym/RandomWalk5-v0", 500, engine=engine)
+        for engine in ("python", "compiled")
+    )
+    assert np.array_equal(one.q, other.q)
+    assert one.first_visit is other.first_visit is (one.episodes % 2 == 1)
+
+
+def test_states_and_actions_turn_observations_into_indices_and_back():
+    space = gym.spaces.Tuple([gym.spaces.Discrete(2), gym.spaces.Discrete(3)])
+    agent = QLearning(space, gym.spaces.Discrete(3, start=-1))
+    assert (agent.states.encode((1, 2)), agent.actions.decode(0)) == (5, -1)

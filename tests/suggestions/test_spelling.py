@@ -80,3 +80,11 @@ def test_an_option_of_the_problem_can_be_pasted(capsys):
 def test_a_note_is_spelled_too(capsys):
     assert main(["solve", "tabgym/Forest-v0", "-o", "ages=[2,3]"]) == 1
     assert "give it to --sweep of compare or solve" in capsys.readouterr().err
+
+
+def test_a_failed_runs_suggestion_is_spelled_too(capsys):
+    Path("loop.csv").write_text("state,action,next_state,probability,reward\na,stay,a,1,1\n")
+    command = "compare loop.csv -a sarsa --steps 9 --seeds 2 --metric gap"
+    assert main(f"{command} --gamma 1".split()) == 1
+    assert "--criterion average" in capsys.readouterr().err
+    assert main(f"{command} --criterion average".split()) == 0

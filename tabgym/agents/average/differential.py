@@ -25,7 +25,7 @@ class Differential(Control):
     """Learns how much more than the average reward each action leads to.
 
     The task goes on for ever, so an ending leads to the first state of the next episode. The step
-    that ended waits in `ending_state`, `ending_action` and `ending_reward` until that is known.
+    that ended waits in `_ending_state`, `_ending_action` and `_ending_reward` until that is known.
 
     Attributes:
         average_reward: R̄, its estimate of the long-run reward a step.

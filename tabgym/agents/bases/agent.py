@@ -239,6 +239,16 @@ class Agent(Configured, Learner):
         """The action space that it was built for."""
         return self._action_index.space
 
+    @property
+    def states(self) -> Index:
+        """The numbering of observations: `states.encode(obs)` is a row of its tables."""
+        return self._state_index
+
+    @property
+    def actions(self) -> Index:
+        """The numbering of actions: `actions.decode(index)` is an action of the action space."""
+        return self._action_index
+
     def __repr__(self) -> str:
         steps, episodes = counted(self.steps, "step"), counted(self.episodes, "episode")
         return f"<{type(self).__name__}: {steps}, {episodes}>"

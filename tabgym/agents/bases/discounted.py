@@ -43,6 +43,7 @@ class Discounted(Agent):
     def gamma(self, gamma: float) -> None:
         if not is_compiled():
             gamma = checks.number("gamma", gamma, 0, 1)
+            self._gamma = getattr(self, "_gamma", gamma)  # The constructor may be yet to run.
         elif not 0 <= gamma <= 1:
             raise ValueError("gamma must be from 0 to 1")
         if gamma != self._gamma:

@@ -19,7 +19,7 @@ class OptimistOptions(AgentOptions, total=False):
 
 
 class Optimist(ActionValued):
-    """Behaves by the values in `hoped`. Its greedy policy comes from `believed`, with no bonus.
+    """Behaves by the values in `_hoped`. Its greedy policy comes from `_believed`, with no bonus.
 
     A subclass sets `_objective` first. An episode that outlasts the horizon counts as several.
 

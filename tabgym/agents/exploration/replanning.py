@@ -29,10 +29,10 @@ class ReplanningOptions(OptimistOptions, total=False):
 
 
 class Replanning(Optimist):
-    """Plans over the states that it has seen. A subclass supplies `counts` and `hoped_value`.
+    """Plans over the states that it has seen. A subclass supplies `_counts` and `_hoped_value`.
 
     With a horizon it plans after every episode, by backward induction. Without one it plans by
-    value iteration when `is_plan_due`, starting from the last plan's values.
+    value iteration when `_is_plan_due`, starting from the last plan's values.
 
     Args:
         sweeps: The most sweeps of value iteration in one plan.
@@ -64,10 +64,10 @@ class Replanning(Optimist):
         self.planning_steps = planning_steps
         super().__init__(observation_space, action_space, **options)
         self._tries_at_plan = np.zeros((self.n_states, self.n_actions), np.int64)
-        # Plans add their backups to `backups_owed`, and each real step pays some off.
+        # Plans add their backups to `_backups_owed`, and each real step pays some off.
         self._planned_at = self._last_wait = self._backups_owed = 0
         self._has_doubled = False
-        self._least_sweeps = 0  # It overrides a smaller `sweeps` while `plan_again` runs.
+        self._least_sweeps = 0  # It overrides a smaller `sweeps` while `_plan_again` runs.
 
     @Optimist.gamma.setter  # type: ignore[attr-defined, untyped-decorator]
     def gamma(self, gamma: float | None) -> None:
@@ -106,7 +106,7 @@ class Replanning(Optimist):
         return self._has_doubled or self.steps - self._planned_at > self._last_wait
 
     def _prepare_pair(self, state: int, action: int) -> None:
-        """Prepare whatever `hoped_value` needs for a pair, before it is planned with."""
+        """Prepare whatever `_hoped_value` needs for a pair, before it is planned with."""
 
     def _prepare_sweep(self, v: Floats) -> None:
         """Prepare whatever the backups need to know of all the values, before a sweep."""

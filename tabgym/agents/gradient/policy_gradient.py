@@ -26,14 +26,14 @@ class GradientOptions(ValueOptions, total=False):
 
 
 class PolicyGradient(ValueLearner):
-    """An agent that learns a random policy `pi`, and its state values `v`.
+    """An agent that learns a random policy π, and its state values `v`.
 
     `ActorCritic` describes the keywords.
 
     Attributes:
-        relative_alpha: The default step size of the policy, before it is divided by `error_size`.
-        error_size: The root mean square of each state's recent errors.
-        updates: How often each state has been updated.
+        _relative_alpha: The default step size of the policy, before it is divided by `_error_size`.
+        _error_size: The root mean square of each state's recent errors.
+        _updates: How often each state has been updated.
     """
 
     saved_state: ClassVar[tuple[str, ...]] = ("_pi", "_v", "_updates", "_error_size", "_discount")

@@ -79,8 +79,8 @@ class Linear(Approximate):
     """An agent whose values are w·x(s).
 
     Attributes:
-        x: The features of each state.
-        uses: On how many steps each weight's feature was non-zero. A step size counts these.
+        _x: The features of each state.
+        _uses: On how many steps each weight's feature was non-zero. A step size counts these.
     """
 
     saved_state: ClassVar[tuple[str, ...]] = ("_uses", "_x")

@@ -38,7 +38,7 @@ class Searcher(Discounted, ActionValued):
 
     Attributes:
         q: The mean of the simulated returns from each pair.
-        tries: The number of those returns.
+        _tries: The number of those returns.
     """
 
     saved_state: ClassVar[tuple[str, ...]] = ("q", "_tries", "_sample_model", "_planning_rng")

@@ -21,11 +21,7 @@ def migrated(cls: type, saved: dict[str, Any], place: str, read: Read, add: Add)
     state, own = dict(saved["state"]), dict(saved["own"])
     parts = {name.lstrip("_") for name in declared(tabgym_base(cls), "saved_state")}
     if "learned_model" in parts:
-        model, shape = state["learned_model"]["state"], read(state["visits"]).shape
-        for name in ("newest", "tries", "unbroken", "trusted"):
-            model[name] = add(read(model[name]).reshape(shape))
-        following = read(model["next_state"])
-        model["next_state"] = add(np.where(read(model["terminated"]), END - following, following))
+        _migrate_model(state["learned_model"]["state"], read(state["visits"]).shape[1], read, add)
     for name in parts & {"plan", "curiosity"}:
         plan = state[name]["state"]
         own |= {key: plan["q"] for key in own if own[key] == {"same_as": f"{place}.{name}.q"}}
@@ -39,6 +35,22 @@ def migrated(cls: type, saved: dict[str, Any], place: str, read: Read, add: Add)
             plan[new] = add(read(state[old]).copy() if old in state else np.zeros(rows, kind))
         plan["n_included"] = state.get("n_seen", 0)
     return saved | {"state": state, "own": own}
+
+
+def migrated_part(name: str, saved: dict[str, Any], read: Read, add: Add) -> tuple[str, Any]:
+    """The class and attributes of a part that a subclass added, and that was saved whole."""
+    if name == "LearnedModel":
+        _migrate_model(saved, saved["n_actions"], read, add)
+    if name == "Traces":
+        saved["log"] = saved.pop("notes")
+    return {"Notes": "UpdateLog", "PairQueue": "PriorityQueue"}.get(name, name), saved
+
+
+def _migrate_model(model: dict[str, Any], n_actions: int, read: Read, add: Add) -> None:
+    for name in ("newest", "tries", "unbroken", "trusted"):
+        model[name] = add(read(model[name]).reshape(-1, n_actions))
+    following, ends = read(model["next_state"]), read(model.pop("terminated"))
+    model["next_state"] = add(np.where(ends, END - following, following))
 
 
 def keeping_own_names(cls: type, own: dict[str, Any]) -> type:
@@ -55,3 +67,9 @@ def keeping_own_names(cls: type, own: dict[str, Any]) -> type:
         setattr(hiding, name, stand_in := cached_property(member.__get__))
         stand_in.__set_name__(hiding, name)
     return hiding
+
+
+def set_apart(own: dict[str, Any], agent: object) -> dict[str, Any]:
+    """A subclass's attributes, with `_own` before each name that has since become private."""
+    taken = {name for name in (*vars(agent), *dir(tabgym_base(type(agent)))) if name[0] == "_"}
+    return {f"_own{name}" if name in taken else name: value for name, value in own.items()}

@@ -53,9 +53,13 @@ class _Reader:
         match saved:
             case {"same_as": earlier}:
                 return self._made[earlier]
-            case {"class": name} if issubclass(self._classes[name], Configured):
+            case {"class": name} if issubclass(self._classes.get(name, object), Configured):
                 return self._agent(saved, place)
             case {"class": name, "attributes": attributes}:
+                if self._version == 2 and is_ours(self._classes.get(name, Compilable)):
+                    name, attributes = format_2.migrated_part(
+                        name, attributes, self._array, self._added
+                    )
                 part: Any = object.__new__(self._classes[name])
                 self._made[place] = part
                 vars(part).update(self._each(attributes, place))
@@ -105,7 +109,8 @@ class _Reader:
         if isinstance(agent._state_index, GrowingIndex):
             self._refilled(agent._state_index, saved["seen"])
         self._restored(agent, saved["state"], place)
-        vars(agent).update(self._each(saved["own"], place))
+        own = self._each(saved["own"], place)
+        vars(agent).update(format_2.set_apart(own, agent) if self._version < 3 else own)
         # The file supplied indices, so compiled code must check them.
         agent._from_file = True
         return agent

@@ -14,6 +14,7 @@ from tabgym.experiments.experiment import Configuration, Experiment
 from tabgym.experiments.running.meter import Meter
 from tabgym.experiments.running.seeding import built_for
 from tabgym.support.aliases import Array, Floats
+from tabgym.support.messages import Message
 from tabgym.training.history import History
 from tabgym.training.loop import episode_cap
 from tabgym.training.many_seeds import Run, differs_only_in_streams, play_seeds
@@ -73,14 +74,15 @@ def run_batch(
 ) -> Batch:
     """Run each seed. `steps_ahead` is about how much this process has to do in all."""
     runs: list[dict[str, Floats]] = []
-    failures, cut_off = [], 0
+    failures: list[tuple[int, str]] = []
+    cut_off = 0
     with closing(_SharedSetup(experiment, configuration, steps_ahead)) as setup:
         setup.play_ahead(seeds)
         for row, seed in enumerate(seeds):
             try:
                 series, count = setup.run(seed)
             except Exception as error:
-                failures.append((row, f"{type(error).__name__}: {error}"))
+                failures.append((row, Message(f"{type(error).__name__}: ", str(error))))
                 series, count = {}, 0
             runs.append(series)
             cut_off += count

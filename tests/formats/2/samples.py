@@ -9,7 +9,17 @@ from pathlib import Path
 import gymnasium as gym
 
 import tabgym
-from tabgym.agents import AGENTS, Control, DynaQ, QLearning, RMax
+from tabgym.agents import (
+    AGENTS,
+    Control,
+    DynaQ,
+    ExpectedSarsa,
+    MonteCarloControl,
+    PrioritizedSweeping,
+    QLearning,
+    RMax,
+    SarsaLambda,
+)
 from tabgym.schedules import linear
 
 LAKE = "FrozenLake-v1"
@@ -52,6 +62,29 @@ class Clashing(Control):
     def learn(self, state, action, reward, next_state, terminated):
         self.v[state] += reward / self.temperature
         self.move_toward(state, action, self.v[state])
+
+
+class MixedTraces(ExpectedSarsa, SarsaLambda):
+    """The parts of a second base were saved whole, and not as declared state."""
+
+    def learn(self, *step):
+        SarsaLambda.learn(self, *step)
+
+
+class MixedSweeping(ExpectedSarsa, PrioritizedSweeping):
+    def learn(self, *step):
+        PrioritizedSweeping.learn(self, *step)
+
+
+class Counting(MonteCarloControl):
+    pass
+
+
+def counting():
+    """It has an attribute whose name has since become private."""
+    built = agent(Counting)
+    built._episode = 7
+    return built
 
 
 def played(agent, env_id, steps, seed):
@@ -119,7 +152,9 @@ if __name__ == "__main__":
     for name, recipe in RECIPES.items():
         agent(*recipe).save(here / "agents" / f"{name}.npz")
     agent(Pair).save(here / "own.npz")
-    for make in (clashing, model, solution, advice):
+    for cls in (MixedTraces, MixedSweeping):
+        agent(cls).save(here / f"{cls.__name__}.npz")
+    for make in (clashing, counting, model, solution, advice):
         make().save(here / f"{make.__name__}.npz")
     study(here / "folders" / "study").save(here / "results.npz")
     own_code(here / "folders" / "own-code")
