@@ -169,7 +169,8 @@ class Replanning(Optimist):
     def _back_up(self, state: int) -> None:
         for action in range(self.n_actions):
             self._prepare_pair(state, action)
-        self._hoped.update(self._masking, self._hoped_value, state)
+        self._hoped.back_up(self._hoped_value, state, 0)
+        self._hoped.v[state] = self._hoped.best_value(self._masking, state, 0)
 
 
 @unchecked

@@ -64,10 +64,10 @@ class Planner(Compilable):
         return masks.best_action(self.q[:, :, time], state, rng)
 
     def update(self, masks: Masks, backup: Backup, state: int) -> None:
-        """Back up one state's actions, and let later backups see its new value."""
+        """Back up one state's actions, with no `gain`, and let later backups see its new value."""
         q, v = self.q[:, :, 0], self.v
         for action in range(self.n_actions):
-            q[state, action] = backup(state, action, 0, v) - self.gain
+            q[state, action] = backup(state, action, 0, v)
         v[state] = masks.largest(q, state)
 
     def settle(self, masks: Masks, backup: Backup, tolerance: float, negligible: float) -> None:
@@ -89,12 +89,12 @@ class Planner(Compilable):
             for state in self.included():
                 self.v[state] = self.best_value(masks, state, time + 1)
             for state in self.included():
-                self._back_up(backup, state, time)
+                self.back_up(backup, state, time)
 
     def sweep(self, masks: Masks, backup: Backup, is_average: bool) -> float:
         """A sweep of value iteration. Return the largest change, or by average reward the span."""
         for state in self.included():
-            self._back_up(backup, state, 0)
+            self.back_up(backup, state, 0)
         least, most = math.inf, -math.inf
         for state in self.included():
             change = self.best_value(masks, state, 0) - self.v[state]
@@ -106,6 +106,7 @@ class Planner(Compilable):
             return most - least
         return max(most, -least)
 
-    def _back_up(self, backup: Backup, state: int, time: int) -> None:
+    def back_up(self, backup: Backup, state: int, time: int) -> None:
+        """Work out Q(s, ·, t) again."""
         for action in range(self.n_actions):
             self.q[state, action, time] = backup(state, action, time, self.v) - self.gain
