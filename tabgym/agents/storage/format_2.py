@@ -59,12 +59,12 @@ def keeping_own_names(cls: type, own: dict[str, Any]) -> type:
     Until format 3, a user's class could take a name such as `temperature` or `v` for its own.
     """
     ours = {name: getattr(tabgym_base(cls), name, None) for name in own}
-    hidden = {name: x for name, x in ours.items() if isinstance(x, property) and x.fget}
+    hidden = {name: x.fget for name, x in ours.items() if isinstance(x, property) and x.fget}
     if not hidden:
         return cls
     hiding = type(cls.__name__, (cls,), {"__module__": cls.__module__})
-    for name, member in hidden.items():
-        setattr(hiding, name, stand_in := cached_property(member.__get__))
+    for name, getter in hidden.items():
+        setattr(hiding, name, stand_in := cached_property(getter))
         stand_in.__set_name__(hiding, name)
     return hiding
 
