@@ -341,6 +341,14 @@ def test_a_class_that_takes_a_private_name_is_refused(base, name):
     assert getattr(agent, f"_my{name}") == 0
 
 
+@pytest.mark.parametrize("base", AGENTS.values())
+def test_what_tabgym_puts_in_a_users_class_is_no_clash(base):
+    """A dataclass with slots, for one, is built again from the members of the first."""
+    first = type("Own", (base,), {})
+    again = type("Own", (first,), dict(vars(first)))
+    assert tiny(again).n_actions == tiny(base).n_actions
+
+
 def test_gamma_may_be_assigned_before_it_is_passed_on():
     class Early(AGENTS["r-max"]):
         def __init__(self, *spaces, **options):
