@@ -15,7 +15,7 @@ from tabgym.support.user_code import keywords_of
 T = TypeVar("T")
 _KINDS: dict[Any, type] = {checks.number: float, checks.integer: int, checks.flag: bool}
 # tabgym itself puts these in the classes that users write.
-_SET_ON_SUBCLASSES = {"_knows_chances", "_knows_ratio"}
+SET_ON_SUBCLASSES = {"_knows_chances", "_knows_ratio"}
 _RENAME = "give an attribute of your own another name"
 
 
@@ -62,7 +62,7 @@ def _private_names(cls: type) -> set[str]:
     for member in vars(cls).values():
         if isinstance(function := getattr(member, "fset", member), FunctionType):
             names.update(names_used(function.__code__, "STORE_ATTR"))
-    return {name for name in names - _SET_ON_SUBCLASSES if name[0] == "_" and name[-1] != "_"}
+    return {name for name in names - SET_ON_SUBCLASSES if name[0] == "_" and name[-1] != "_"}
 
 
 def tabgym_base(cls: type) -> Any:

@@ -71,9 +71,8 @@ class Plan:
         if out is not None:
             models, classes = rehearsal.models, rehearsal.classes
             self.folder = Folder(out, experiment, models, classes, seeds, self.size)
-            InputFiles(
-                self.folder.path, self.opened
-            )  # This refuses the folder if a file has changed.
+            # This refuses the folder if a file has changed.
+            InputFiles(self.folder.path, self.opened)
 
     def run(self) -> Results:
         """Carry out every run that the folder does not already hold."""

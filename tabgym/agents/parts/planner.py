@@ -65,6 +65,7 @@ class Planner(Compilable):
 
     def update(self, masks: Masks, backup: Backup, state: int) -> None:
         """Back up one state's actions, with no `gain`, and let later backups see its new value."""
+        # Not `back_up`, whose subtraction of the gain would slow `settle` by a tenth.
         q, v = self.q[:, :, 0], self.v
         for action in range(self.n_actions):
             q[state, action] = backup(state, action, 0, v)

@@ -14,6 +14,7 @@ import numpy as np
 from gymnasium import Env
 from gymnasium.envs.registration import EnvSpec
 
+from tabgym.agents.settings import SET_ON_SUBCLASSES
 from tabgym.compiler.introspection.bytecode import names_used, nested_code
 from tabgym.compiler.introspection.ownership import is_installed, is_ours, is_users
 from tabgym.experiments.experiment import Experiment
@@ -208,4 +209,4 @@ def _stable(constant: Any) -> Any:
 
 def _was_written(name: str, member: Any) -> bool:
     """Whether a class has this member from its author, and not from Python or tabgym."""
-    return (name[:2] != "__" or callable(member)) and name not in ("_knows_chances", "_knows_ratio")
+    return (name[:2] != "__" or callable(member)) and name not in SET_ON_SUBCLASSES
