@@ -1,6 +1,8 @@
 """Functions that run as written in Python, and that `library` replaces in compiled code."""
 
+import math
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 from tabgym.support.aliases import Array
@@ -20,6 +22,12 @@ def inverse_power(count: int, power: float) -> float:
     """count ** -power for a count of at least 1. Compiled code looks the usual ones up."""
     result: float = float(count) ** -power
     return result
+
+
+def fused_multiply_add(a: float, b: float, c: float) -> float:
+    """a × b + c with one rounding, which is `math.fma` from Python 3.13."""
+    rough = a * b + c
+    return float(Fraction(a) * Fraction(b) + Fraction(c)) if math.isfinite(rough) else rough
 
 
 def is_all_unchecked() -> bool:

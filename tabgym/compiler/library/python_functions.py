@@ -39,7 +39,7 @@ from tabgym.compiler.codegen.values import (
     number,
     real,
 )
-from tabgym.compiler.intrinsics import is_all_unchecked, is_compiled, row_of
+from tabgym.compiler.intrinsics import fused_multiply_add, is_all_unchecked, is_compiled, row_of
 
 _ZERO = integer(0)
 
@@ -265,9 +265,10 @@ _PRIMITIVES: dict[Any, Callable[..., Value]] = {
     row_of: _row_of,
     any_is_full: _any_is_full,
     is_all_unchecked: lambda code: boolean(not code.checked),
+    fused_multiply_add: _of_floats("fma", 3),
     is_compiled: lambda code: boolean(True),
     Buffer.grow: _grow,
-    round: _to_whole("roundeven"),
+    round: _to_whole("rint"),  # Not "roundeven": old processors need it from C, which may lack it.
     math.floor: _to_whole("floor"),
     math.ceil: _to_whole("ceil"),
     **{getattr(math, name): _of_floats(name, 1) for name in _OF_ONE.split()},

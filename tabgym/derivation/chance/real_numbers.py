@@ -11,6 +11,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from tabgym.derivation.chance import fusing
+from tabgym.derivation.chance.fusing import fused_add, unrounded_product
 from tabgym.derivation.chance.paths import PathSearch
 from tabgym.derivation.chance.tree import COMPARE, Draw
 
@@ -87,6 +89,12 @@ class RandomReal:
         """The standard deviation."""
         weights = _affine(self.formula)[1]
         return math.sqrt(sum(w * w * v.mean_and_variance()[1] for v, w in weights.items()))
+
+    def moved(self, shift: Any, scale: Any) -> Any:
+        """shift + scale × this, rounded as NumPy's own distributions round it."""
+        if not fusing.NUMPY_FUSES or type(scale) is RandomReal:
+            return shift + scale * self
+        return self._combine(unrounded_product, scale, True)._combine(fused_add, shift, True)
 
     def refuse(self, use: str = "used as a plain number") -> NoReturn:
         """End the derivation, naming the line that needs the number itself."""
@@ -283,6 +291,7 @@ def _affine(formula: Any) -> tuple[float, dict[Variable, float]]:
     if type(formula) is not tuple:
         return float(formula), {}
     op, (a, left), (b, right) = formula[0], _affine(formula[1]), _affine(formula[2])
+    op = operator.add if op is fused_add else operator.mul if op is unrounded_product else op
     if op in (operator.add, operator.sub):
         return op(a, b), {v: op(left.get(v, 0.0), right.get(v, 0.0)) for v in left | right}
     return op(a, b), {v: op(w, b if left else a) for v, w in (left or right).items()}

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from tabgym.compiler import Compilable, unchecked
+from tabgym.compiler.intrinsics import fused_multiply_add
+from tabgym.derivation.chance.fusing import fused_add
 from tabgym.derivation.chance.real_numbers import Variable
 from tabgym.derivation.chance.tree import (
     BETA,
@@ -31,7 +33,7 @@ from tabgym.derivation.chance.tree import (
 _PICK, _NOISE, _TAIL = COMPARE + 1, COMPARE + 2, COMPARE + 3
 # A record's kind, place, first number and count of children come before the children.
 _HEAD = 4
-_CONSTANT, _REGISTER, _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE = range(6)
+_CONSTANT, _REGISTER, _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _FUSED = range(7)
 _OPERATIONS = {
     operator.add: _ADD,
     operator.sub: _SUBTRACT,
@@ -144,8 +146,11 @@ class Replay(Compilable):
                 stack[top] -= stack[top + 1]
             elif operation == _MULTIPLY:
                 stack[top] *= stack[top + 1]
-            else:
+            elif operation == _DIVIDE:
                 stack[top] /= stack[top + 1]
+            else:
+                top -= 1
+                stack[top] = fused_multiply_add(stack[top + 1], stack[top + 2], stack[top])
         self.is_noisy, self.reward = True, float(stack[0])
 
 
@@ -252,4 +257,7 @@ def _postfix(formula: Any) -> list[float]:
         return [_REGISTER, formula.register]
     if type(formula) is not tuple:
         return [_CONSTANT, float(formula)]
+    if formula[0] is fused_add:
+        _, shift, (_, scale, draw) = formula
+        return [*_postfix(shift), *_postfix(scale), *_postfix(draw), _FUSED, 0.0]
     return [*_postfix(formula[1]), *_postfix(formula[2]), _OPERATIONS[formula[0]], 0.0]

@@ -98,13 +98,13 @@ class DrawStream(Opaque):
     def uniform(self, low: Any, high: Any) -> Any:
         """A uniform number from `low` up to `high`."""
         low, high = _real_number(low), _real_number(high)
-        return self.random() if (low, high) == (0, 1) else low + (high - low) * self.random()
+        return self.random() if (low, high) == (0, 1) else self.random().moved(low, high - low)
 
     def normal(self, mean: Any, sd: Any) -> Any:
         """A Gaussian number."""
         mean, sd = _real_number(mean), _scale(sd)
         noise = self._real(tree.NORMAL, (), (0.0, 1.0))
-        return mean + sd * noise if sd else mean
+        return noise.moved(mean, sd) if sd else mean
 
     def exponential(self, scale: Any) -> Any:
         """An exponential number with this mean."""
