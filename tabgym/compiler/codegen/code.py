@@ -1,5 +1,8 @@
 """The LLVM function being written, with its guards, loops and working memory."""
 
+import ctypes
+import math
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -9,6 +12,8 @@ from llvmlite import ir
 from tabgym.compiler.codegen.values import BIT, BYTE, INT, INT32, IR, POINTER, Flag, Refusal, Value
 
 ENTRY_NAME = "run"
+# Left to find `pow` by its name, LLVM takes Windows's old msvcrt, which rounds otherwise.
+_C_MATH = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else getattr(math, "__file__", None))
 MakeError = Callable[[], Exception]
 
 
@@ -211,11 +216,12 @@ class Code:
         return self.b.call(self.declared(name, result or kind, arguments), arguments)
 
     def c_math(self, name: str, *arguments: IR) -> IR:
-        """Call the C library's function, as Python does. LLVM may not put its own in its place."""
-        function = self.declared(name, arguments[0].type, arguments)
-        for attribute in ("nobuiltin", "readnone", "nounwind"):
-            function.attributes.add(attribute)
-        return self.b.call(function, arguments)
+        """Call the function of the C library that Python calls, for the same bits."""
+        address = ctypes.cast(_C_MATH[name], ctypes.c_void_p).value or 0
+        call = self.foreign(name, address, arguments[0].type, *arguments)
+        for attribute in ("readnone", "nounwind"):
+            call.callee.attributes.add(attribute)
+        return call
 
     def foreign(self, name: str, address: int, result: IR, *arguments: IR) -> IR:
         """Call the C function at `address`. The code holds only its name, so it can be cached."""

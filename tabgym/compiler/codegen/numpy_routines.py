@@ -75,12 +75,14 @@ def generator_address(rng: np.random.Generator) -> int:
 
 
 @cache
-def pcg64_is_laid_out_as_expected() -> bool:
-    """Whether PCG64's state and increment lie in memory as two native 128-bit integers."""
+def pcg64_words() -> tuple[int, ...] | None:
+    """The places of the low and high halves of PCG64's state and of its increment, if known."""
     rng = np.random.Generator(np.random.PCG64(0))
-    held = _words(_words(_words(generator_address(rng))[0])[0])
-    state = rng.bit_generator.state["state"]
-    return bool([held[i] | held[i + 1] << 64 for i in (0, 2)] == [state["state"], state["inc"]])
+    held = _words(_words(_words(generator_address(rng))[0])[0])[:4]
+    numbers = rng.bit_generator.state["state"]
+    # Windows has no 128-bit integers, and there the high half comes first.
+    halves = [half for name in ("state", "inc") for half in divmod(numbers[name], 2**64)[::-1]]
+    return tuple(map(held.index, halves)) if set(held) == set(halves) else None
 
 
 @cache

@@ -131,7 +131,7 @@ class Objects:
         if cls is np.random.Generator:
             is_pcg64 = type(example.bit_generator) is np.random.PCG64
             address = self._unchanging_word(self._inputs.word_of(source, 1), POINTER)
-            return Generator(address, is_pcg64 and numpy_routines.pcg64_is_laid_out_as_expected())
+            return Generator(address, is_pcg64 and bool(numpy_routines.pcg64_words()))
         if cls is tuple and len(example) <= LONGEST_TUPLE:
             places = range(len(example))
             items = (
