@@ -6,6 +6,7 @@ __all__ = [
     "CutOffWarning",
     "DivergenceError",
     "FailedRunWarning",
+    "NoCompilerWarning",
     "NoModelError",
     "NotCompilableError",
     "UnboundedError",
@@ -44,4 +45,14 @@ class CorrectedRuleWarning(UserWarning):
     """An experiment's folder holds runs of a rule that has since been corrected."""
 
 
-COMPILER_FAULT = "tabgym's compiler has a fault, which is worth reporting"
+class NoCompilerWarning(UserWarning):
+    """Compiling failed on this machine, so Python does the work: the same results, more slowly."""
+
+
+class CompilerFault(NotCompilableError):
+    """The compiler failed, where it should have compiled the code or given a reason not to."""
+
+    @classmethod
+    def of(cls, error: Exception) -> "CompilerFault":
+        """The fault that this error shows."""
+        return cls(f"tabgym's compiler has a fault, which is worth reporting: {error!r}")

@@ -15,6 +15,13 @@ settings.load_profile("seeded")
 pytest.register_assert_rewrite("boxes", "helpers")
 
 
+@pytest.fixture
+def no_compiler(monkeypatch):
+    """A machine on which nothing compiles, and which has already said so."""
+    monkeypatch.setattr("tabgym.compiler.introspection.bytecode.NEWEST_PYTHON", (3, 0))
+    monkeypatch.setattr("tabgym.compiler.availability._warned", ["nothing compiles"])
+
+
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

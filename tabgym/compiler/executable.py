@@ -8,6 +8,7 @@ from tabgym.compiler import machine_code
 from tabgym.compiler.binding import Binding
 from tabgym.compiler.call import Call
 from tabgym.compiler.translation.translator import Translation
+from tabgym.errors import CompilerFault
 
 
 class Executable:
@@ -20,7 +21,11 @@ class Executable:
     def load(self) -> Callable[..., int]:
         """The machine code, which is compiled or read from the cache at the first call."""
         if self._function is None:
-            self._function = machine_code.load(self.translation.source, self.translation.symbols)
+            source, symbols = self.translation.source, self.translation.symbols
+            try:
+                self._function = machine_code.load(source, symbols)
+            except Exception as error:  # Python can still run it.
+                raise CompilerFault.of(error) from error
         return self._function
 
     @contextmanager

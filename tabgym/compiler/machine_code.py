@@ -19,7 +19,6 @@ import platformdirs
 from llvmlite import binding as llvm
 
 from tabgym.compiler.codegen.code import ENTRY_NAME
-from tabgym.errors import COMPILER_FAULT, NotCompilableError
 from tabgym.support.files import replacing
 
 _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
@@ -36,13 +35,13 @@ def cache_folder() -> Path:
     return Path(os.environ.get("TABGYM_CACHE_DIR") or Path(platformdirs.user_cache_dir(), "tabgym"))
 
 
-def load(source: str, symbols: Mapping[str, int]) -> Callable[..., int]:
+def load(source: str, symbols: Mapping[str, int], on_disk: bool = True) -> Callable[..., int]:
     """The function that `source` defines, linked to the foreign `symbols` that it names."""
     recipe = source, llvmlite.__version__, _OPTIMISATION, _processor()
     key = hashlib.sha256(repr(recipe).encode()).hexdigest()
     with _lock:
         if key not in _loaded:
-            _loaded[key] = _linked(_cached(key, source), symbols)
+            _loaded[key] = _linked(_cached(key, source) if on_disk else _compiled(source), symbols)
     return _loaded[key][0]
 
 
@@ -65,11 +64,8 @@ def _checksum(key: str, compiled: bytes) -> bytes:
 
 
 def _compiled(source: str) -> bytes:
-    try:
-        machine, module = _target_machine(), llvm.parse_assembly(source)
-        module.verify()
-    except RuntimeError as error:
-        raise NotCompilableError(f"{COMPILER_FAULT}: {error!r}") from error
+    machine, module = _target_machine(), llvm.parse_assembly(source)
+    module.verify()
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     options = llvm.create_pipeline_tuning_options(speed_level=_OPTIMISATION)
     builder = llvm.create_pass_builder(machine, options)
@@ -78,6 +74,7 @@ def _compiled(source: str) -> bytes:
 
 
 def _linked(compiled: bytes, symbols: Mapping[str, int]) -> tuple[Callable[..., int], Any]:
+    llvm.check_jit_execution()  # Where executable memory is denied, a call would be a segfault.
     for name, address in symbols.items():
         llvm.add_symbol(name, address)
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())

@@ -6,10 +6,13 @@ from contextlib import AbstractContextManager
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from tabgym.compiler.availability import can_compile, obstacle, warn_once
 from tabgym.compiler.call import Call, Stopped
 from tabgym.compiler.intrinsics import is_compiled
+from tabgym.compiler.introspection.tracing import is_traced
 from tabgym.compiler.time_in_python import TimeInPython
-from tabgym.errors import COMPILER_FAULT, NotCompilableError
+from tabgym.errors import CompilerFault, NotCompilableError
+from tabgym.support.messages import Keyword, Message
 from tabgym.support.unchecked import unchecked
 
 if TYPE_CHECKING:
@@ -19,6 +22,11 @@ if TYPE_CHECKING:
 MOST_VERSIONS, MOST_KINDS = 32, 128
 # A rough time for the body of a loop in Python.
 SECONDS_PER_ITERATION = 1e-6
+TRACED = Message(
+    "a debugger or coverage is tracing, and would not see your code if it were compiled; ",
+    Keyword("engine", "compiled"),
+    " compiles it all the same",
+)
 _UNSTEADY = "something that the code reads is different each time it is read"
 
 
@@ -35,6 +43,7 @@ class Program:
         function: Plain Python.
         *arguments: Compilable objects, arrays and numbers.
         checked: Check it even if all that it uses is marked `unchecked`.
+        traceable: Refuse it if it has code of the user's, which a tracer is waiting to see.
 
     Raises:
         NotCompilableError: With every reason, if the code might not mean what it does in Python.
@@ -43,7 +52,11 @@ class Program:
     # Tests set this to run the built-in agents and solvers with checks.
     always_checked: ClassVar[bool] = False
 
-    def __init__(self, function: Any, *arguments: Any, checked: bool = False) -> None:
+    def __init__(
+        self, function: Any, *arguments: Any, checked: bool = False, traceable: bool = False
+    ) -> None:
+        if reason := obstacle():
+            raise NotCompilableError(reason)
         call, checked = (function, *arguments), checked or self.always_checked
         versions = _versions(function, checked, *map(type, arguments))
         for executable in versions:
@@ -56,6 +69,8 @@ class Program:
         versions[:] = [executable, *versions][:MOST_VERSIONS]
         if executable.translation.reasons or not values:
             raise NotCompilableError("; ".join(executable.translation.reasons) or _UNSTEADY)
+        if traceable and executable.translation.has_users_code and is_traced():
+            raise NotCompilableError(TRACED)
         self._executable, self._values = executable, values
 
     def load(self) -> None:
@@ -79,7 +94,7 @@ def _translated(call: tuple[Any, ...], checked: bool) -> "Executable":
         translation = translate(call, checked)
         reasons = translation.reasons + disagreements(translation.relied_on)
     except Exception as error:  # Python can still run it.
-        raise NotCompilableError(f"{COMPILER_FAULT}: {error!r}") from error
+        raise CompilerFault.of(error) from error
     return Executable(translation._replace(reasons=reasons))
 
 
@@ -100,16 +115,24 @@ def run_kernel(function: Callable[..., None], *arguments: Any, work: int) -> Non
         _run_from_python(function, arguments, work)
 
 
+def lacks_compiler(function: Callable[..., object], work: int) -> bool:
+    """Whether `run_kernel` would compile this call by now, if only this machine could."""
+    return TimeInPython(function).should_compile(work * SECONDS_PER_ITERATION) and not can_compile()
+
+
 def _run_from_python(function: Callable[..., None], arguments: tuple[Any, ...], work: int) -> None:
     spent = TimeInPython(function)
-    if spent.should_compile(work * SECONDS_PER_ITERATION):
+    if spent.should_compile(work * SECONDS_PER_ITERATION) and can_compile():
         spent.compile_from_now_on()
         try:
-            with Program(function, *arguments).bound() as call:
+            with Program(function, *arguments, traceable=True).bound() as call:
                 call()
             return
         except Stopped as stop:
             stop.undo()
+        except CompilerFault as fault:
+            spent.never_compile()
+            warn_once(str(fault))
         except NotCompilableError:
             pass
     began = time.perf_counter()

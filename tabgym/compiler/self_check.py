@@ -1,4 +1,4 @@
-"""Before code relies on one of NumPy's algorithms, see that this NumPy still gives its bits."""
+"""See that the compiler works here, and that this NumPy gives the bits which code relies on."""
 
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tabgym.compiler import machine_code
 from tabgym.compiler.call import Stopped
 from tabgym.compiler.executable import Executable
 from tabgym.compiler.library.numpy_functions import THROUGH_NUMPY
@@ -58,6 +59,12 @@ def _powers(x: Any) -> Any:
         exponent = (0.5, -1.0, 2.0, -0.5, 0.6, 1.0, 0.0)[place % 7]
         results[place] = count**exponent if place % 2 else 0.999**count
     return results
+
+
+def try_compiling() -> None:
+    """Raise unless each stage works, from translation to executable memory. No cache helps it."""
+    translation = translate((abs, -1), checked=True)
+    machine_code.load(translation.source, translation.symbols, on_disk=False)
 
 
 def disagreements(relied_on: Mapping[str, str]) -> list[str]:

@@ -26,3 +26,7 @@ class TimeInPython:
     def compile_from_now_on(self) -> None:
         """Stop waiting."""
         self.add(math.inf)
+
+    def never_compile(self) -> None:
+        """Stop trying."""
+        self._spent[self._kind] = -math.inf

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from tabgym.agents import Agent
 from tabgym.agents.registry import agent_builder
+from tabgym.compiler.introspection.tracing import is_traced
 from tabgym.experiments.collector import Collector
 from tabgym.experiments.experiment import Configuration, Experiment
 from tabgym.experiments.folders.folder import Folder
@@ -116,7 +117,8 @@ class Plan:
 
 def _share_out(n_runs: int, ideal_size: float, jobs: int | None, client: Any) -> tuple[int, int]:
     """Return the number of processes, and the number of runs in a batch."""
-    cores = jobs or (1 if n_runs < 2 * ideal_size else _count_cores())
+    # A debugger would not see into other processes.
+    cores = jobs or (1 if n_runs < 2 * ideal_size or is_traced() else _count_cores())
     # Each batch builds its environment, so one process gets as few as progress and resuming allow.
     shares = 8 * cores if cores > 1 or client else 1
     return cores, math.ceil(max(1, min(ideal_size, n_runs / shares, 1000)))

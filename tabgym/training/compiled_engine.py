@@ -40,8 +40,8 @@ class NeedsPython(Exception):
 class CompiledEngine:
     """Takes over from a `PythonEngine` at any step, and hands back to it."""
 
-    def __init__(self, python: PythonEngine) -> None:
-        self._python = python
+    def __init__(self, python: PythonEngine, traceable: bool) -> None:
+        self._python, self._traceable = python, traceable
         self._growing: GrowingRows | None = None
 
     @cached_property
@@ -118,7 +118,7 @@ class CompiledEngine:
         masked = self._python.use_mask and world.has_masks
         with agent._masking.skipping_checks(is_unchecked(type(agent)) and not masked):
             arguments = agent, world, tally, buffers_of(agent), learning, masked, 0, 0
-            yield Program(play, *arguments, checked=agent._from_file)
+            yield Program(play, *arguments, checked=agent._from_file, traceable=self._traceable)
 
     def _hand_back(self, tally: Tally) -> None:
         python = self._python

@@ -13,7 +13,8 @@ from tabgym.adapters.wrappers import episode_limit, layers, time_limit
 from tabgym.agents import Agent
 from tabgym.agents.reports.learner import as_learner
 from tabgym.compiler import TimeInPython, is_unchecked
-from tabgym.errors import NotCompilableError
+from tabgym.compiler.availability import can_compile, obstacle, warn_once
+from tabgym.errors import CompilerFault, NotCompilableError
 from tabgym.mdp.env import MDPEnv, keeping_problem
 from tabgym.policies.decisions import Decisions
 from tabgym.policies.following import Follower
@@ -56,7 +57,7 @@ class Runner:
         refuse_autoreset(env)
         self.env, self.engine = env, checks.choice("engine", engine, ENGINES)
         self.python = PythonEngine(env, checks.flag("use_mask", use_mask), reset_options)
-        self.compiled = CompiledEngine(self.python)
+        self.compiled = CompiledEngine(self.python, traceable=engine != "compiled")
         self._reset_options = reset_options
         self.env_refusal = _refusal(self.compiled.require_compilable_env, engine == "compiled")
         self._time_limit = time_limit(env)
@@ -145,8 +146,9 @@ class Runner:
         """Whether the next step is for the compiled engine."""
         if self.why_python or self.tally.steps in self._in_python:
             return False
-        if self.engine == "auto":
-            return self.time_in_python.should_compile()
+        if self.engine == "auto" and self.time_in_python.should_compile():
+            self.why_python = None if can_compile() else obstacle()
+            return not self.why_python
         return self.engine == "compiled"
 
     def _play_compiled(self, last_step: int, last_episode: int, interrupts: Interrupts) -> None:
@@ -172,6 +174,8 @@ class Runner:
         except NotCompilableError as error:
             if self.engine == "compiled" and not self.ran_compiled:
                 raise NotCompilableError(f"the compiled engine cannot run: {error}") from None
+            if isinstance(error, CompilerFault):
+                warn_once(str(error))
             self.why_python = str(error)
 
     def play_bursts(

@@ -15,7 +15,7 @@ from rule_grammar import ACTIONS, STATES, rule_source
 
 import tabgym
 from tabgym.agents import Control
-from tabgym.errors import COMPILER_FAULT, NotCompilableError
+from tabgym.errors import NotCompilableError
 from tabgym.training.history import History
 
 STEPS = 300
@@ -36,7 +36,7 @@ class Verdict:
     @property
     def refusal(self):
         error = self.compiled.error
-        is_refusal = isinstance(error, NotCompilableError) and COMPILER_FAULT not in str(error)
+        is_refusal = type(error) is NotCompilableError
         return str(error) if is_refusal else None
 
     @property

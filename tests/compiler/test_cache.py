@@ -1,9 +1,9 @@
 """The cache of machine code can cost time, and nothing else."""
 
 import os
-import resource
 from pathlib import Path
 
+import pytest
 from helpers import python
 
 TRAIN = """if True:
@@ -38,6 +38,7 @@ def test_a_damaged_entry_is_compiled_again_and_a_whole_one_is_used():
 
 
 def test_an_entry_that_is_too_large_to_write_is_not_missed():
+    resource = pytest.importorskip("resource")
     train(
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024)),
         env={"PYTHONDONTWRITEBYTECODE": "1"},

@@ -1,19 +1,23 @@
 """Whose code something is: tabgym's, an installed library's, or the user's own."""
 
 import os
-import site
+import re
 import sys
-import sysconfig
+from functools import cache, lru_cache
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-_FOLDERS = (
-    str(Path(__file__).parents[2]),
-    site.getusersitepackages(),
-    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
+# Folders are spelled as `os.path.normcase` has them, since Windows ignores case.
+_TABGYM, *_PYTHON = (
+    os.path.normcase(folder) + os.sep
+    for folder in (
+        Path(__file__).parents[2],
+        Path(os.__file__).parent,
+        Path(sys.base_prefix, "DLLs"),
+    )
 )
-_INSTALLED = ("<frozen", *(folder + os.sep for folder in _FOLDERS))
+_SITES = {"site-packages", "dist-packages"}
 
 
 def is_ours(thing: Any) -> bool:
@@ -21,9 +25,28 @@ def is_ours(thing: Any) -> bool:
     return str(getattr(thing, "__module__", "")).startswith("tabgym.")
 
 
+def is_in_tabgym(file: str) -> bool:
+    """Whether a file is one of tabgym's."""
+    return os.path.normcase(file).startswith(_TABGYM)
+
+
+@lru_cache(4096)
 def is_installed(file: str) -> bool:
-    """Whether a file is part of Python, of tabgym or of an installed package."""
-    return file.startswith(_INSTALLED)
+    """Whether a file is part of Python, of tabgym or of a package installed in any folder."""
+    path = Path(os.path.normcase(file))
+    return (
+        str(path).startswith(("<frozen", _TABGYM, *_PYTHON))
+        or not _SITES.isdisjoint(path.parts)
+        or any(inner.name in _installed_in(inner.parent) for inner in (path, *path.parents))
+    )
+
+
+@cache
+def _installed_in(folder: Path) -> set[str]:
+    """The names in a folder that an installer put there, as `pip install --target` does."""
+    records = (record.read_bytes() for record in folder.glob("*.dist-info/RECORD"))
+    names = {name for record in records for name in re.findall(rb"^[\w.-]+", record, re.MULTILINE)}
+    return {os.path.normcase(name.decode()) for name in names}
 
 
 def is_users(code: FunctionType | type | ModuleType) -> bool:

@@ -20,7 +20,7 @@ from tabgym.compiler.codegen.values import (
     Tuple,
     Value,
 )
-from tabgym.compiler.introspection.bytecode import UNKNOWN_PYTHON, is_known_python
+from tabgym.compiler.introspection.ownership import is_in_tabgym
 from tabgym.compiler.translation.frame import Frame
 from tabgym.compiler.translation.objects import InputReader, NeedsChecks, Objects
 from tabgym.compiler.translation.operations import NeverReturns, Operations
@@ -41,6 +41,7 @@ class Translation(NamedTuple):
     relied_on: dict[str, str]
     symbols: dict[str, int]
     uses_scratch: bool
+    has_users_code: bool
 
 
 def translate(call: Sequence[Any], checked: bool) -> Translation:
@@ -69,6 +70,7 @@ def translate(call: Sequence[Any], checked: bool) -> Translation:
         code.relied_on,
         code.symbols,
         code.uses_scratch,
+        attempt.has_users_code,
     )
 
 
@@ -85,6 +87,7 @@ class _Attempt:
         self.operations = Operations(self._code, self._objects, self._inline)
         self._frames: list[Frame] = []
         self._calls = 0
+        self.has_users_code = False
         self.reasons: dict[str, None] = {}
 
     def run(self, length: int) -> None:
@@ -93,8 +96,6 @@ class _Attempt:
             for place in range(length)
         )
         try:
-            if not is_known_python():
-                raise Refusal(UNKNOWN_PYTHON)
             result = self.operations.usable(self.operations.call(function, arguments))
             if not (result == NONE or isinstance(result, Number)):
                 raise Refusal(f"a program returns a count, not {result.describe()}")
@@ -141,6 +142,7 @@ class _Attempt:
             raise NeedsChecks
         if any(code is caller.function.value.__code__ for caller in self._frames):
             raise Refusal(f"{code.co_qualname} is recursive")
+        self.has_users_code |= not is_in_tabgym(code.co_filename)
         self._calls += 1
         if self._calls > MOST_CALLS:
             reason = f"the code makes calls in more than {MOST_CALLS} places"

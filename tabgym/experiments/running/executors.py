@@ -4,11 +4,16 @@ import functools
 import itertools
 import multiprocessing
 import os
+import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Generator, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Any, TypeVar
+
+from tabgym.compiler.availability import warn_once, warning_given
+from tabgym.errors import NoCompilerWarning
 
 T = TypeVar("T")
 WORKER_WAIT_SECONDS = 60
@@ -26,7 +31,11 @@ def on_cores(jobs: Iterable[Callable[[], T]], cores: int) -> Generator[T, None, 
     parallel = Parallel(
         cores, backend="loky", return_as="generator_unordered", batch_size=1, max_nbytes=None
     )
-    yield from parallel(delayed(_call_for)(os.getpid(), job) for job in jobs)
+    with closing(parallel(delayed(_call_for)(os.getpid(), job) for job in jobs)) as finishing:
+        for result, warning in finishing:
+            if warning:  # The user gets one, however many workers there are.
+                warn_once(warning)
+            yield result
 
 
 def on_cluster(jobs: Iterable[Callable[[], T]], client: Any) -> Generator[T, None, None]:
@@ -76,11 +85,12 @@ def _check_address(address: str) -> None:
         ) from None
 
 
-def _call_for(parent: int, job: Callable[[], T]) -> T:
-    """Run a job in a worker that will not outlive the process `parent`."""
-    if os.name == "posix" and os.getpid() != parent:
+def _call_for(parent: int, job: Callable[[], T]) -> tuple[T, str | None]:
+    """Run a job in a worker that will not outlive `parent`. Also give its compiler's warning."""
+    if os.getpid() != parent:
         _end_with(parent)
-    return job()
+        warnings.simplefilter("ignore", NoCompilerWarning)
+    return job(), warning_given()
 
 
 @functools.cache
@@ -88,8 +98,14 @@ def _end_with(parent: int) -> None:
     """End this process once it is an orphan, since a killed parent cannot tell it to."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(PARENT_CHECK_SECONDS)
+        if sys.platform == "win32":  # There an orphan keeps its parent's id.
+            import _winapi
+
+            handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent)
+            _winapi.WaitForSingleObject(handle, _winapi.INFINITE)
+        else:
+            while os.getppid() == parent:
+                time.sleep(PARENT_CHECK_SECONDS)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -40,7 +40,8 @@ class ProvenIteration:
     @cached_property
     def elimination(self) -> Elimination:
         """The factors, for right-hand sides on which iteration proves nothing."""
-        return Elimination(self.moves, self.exits, np.zeros(len(self.exits), np.int64))
+        component = np.zeros(len(self.exits), np.int64)
+        return Elimination(self.moves, self.exits, component, may_fill_in=not self.is_flat)
 
     def solve(self, r: Floats, transposed: bool) -> Floats:
         """The solution for one right-hand side."""

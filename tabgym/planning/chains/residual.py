@@ -3,17 +3,33 @@
 import numpy as np
 
 from tabgym.compiler import run_kernel, unchecked
+from tabgym.compiler.program import lacks_compiler
 from tabgym.mdp import MDP
-from tabgym.planning.precision import plus_product, two_sum
+from tabgym.planning.precision import plus_product, two_product, two_sum
 from tabgym.support.aliases import Bools, Floats, Ints, Sparse
 
 
 def residual(moves: Sparse, exits: Floats, r: Floats, x: Floats, transposed: bool) -> Floats:
     """r − (I − P) x, or the same with Pᵀ, in which staying takes whatever chance is left."""
-    high, low = r.copy(), np.zeros(len(r))
+    high, low, work = r.copy(), np.zeros(len(r)), 10 * moves.nnz
+    if lacks_compiler(_add_flows, work):
+        return _residual_in_numpy(moves, exits, r, x, transposed)
     matrix = moves.indptr, moves.indices, moves.data
-    run_kernel(_add_flows, *matrix, exits, x, transposed, high, low, work=10 * moves.nnz)
+    run_kernel(_add_flows, *matrix, exits, x, transposed, high, low, work=work)
     return high + low
+
+
+def _residual_in_numpy(
+    moves: Sparse, exits: Floats, r: Floats, x: Floats, transposed: bool
+) -> Floats:
+    """Cut each state's flows at one binary place, above which they add up exactly in any order."""
+    states, (source, target) = np.arange(len(x)), moves.tocoo().coords
+    to, sender = (target, source) if transposed else (source, target)
+    owner, chances = np.concatenate([states, source, to]), [-exits, -moves.data, moves.data]
+    flows, lost = two_product(np.concatenate(chances), x[np.concatenate([states, source, sender])])
+    cut = np.ldexp(4.0, np.frexp(np.bincount(owner, np.abs(flows)))[1])[owner]
+    high = (cut + flows) - cut
+    return np.asarray(r + np.bincount(owner, high) + np.bincount(owner, (flows - high) + lost))
 
 
 @unchecked

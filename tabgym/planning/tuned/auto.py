@@ -4,6 +4,7 @@ from typing import Unpack
 
 import numpy as np
 
+from tabgym.compiler.availability import can_compile
 from tabgym.mdp import MDP
 from tabgym.planning.bellman import bellman_optimality
 from tabgym.planning.graphs.band import Band, find_band
@@ -26,6 +27,8 @@ FEW_STATES = 2000
 MIXING_ROUNDS = 30
 # Policy iteration that needs more rounds than this is crawling along a chain.
 PATIENT_ROUNDS = 15
+# With no compiler, loops over more outcomes are too slow, and sweeps get so many rounds.
+FEW_OUTCOMES, NUMPY_ROUNDS = 10_000, 100
 # Elimination costs a band's width squared for each state, so moves may be no longer than this.
 LONGEST_MOVE = 64
 # Renumbering the states costs many sweeps, which only a horizon this long pays back.
@@ -34,6 +37,8 @@ RENUMBERING_HORIZON = 500
 
 def fastest_solver(mdp: MDP, gamma: float, stopping: Stopping) -> Solver:
     """Try the methods that are quick on some large models, moving on where one proves slow."""
+    if len(mdp.outcomes.pair) > FEW_OUTCOMES and not can_compile():
+        return _fastest_in_numpy(mdp, gamma, stopping)
     if gamma == 1:
         return TopologicalPolicyIteration(mdp, gamma, **stopping)
     if mdp.n_states <= FEW_STATES:
@@ -48,6 +53,14 @@ def fastest_solver(mdp: MDP, gamma: float, stopping: Stopping) -> Solver:
         return BandedPolicyIteration(mdp, gamma, band, **stopping)
     solver = GaussSeidelPolicyIteration(mdp, gamma, **stopping)
     if _converges_briskly(solver):
+        return solver
+    return _with_look_ahead(_greedy_start(solver, solver.v, stopping), stopping)
+
+
+def _fastest_in_numpy(mdp: MDP, gamma: float, stopping: Stopping) -> Solver:
+    """Use only the methods that work on whole arrays."""
+    solver = ModifiedPolicyIteration(mdp, gamma, **stopping)
+    if _converges_within(solver, NUMPY_ROUNDS):
         return solver
     return _with_look_ahead(_greedy_start(solver, solver.v, stopping), stopping)
 

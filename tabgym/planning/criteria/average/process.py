@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from tabgym.compiler import run_kernel, unchecked
+from tabgym.compiler.program import lacks_compiler
 from tabgym.mdp import MDP
 from tabgym.mdp.model import Model, Outcomes
 from tabgym.mdp.reachability import mix
@@ -88,7 +89,15 @@ class Process:
         """
         p, total, size = self.p, np.zeros(self.legal.shape), np.zeros(self.legal.shape)
         noise = np.zeros(len(x)) if noise is None else noise
-        run_kernel(_drift, p.indptr, p.indices, p.data, x, noise, total, size, work=p.nnz)
+        if lacks_compiler(_drift, p.nnz):
+            pair, following = p.tocoo().coords
+            state = pair // self.legal.shape[-1]
+            change = x[following] - x[state]
+            terms = np.where(np.abs(change) > noise[following] + noise[state], p.data * change, 0)
+            total.flat[:] = np.bincount(pair, terms, total.size)
+            size.flat[:] = np.bincount(pair, np.abs(terms), size.size)
+        else:
+            run_kernel(_drift, p.indptr, p.indices, p.data, x, noise, total, size, work=p.nnz)
         return total, size
 
 

@@ -1,8 +1,11 @@
 """The values of a policy on one component, without leaving compiled code."""
 
+import sys
+
 import numpy as np
 
 from tabgym.compiler import Compilable, unchecked
+from tabgym.compiler.program import lacks_compiler
 from tabgym.planning.chains.ordered_elimination import OrderedElimination
 from tabgym.planning.criteria.total.quotient import Quotient
 from tabgym.planning.graphs.components import ComponentSearch
@@ -10,6 +13,8 @@ from tabgym.support.aliases import Floats, Ints
 
 # Past this many multiplications for each node of a loop, `Chain` is the quicker.
 WORK_PER_NODE = 3000
+# With no compiler, it is the quicker past this many for the whole loop.
+WORK_IN_PYTHON = 20_000
 
 
 @unchecked
@@ -24,6 +29,8 @@ class Evaluator(Compilable):
         size, self.room = quotient.n_nodes, 4 * len(quotient.target) + 200_000
         self.quotient, self.search = quotient, ComponentSearch(size)
         self.begin, self.end, self.place = np.empty((3, size), np.int64)
+        is_slow = lacks_compiler(Evaluator.evaluate, work=100 * len(quotient.target))
+        self.most_work = WORK_IN_PYTHON if is_slow else sys.maxsize
         # The row that passes `room` is finished before that is noticed.
         self.rows = OrderedElimination(size, self.room + size)
 
@@ -58,6 +65,7 @@ class Evaluator(Compilable):
         for row in range(size):
             self.place[order[start + row]] = row
         rows.clear()
+        most_work = min(WORK_PER_NODE * size, self.most_work)
         for row in range(size):
             choice = policy[order[start + row]]
             paid, leaving, earliest = pay[choice], quotient.ending[choice], row
@@ -70,7 +78,7 @@ class Evaluator(Compilable):
                     paid += chance * values[other]
                     leaving += chance
             has_way_out = rows.eliminate(row, earliest, paid, leaving)
-            if not has_way_out or rows.work > WORK_PER_NODE * size or rows.used > self.room:
+            if not has_way_out or rows.work > most_work or rows.used > self.room:
                 return False
         rows.substitute(size)
         for row in range(size):
