@@ -57,7 +57,7 @@ def _checked(
     except DifferentExperimentError as error:
         what = f"{error.what} for {experiment.env_name}, number {number} in the list"
         hint = "; add any new environment at the end" if error.what == "environment" else ""
-        raise DifferentExperimentError(out, what, hint) from None
+        raise DifferentExperimentError(out, what, hint + error.hint) from None
 
 
 def _rerun(

@@ -1,24 +1,30 @@
 """Folders outlast changes to tabgym: those that 0.1 wrote, and those written now."""
 
 import dataclasses
+import decimal
 import json
+import os
 import runpy
 import shutil
 import sys
+import sysconfig
 import warnings
 from functools import partial
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import ROOT
+from helpers import ROOT, python
 
 import tabgym
 from tabgym.agents import Control, QLearning, Sarsa
+from tabgym.compiler.introspection.ownership import is_installed, is_users
 from tabgym.errors import CorrectedRuleWarning
 from tabgym.experiments import scheduling
 from tabgym.experiments.experiment import Experiment
-from tabgym.experiments.folders.fingerprint import _was_written
+from tabgym.experiments.folders import folder
+from tabgym.experiments.folders.fingerprint import Fingerprinter, _was_written
 
 SAMPLES = ROOT / "tests/formats/1"
 SCRIPT = runpy.run_path(str(SAMPLES / "experiments.py"))
@@ -65,6 +71,8 @@ def test_a_released_folder_opens_and_resumes(name, carried_out):
 @pytest.mark.parametrize("name", MANIFESTS)
 def test_every_released_agent_and_world_is_recognised(name):
     Path("experiment.json").write_text(json.dumps(MANIFESTS[name]))
+    if name == "Inventory" and sysconfig.get_platform() != "linux-x86_64":
+        pytest.skip("its fingerprint holds the last bits of Poisson chances from x86-64 Linux")
     assert not run(SCRIPT["MANIFESTS"][name], ".").failures
 
 
@@ -129,3 +137,71 @@ def test_nothing_that_tabgym_adds_to_a_subclass_counts_as_its_code(cls):
     assert [name for name, member in vars(Own).items() if _was_written(name, member)] == [
         "__init__"
     ]
+
+
+def test_packages_count_by_name_wherever_they_are_installed():
+    """A copy of Gymnasium is on PYTHONPATH, beside a module of the user's own."""
+    shutil.copytree(Path(gym.__file__).parent, "libs/gymnasium")
+    Path("libs/gymnasium-1.dist-info").mkdir()
+    Path("libs/gymnasium-1.dist-info/RECORD").write_text("gymnasium/__init__.py,,\n")
+    script = """if True:
+        import gymnasium, tabgym
+        assert "libs" in gymnasium.__file__
+        tabgym.compare("FrozenLake-v1", "sarsa", seeds=2, steps=9, out="runs")
+    """
+    python("-c", script, env=os.environ | {"PYTHONPATH": str(Path("libs").resolve())})
+    tabgym.compare("FrozenLake-v1", "sarsa", seeds=2, steps=9, out="runs")
+    assert not is_installed(str(Path("libs/mine.py").resolve()))
+    assert is_installed(str(Path(".local/lib/python3.12/site-packages/any.py").resolve()))
+    assert not is_users(decimal.Decimal)
+
+
+class Room:
+    def __init__(self, price):
+        self.price, self.doors = price, set()
+
+
+def test_objects_that_all_refer_to_each_other_are_each_described_once():
+    def digest(last_price):
+        rooms = [Room(price) for price in [*range(40), last_price]]
+        for room in rooms:
+            room.doors = set(rooms)
+        return Fingerprinter().digest(rooms[0])
+
+    assert digest(40) == digest(40) != digest(41)
+
+
+def test_the_last_bit_of_a_worlds_model_does_not_count():
+    def digest(chance):
+        model = tabgym.MDP.from_dict([[[(chance, 0, 1, True), (1 - chance, 0, 0, False)]]])
+        return Fingerprinter().digest(Fingerprinter().world(model))
+
+    assert digest(0.3) == digest(np.nextafter(0.3, 1)) != digest(0.300001)
+
+
+def test_a_folder_from_another_machine_resumes_or_says_why_not(monkeypatch, carried_out):
+    def compare(alpha, seeds=2):
+        return tabgym.compare(
+            "FrozenLake-v1", "sarsa", {"alpha": alpha}, seeds=seeds, steps=9, out="runs"
+        )
+
+    here = folder._this_machine()
+    with monkeypatch.context() as there:
+        there.setattr(folder, "_this_machine", lambda: here | {"python": "Python 3.0"})
+        compare(0.5)
+    compare(0.5)
+    assert len(carried_out) == 1
+    with pytest.raises(
+        ValueError, match=f"begun with Python 3.0, and here with {here['python']} its"
+    ):
+        compare(0.25)
+    with pytest.raises(ValueError, match=r"a different experiment \(other seeds\)"):
+        compare(0.5, seeds=3)
+
+
+@pytest.mark.skipif(sys.version_info[:2] == (3, 11), reason="saved by Python 3.11")
+def test_an_old_folder_from_another_python_names_that_as_a_cause():
+    samples = runpy.run_path(str(ROOT / "tests/formats/2/samples.py"))
+    shutil.copytree(ROOT / "tests/formats/2/folders/own-code", "runs")
+    with pytest.raises(ValueError, match="if it was begun on another platform or Python"):
+        samples["own_code"]("runs")

@@ -34,6 +34,20 @@ _SETTINGS = (
 )
 
 
+class Seen:
+    """The objects met so far. Each is described once, however many others refer to it."""
+
+    def __init__(self, *objects: Any) -> None:
+        self.objects, self._numbers = list(objects), dict[int, int]()
+
+    def number_of(self, value: Any) -> int:
+        """An object's place in `objects`, at the end of which a new one is put."""
+        if id(value) not in self._numbers:
+            self._numbers[id(value)] = len(self.objects)
+            self.objects.append(value)
+        return self._numbers[id(value)]
+
+
 class Fingerprinter:
     """Digests data, and users' classes and functions. Installed ones count by name.
 
@@ -42,7 +56,10 @@ class Fingerprinter:
 
     def digest(self, value: Any) -> str:
         """A hash that changes whenever the value, or the user's code in it, does."""
-        return hashlib.sha256(repr(self.facts(value, [])).encode()).hexdigest()
+        digest = hashlib.sha256(repr(self.facts(value, seen := Seen())).encode())
+        for found in seen.objects:  # The list grows on the way.
+            digest.update(repr(self.object_facts(found, seen)).encode())
+        return digest.hexdigest()
 
     def identity(
         self, experiment: Experiment, models: Sequence[MDP], seeds: Sequence[int]
@@ -58,7 +75,7 @@ class Fingerprinter:
             for c in experiment.configurations
         ]
         # The same code can build another world from a file that has changed.
-        parts["environment"] = self.recipe(experiment.make_env), models
+        parts["environment"] = self.recipe(experiment.make_env), list(map(self.world, models))
         if experiment.model is not None:
             parts["environment"] += (experiment.model,)
         parts["seeds"] = np.array(seeds)
@@ -68,8 +85,16 @@ class Fingerprinter:
         """The id or function, and the options, that `env_factory` bound."""
         return make_env.args, make_env.keywords
 
-    def facts(self, value: Any, seen: list[Any]) -> Any:
-        """The value as plain data. `seen` holds the objects that contain it."""
+    def world(self, model: MDP) -> Any:
+        """A model that the recipe built, less the last bits, which differ between platforms."""
+        pair, probability, next_state, reward, terminated = model.outcomes
+        places = [np.asarray(column, np.int64) for column in (pair, next_state, terminated)]
+        with np.errstate(over="ignore"):
+            amounts = [np.asarray(x, np.float32) for x in (probability, reward, model.start)]
+        return places, amounts, model.reward_sd
+
+    def facts(self, value: Any, seen: Seen) -> Any:
+        """The value as plain data."""
         if value is None or isinstance(value, (bool, int, float, str, bytes, range)):
             return value
         if isinstance(value, (np.ndarray, np.generic)):
@@ -77,13 +102,27 @@ class Fingerprinter:
         if isinstance(value, (list, tuple)):
             return [self.facts(item, seen) for item in value]
         if isinstance(value, (dict, set, frozenset)):
-            items = value.items() if isinstance(value, dict) else value
-            return sorted(repr(self.facts(item, seen)) for item in items)
-        if any(value is earlier for earlier in seen):
-            return "again"
-        return self.object_facts(value, [*seen, value])
+            return self.unordered(value, seen)
+        return self.reference(value, seen)
 
-    def object_facts(self, value: Any, seen: list[Any]) -> Any:
+    def unordered(self, value: Any, seen: Seen) -> Any:
+        """The facts of a dict or set, in an order that is the same in every process."""
+        keys = sorted(value, key=self._rank)
+        items = [(key, value[key]) for key in keys] if isinstance(value, dict) else keys
+        return {"items": self.facts(items, seen)}
+
+    def reference(self, value: Any, seen: Seen) -> Any:
+        """What stands for an object among the facts of another."""
+        return {"object": seen.number_of(value)}
+
+    def _rank(self, key: Any) -> str:
+        facts = [self.facts(key, inside := Seen())]
+        for part in inside.objects:
+            held = getattr(part, "__dict__", {}).values()
+            facts += [self.text(part), *(x for x in held if isinstance(x, (int, float, str)))]
+        return repr(facts)
+
+    def object_facts(self, value: Any, seen: Seen) -> Any:
         """The facts of anything but plain data."""
         if isinstance(value, functools.partial):
             return self.facts((value.func, value.args, value.keywords), seen)

@@ -1,15 +1,21 @@
 """Keep finished runs on disk, so that a killed experiment can resume."""
 
 import json
+import sys
+import sysconfig
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
 
 from tabgym.errors import CorrectedRuleWarning
 from tabgym.experiments.experiment import Experiment
 from tabgym.experiments.folder_names import MANIFEST
 from tabgym.experiments.folders.fingerprint import Fingerprinter
 from tabgym.experiments.folders.format_1 import Format1Fingerprinter, has_corrected_rule
+from tabgym.experiments.folders.format_2 import Format2Fingerprinter
 from tabgym.experiments.running.worker import Batch, Task, tasks_of
 from tabgym.mdp import MDP
 from tabgym.support.files import (
@@ -21,7 +27,8 @@ from tabgym.support.files import (
     write_archive,
 )
 
-FOLDER_VERSION = 2
+FOLDER_VERSION = 3
+_OLD_FINGERPRINTERS = {1: Format1Fingerprinter, 2: Format2Fingerprinter}
 
 
 class DifferentExperimentError(ValueError):
@@ -60,13 +67,14 @@ class Folder:
     ) -> None:
         self.path, self.manifest = Path(path), Path(path, MANIFEST)
         self.batch_size = batch_size
+        self._machine: dict[str, str] = {}
         self.redone: set[int] = set()
         self.has_old_yardstick = False
         if self.path.is_dir():
             require_writable(self.manifest)
         version, parts = self._read_manifest() if self.manifest.exists() else (FOLDER_VERSION, None)
-        fingerprinter = Format1Fingerprinter() if version == 1 else Fingerprinter()
-        self.identity = fingerprinter.identity(experiment, models, seeds)
+        self._fingerprinter = _OLD_FINGERPRINTERS.get(version, Fingerprinter)()
+        self.identity = self._fingerprinter.identity(experiment, models, seeds)
         if parts is not None:
             self._require_same(parts)
         if version == 1:
@@ -80,6 +88,7 @@ class Folder:
                 "version": FOLDER_VERSION,
                 "batch_size": self.batch_size,
                 "parts": self.identity,
+                "machine": _this_machine(),
             }
             with replacing(self.manifest) as file:
                 file.write(json.dumps(content, indent=1).encode())
@@ -114,18 +123,34 @@ class Folder:
             write_archive(self._file(task), "runs", content, batch.series)
 
     def _read_manifest(self) -> tuple[int, dict[str, str]]:
-        """Take on the saved batch size, and return the saved version and identity."""
+        """Take on the saved batch size and machine, and return the saved version and identity."""
         with refusing_damage(self.manifest):
             saved = json.loads(self.manifest.read_bytes())
             self.batch_size, version = int(saved["batch_size"]), int(saved["version"])
-            parts = dict(saved["parts"])
+            parts, self._machine = dict(saved["parts"]), dict(saved.get("machine", {}))
         if version > FOLDER_VERSION:
             raise ValueError(f"{self.path} was written by a newer tabgym: upgrade tabgym")
         return version, parts
 
     def _require_same(self, parts: dict[str, str]) -> None:
-        if changed := [name for name, digest in self.identity.items() if parts.get(name) != digest]:
-            raise DifferentExperimentError(self.path, ", ".join(changed))
+        changed = [name for name, digest in self.identity.items() if parts.get(name) != digest]
+        if not changed:
+            return
+        what, here = ", ".join(changed), _this_machine()
+        # Bytecode differs between Pythons, and the last bit of a model between platforms.
+        may_be_machine = set(changed) <= {"configurations", "environment", "metrics"}
+        moved = [name for name in here if self._machine.get(name, here[name]) != here[name]]
+        if may_be_machine and moved:
+            then, now = (
+                " and ".join(machine[n] for n in moved) for machine in (self._machine, here)
+            )
+            raise ValueError(
+                f"{self.path} was begun with {then}, and here with {now} its {what} cannot be "
+                "shown to be the same: resume it where it was begun, or choose another folder"
+            )
+        is_unknown = may_be_machine and not self._machine
+        hint = "; or, if it was begun on another platform or Python, resume it there" * is_unknown
+        raise DifferentExperimentError(self.path, what, hint)
 
     def _keep_rules_apart(
         self, experiment: Experiment, classes: Sequence[type], seeds: Sequence[int]
@@ -163,4 +188,14 @@ class Folder:
     def _stamp(self, task: Task) -> str:
         """A digest that tells this batch's file from one copied in from elsewhere."""
         place = task.configuration, task.first, len(task.seeds)
-        return Fingerprinter().digest((self.identity, *place))
+        return self._fingerprinter.digest((self.identity, *place))
+
+
+def _this_machine() -> dict[str, str]:
+    """What a fingerprint may depend on, beside the experiment."""
+    return {
+        "python": "Python {}.{}".format(*sys.version_info),
+        "platform": sysconfig.get_platform(),
+        "numpy": f"NumPy {np.__version__}",
+        "gymnasium": f"Gymnasium {gym.__version__}",
+    }

@@ -10,7 +10,7 @@ from gymnasium.envs.registration import EnvSpec
 from tabgym.agents import DynaQ, DynaQPlus, PrioritizedSweeping, TreeBackup, WatkinsQLambda
 from tabgym.compiler.introspection.ownership import is_ours
 from tabgym.experiments.experiment import Configuration
-from tabgym.experiments.folders.fingerprint import Fingerprinter
+from tabgym.experiments.folders.format_2 import Format2Fingerprinter
 from tabgym.mdp import MDP
 
 # The classes that had these bases.
@@ -69,7 +69,7 @@ _MODULES = {
 _OUTCOME_TYPES = (np.int32, float, np.uint32, float, bool)
 
 
-class Format1Fingerprinter(Fingerprinter):
+class Format1Fingerprinter(Format2Fingerprinter):
     """Describes tabgym's own things as they were in 0.1, whose fingerprints looked inside them."""
 
     def recipe(self, make_env: Any) -> Any:
