@@ -3,7 +3,6 @@
 import gc
 import os
 import sys
-import traceback
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,11 +10,10 @@ from typing import Any
 import typer
 
 from tabgym.cli import catalogue, comparing, learning, recommending, solving, watching
+from tabgym.cli.failures import explained
 from tabgym.cli.help_page import PlainHelpCommand
 from tabgym.cli.printing import spell_in_output
 from tabgym.cli.suggestions import as_typed
-from tabgym.compiler.introspection.ownership import is_ours
-from tabgym.support.messages import Message
 from tabgym.support.text import one_line
 
 __all__ = ["main"]
@@ -57,7 +55,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except Exception as error:
             if os.environ.get("TABGYM_TRACEBACK"):
                 raise
-            message = as_typed(_explain(error), command)
+            message = as_typed(explained(error), command)
             print(f"tabgym: error: {one_line(message)}", file=sys.stderr)
             return int(getattr(error, "exit_code", 1))
     for message in dict.fromkeys(
@@ -65,23 +63,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
     ):
         print(f"tabgym: warning: {message}", file=sys.stderr)
     return status or 0
-
-
-def _explain(error: Exception) -> str:
-    """Say what went wrong. The type is named only if the error is not a deliberate refusal."""
-    # Only mistakes in the command line have this. Their class varies with Typer's version.
-    if hasattr(error, "format_message"):
-        return str(error.format_message())
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
-    # An error in the user's own file is no use without its place.
-    place = ""
-    for frame, line in traceback.walk_tb(error.__traceback__):
-        if frame.f_globals.get("__name__", "").endswith("_file"):
-            place = f" ({frame.f_code.co_filename}, line {line})"
-    is_refusal = isinstance(error, (ValueError, TypeError, OSError, AssertionError))
-    is_expected = is_refusal or is_ours(type(error))
-    message, *gymnasiums_addition = str(error).split(" was raised from the environment creator")
-    notes = (Message(". ", note) for note in getattr(error, "__notes__", ()))
-    kind = "" if is_expected else f"{type(error).__name__}: "
-    return Message(kind, message if gymnasiums_addition else str(error), place, *notes)

@@ -1,6 +1,7 @@
 """`tabgym compare`."""
 
 import math
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,6 +10,7 @@ from typer import Argument, Option
 import tabgym
 from tabgym.cli import options as o
 from tabgym.cli.comparison_report import report
+from tabgym.cli.outputs import Outputs
 from tabgym.support import checks
 from tabgym.support.files import replacing
 
@@ -83,7 +85,7 @@ def compare(
         raise ValueError("--csv and --last need single runs, which --no-keep-runs drops")
     if out:
         out.mkdir(parents=True, exist_ok=True)
-    o.require_outputs(envs, save, csv, plot)
+    outputs = Outputs(envs, save, csv, plot)
     swept = o.keywords(sweep)
     if plot:
         from tabgym.plots.results import require_few_panels
@@ -109,15 +111,13 @@ def compare(
         use_mask=mask,
         reset_options=o.keywords(reset_option) or None,
     )
-    if save:
-        results.save(save)
-    if csv:
-        results.to_csv(csv, "checkpoint" if metric in (*EXACT_METRICS, "reward") else "episode")
-    if plot:
-        _save_plot(results, metric, plot)
+    outputs.write(save, results.save)
+    per = "checkpoint" if metric in (*EXACT_METRICS, "reward") else "episode"
+    outputs.write(csv, partial(results.to_csv, per=per))
+    outputs.write(plot, partial(_save_plot, results, metric))
     report(results, metric, last, best, as_json)
-    # The exit status is 1 only if every run failed.
-    return int(len(results.failures) == len(results.configurations) * len(results.seeds))
+    all_failed = len(results.failures) == len(results.configurations) * len(results.seeds)
+    return 1 if all_failed else outputs.status
 
 
 def _save_plot(results: "tabgym.Results", metric: str | None, path: Path) -> None:

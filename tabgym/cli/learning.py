@@ -1,9 +1,7 @@
 """`tabgym train`, `evaluate` and `check`."""
 
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +10,7 @@ from typer import Argument, Option
 import tabgym
 from tabgym.cli import options as o
 from tabgym.cli.grading import Grading, mean_return
+from tabgym.cli.outputs import Outputs
 from tabgym.cli.printing import print_json, print_table
 from tabgym.support.text import counted, plain_number
 
@@ -40,18 +39,18 @@ def train(
     ] = None,
     as_json: o.Json = False,
     render: Annotated[bool, Option("--render", hidden=True)] = False,
-) -> None:
+) -> int:
     """Train an agent, by default for a million steps, and grade its greedy policy."""
     if render:  # The scripts take it, so people try it here.
         raise ValueError("train opens no window: use `tabgym watch` with the same options")
     settings = o.keywords(param, alpha=alpha, epsilon=epsilon, gamma=gamma)
     how: dict[str, Any] = {"use_mask": mask, "reset_options": o.keywords(reset_option) or None}
-    o.require_outputs([env], save)
+    outputs = Outputs([env], save)
     steps = DEFAULT_STEPS if steps is None and episodes is None else steps
     with closing(o.make_env(env, env_option)) as world:
         learner = o.make_agent(o.one_agent(agent), world, settings, seed, resume)
         began = time.perf_counter()
-        with saving(learner, save):
+        with outputs.saving(learner, save):
             history = tabgym.train(
                 learner, world, episodes, steps=steps, seed=seed, engine=engine, **how
             )
@@ -81,8 +80,9 @@ def train(
     if as_json:
         print_json(report | grading.as_json())
     else:
-        saved = [("Saved", str(save))] if save else []
+        saved = [("Saved", str(save))] if save and not outputs.status else []
         _print_training(report, rows + grading.suggestion(learner) + saved)
+    return outputs.status
 
 
 def _print_training(report: dict[str, Any], rows: list[tuple[str, str]]) -> None:
@@ -154,20 +154,3 @@ def check(
         for title in checked:
             print(f"FOUND  {title}: {mistakes[title]}" if title in mistakes else f"ok     {title}")
     return 1 if mistakes else 0
-
-
-@contextmanager
-def saving(agent: Any, path: Path | None) -> Iterator[None]:
-    """Check now that the agent has `save`, and call it afterwards or on Ctrl-C."""
-    if path is None:
-        yield
-        return
-    if not hasattr(agent, "save"):
-        raise TypeError(f"{type(agent).__name__} has no save method: subclass tabgym's Control")
-    try:
-        yield
-    except KeyboardInterrupt:
-        agent.save(path)
-        print(f"Interrupted; saved {path}", file=sys.stderr)
-        raise
-    agent.save(path)

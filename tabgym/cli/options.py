@@ -9,7 +9,6 @@ from gymnasium import Env
 from typer import Argument, Option
 
 from tabgym import schedules
-from tabgym.support.files import require_writable
 
 
 def count(text: str) -> int:
@@ -105,16 +104,6 @@ def one_agent(names: list[str] | None) -> str | None:
     if names and len(names) > 1:
         raise ValueError("this command takes one --agent; compare and watch take more")
     return names[0] if names else None
-
-
-def require_outputs(inputs: Iterable[str | Path], *outputs: Path | None) -> None:
-    """Refuse, before any work is done, an output that cannot or must not be written."""
-    for source in inputs:
-        files = [Path(path).resolve() for path in (source, *outputs) if path]
-        if repeated := [file for file in files if files.count(file) > 1]:
-            raise ValueError(f"{repeated[0].name} is named twice, so it would be overwritten")
-    for path in filter(None, outputs):
-        require_writable(path)
 
 
 def parse_value(text: str) -> Any:

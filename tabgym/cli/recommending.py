@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import tabgym
 from tabgym.cli import options as o
+from tabgym.cli.outputs import Outputs
 from tabgym.cli.printing import print_json
 from tabgym.support.plain_data import to_json_rows
 
@@ -23,17 +24,16 @@ def recommend(
         Path | None, Option(metavar="FILE", help="Write the advice, for tabgym.load.")
     ] = None,
     as_json: o.Json = False,
-) -> None:
+) -> int:
     """Recommend a policy from a log of past decisions, with a 95% interval for its value."""
-    o.require_outputs([log], csv, save)
+    outputs = Outputs([log], csv, save)
     advice = tabgym.recommend(log, gamma, o.headings(column))
-    if save:
-        advice.save(save)
-    if csv:
-        advice.to_csv(csv)
+    outputs.write(save, advice.save)
+    outputs.write(csv, advice.to_csv)
     if as_json:
         names = ("value", "interval", "logged_value", "gamma", "notes")
         figures = {name: getattr(advice, name) for name in names}
         print_json({"log": log} | figures | {"table": to_json_rows(advice.to_frame())})
     else:
         print(advice)
+    return outputs.status

@@ -10,6 +10,7 @@ from typer import Option
 
 import tabgym
 from tabgym.cli import options as o
+from tabgym.cli.outputs import Outputs
 from tabgym.cli.printing import print_json, print_table
 from tabgym.cli.solving_each import report_sweep
 from tabgym.mdp.caveats import caveats_of
@@ -55,25 +56,23 @@ def solve(
         Path | None, Option(metavar="FILE", help="Write the solution, for --load.")
     ] = None,
     as_json: o.Json = False,
-) -> None:
+) -> int:
     """Print the optimal values and policy of an environment, deriving its model if need be."""
     from tabgym.planning.results.solution import MOST_ROWS
 
-    o.require_outputs([env], csv, save)
+    outputs = Outputs([env], csv, save)
     how: dict[str, Any] = {"gamma": gamma, "horizon": horizon, "criterion": criterion}
     how |= {"method": method, "tol": tol, "theta": theta}
     if sweep:
         if save:
             raise ValueError("--save writes one solution: with --sweep, use --csv or --json")
-        report_sweep(env, o.keywords(sweep), o.keywords(env_option), how, csv, as_json)
-        return
+        report_sweep(env, o.keywords(sweep), o.keywords(env_option), how, csv, outputs, as_json)
+        return outputs.status
     with closing(o.make_env(env, env_option)) as world:
         mdp = tabgym.MDP.from_env(world)
     solution = tabgym.solve(mdp, **how)
-    if save:
-        solution.save(save)
-    if csv:
-        solution.to_csv(csv)
+    outputs.write(save, solution.save)
+    outputs.write(csv, solution.to_csv)
     if as_json:
         names = ("start_value", "error_bound", "iterations", "method", "v", "policy")
         extras = [x for x in ("gain", "gains", "occupancy") if getattr(solution, x) is not None]
@@ -82,8 +81,9 @@ def solve(
         is_listed = solution.horizon is None or solution.policy.size <= MOST_ROWS
         table = {"table": to_json_rows(solution.to_frame()) if is_listed else None}
         print_json({"env": env} | figures | caveats_of(solution) | observed | table)
-        return
-    _print_solution(world, solution)
+    else:
+        _print_solution(world, solution)
+    return outputs.status
 
 
 def _print_solution(env: Env, solution: "Solution") -> None:

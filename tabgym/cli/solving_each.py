@@ -1,9 +1,11 @@
 """`tabgym solve --sweep`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import tabgym
+from tabgym.cli.outputs import Outputs
 from tabgym.cli.printing import print_json
 from tabgym.mdp.caveats import caveats_of
 from tabgym.support.frames import write_csv
@@ -17,6 +19,7 @@ def report_sweep(
     options: dict[str, Any],
     how: dict[str, Any],
     csv: Path | None,
+    outputs: Outputs,
     as_json: bool,
 ) -> None:
     """Print a row for each setting. The CSV and the JSON hold every state of each."""
@@ -28,7 +31,7 @@ def report_sweep(
         settings = table.iloc[:, : 1 + len(swept)]
         states = pd.concat([s.to_frame() for s in solutions], keys=table.index).droplevel(1)
         settings = settings.rename(columns={name: f"env_{name}" for name in states})
-        write_csv(settings.join(states), csv)
+        outputs.write(csv, partial(write_csv, settings.join(states)))
     if as_json:
         rows = [
             row | {"v": solution.v, "policy": solution.policy} | caveats_of(solution)

@@ -11,7 +11,7 @@ from typer import Option
 
 import tabgym
 from tabgym.cli import options as o
-from tabgym.cli.learning import saving
+from tabgym.cli.outputs import Outputs
 from tabgym.errors import DivergenceError
 from tabgym.support import checks
 
@@ -55,7 +55,7 @@ def watch(
     save: o.Save = None,
     map_path: MapPath = Path("map.txt"),
     mask: o.Mask = True,
-) -> None:
+) -> int:
     """Watch an agent learn or a solver sweep. Name two to see them side by side."""
     if solver and (agent or load or save):
         raise ValueError("--solver does not go with --agent, --load or --save")
@@ -65,14 +65,14 @@ def watch(
     for name in agent or ():
         if name in (*METHODS, "policy-evaluation") and name not in AGENTS:
             raise ValueError(f"{name} is a solver, not an agent: use --solver {name}")
-    o.require_outputs([env], save, record)
+    outputs = Outputs([env], save, record)
     settings = o.keywords(param, alpha=alpha, epsilon=epsilon, gamma=gamma)
     with closing(o.make_env(env, env_option)) as world:
         watched = [_make_solver(name, world, settings) for name in solver or ()]
         watched = watched or _make_agents(agent or [None], world, settings, seed, load)
         if save and len(watched) > 1:
             raise ValueError("--save takes one agent")
-        with _saving_whatever_happens(watched[0], save):
+        with _saving_whatever_happens(watched[0], save, outputs):
             tabgym.watch(
                 watched,
                 world,
@@ -89,6 +89,7 @@ def watch(
                 use_mask=mask,
                 reset_options=o.keywords(reset_option) or None,
             )
+    return outputs.status
 
 
 def play(
@@ -102,30 +103,31 @@ def play(
     seed: o.Seed = 0,
     save: o.Save = None,
     map_path: MapPath = Path("map.txt"),
-) -> None:
+) -> int:
     """Drive with the keyboard while an off-policy agent learns from you."""
-    o.require_outputs([env], save)
+    outputs = Outputs([env], save)
     with closing(o.make_env(env, env_option)) as world:
         settings = o.keywords(param, alpha=alpha, gamma=gamma)
         learner = o.make_agent(o.one_agent(agent), world, settings, seed)
-        with _saving_whatever_happens(learner, save):
+        with _saving_whatever_happens(learner, save, outputs):
             options = o.keywords(reset_option) or None
             tabgym.play(learner, world, seed=seed, map_path=map_path, reset_options=options)
+    return outputs.status
 
 
 @contextmanager
-def _saving_whatever_happens(agent: Any, path: Path | None) -> Iterator[None]:
+def _saving_whatever_happens(agent: Any, path: Path | None, outputs: Outputs) -> Iterator[None]:
     """A failure of the window must not lose training, nor replace a file with no training."""
     from tabgym.drawing.window import if_the_display_fails
 
     steps_before = getattr(agent, "steps", None)
 
     def rescue() -> None:
-        if path and (steps_before is None or agent.steps != steps_before):
-            agent.save(path)
+        has_learned = steps_before is None or agent.steps != steps_before
+        if path and has_learned and outputs.write(path, agent.save):
             print(f"The window failed; saved {path}", file=sys.stderr, flush=True)
 
-    with saving(agent, path), if_the_display_fails(rescue):
+    with outputs.saving(agent, path), if_the_display_fails(rescue):
         try:
             yield
         except DivergenceError:  # Values that overflowed are not worth a file.

@@ -4,9 +4,10 @@ import hashlib
 import json
 import os
 import secrets
+import sys
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -26,9 +27,19 @@ def require_writable(path: FilePath) -> None:
     if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
         raise PermissionError(f"cannot write {path}: it is read-only or not a regular file")
     try:
-        tempfile.TemporaryFile(dir=target.parent).close()
+        # On Windows, `tempfile` takes a refusal for a name in use, and tries two billion more.
+        trial = _partial_beside(target)
+        trial.touch(exist_ok=False)
+        trial.unlink()
     except OSError as error:
         raise type(error)(f"cannot write {path}: {error.strerror}") from None
+    if sys.platform == "win32" and target.exists():
+        try:
+            target.rename(target)
+        except PermissionError:
+            raise PermissionError(
+                f"cannot write {path}: another program has it open, so close it there"
+            ) from None
 
 
 @contextmanager
@@ -36,7 +47,7 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
     """Open a file that takes the place of `path` only once it is whole. Errors name `path`."""
     require_writable(path)
     target = Path(path).resolve()
-    partial = target.with_name(f".tabgym-{secrets.token_hex(6)}.partial")
+    partial = _partial_beside(target)
     try:
         with partial.open("xb") as file:
             if target.exists():
@@ -49,6 +60,21 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
         raise type(error)(error.errno, error.strerror or str(error), os.fspath(path)) from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_or_rescue(path: FilePath, write: Callable[[Path], object]) -> None:
+    """Write what took long to make. If that fails, the error says where it was saved instead."""
+    target = Path(path)
+    try:
+        write(target)
+    except OSError as error:
+        name = f"{target.stem}-{secrets.token_hex(3)}{target.suffix}"
+        for folder in (lambda: target.parent, tempfile.gettempdir):
+            with suppress(OSError):
+                write(spare := Path(folder(), name))
+                error.add_note(f"It was saved as {spare} instead")
+                break
+        raise
 
 
 def write_archive(path: FilePath, kind: str, content: Any, arrays: Mapping[str, Array]) -> None:
@@ -98,6 +124,10 @@ def refusing_damage(path: FilePath) -> Iterator[None]:
         yield
     except Exception as error:
         raise ValueError(f"{path} is damaged or was not saved by tabgym") from error
+
+
+def _partial_beside(target: Path) -> Path:
+    return target.with_name(f".tabgym-{secrets.token_hex(6)}.partial")
 
 
 def _checksum(content: Any, arrays: Mapping[str, Array]) -> str:

@@ -9,7 +9,7 @@ from PIL import Image
 from tabgym.drawing import pygame, style
 from tabgym.layout.scale import RAMP
 from tabgym.support.aliases import Array
-from tabgym.support.files import FilePath, replacing
+from tabgym.support.files import FilePath, replacing, write_or_rescue
 from tabgym.viewer.session import Session
 from tabgym.viewer.views.screen import Screen
 
@@ -61,8 +61,12 @@ def record_gif(
         while len(film.frames) == MOST_FRAMES and not session.finished:
             session.advance(100_000)
         capture()
-    with replacing(path) as file:
-        film.write(file, rate)
+
+    def write(place: FilePath) -> None:
+        with replacing(place) as file:
+            film.write(file, rate)
+
+    write_or_rescue(path, write)
 
 
 def _colours() -> Array:
