@@ -1,5 +1,7 @@
 """Environments with no model, and tables that grow."""
 
+from pathlib import Path
+
 import gym_classics
 import gym_simplegrid  # noqa: F401
 import gymnasium as gym
@@ -7,7 +9,7 @@ import minigrid  # noqa: F401
 import numpy as np
 import pytest
 from gymnasium import spaces
-from helpers import build, every_agent, random_mdp, taken, trained, values
+from helpers import build, every_agent, python, random_mdp, taken, trained, values
 
 import tabgym
 from tabgym.agents import DynaQ, PrioritizedSweeping, QLearning
@@ -74,3 +76,15 @@ def test_a_growing_table_stops_at_its_limit():
     with pytest.raises(ValueError, match="max_states=2"):
         agent.update(second, 0, 1, third, False, False)
     assert agent.q[:2].tolist() == [[5], [0]]
+
+
+def test_pygame_in_place_of_pygame_ce_is_named_and_stops_only_the_drawing():
+    Path("pygame.py").write_text("# The original has no IS_CE.")
+    script = """if True:
+        import os
+        from tabgym.cli import main
+        os.dup2(1, 2)
+        assert main("train tabgym/CliffWalking-v0 --steps 10".split()) == 0
+        assert main("watch tabgym/CliffWalking-v0 --record a.gif".split()) == 1
+    """
+    assert "`pip uninstall -y pygame pygame-ce` and then" in python("-c", script)
