@@ -32,6 +32,7 @@ nav:
       - reference/derived-models.md
       - compiling.md
       - formats.md
+      - platforms.md
       - reference/commands.md
       - reference/glossary.md
   - API:

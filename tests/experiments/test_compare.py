@@ -184,10 +184,10 @@ def test_a_different_experiment_is_refused_the_folder(change):
 
 
 def test_edited_code_is_a_different_experiment():
-    source = (ROOT / "agents/q_sigma.py").read_text()
-    Path("rule.py").write_text(source)
+    source = (ROOT / "agents/q_sigma.py").read_bytes()
+    Path("rule.py").write_bytes(source)
     tabgym.compare(CLIFF, "rule.py:QSigma", seeds=1, episodes=1, out="runs")
-    Path("rule.py").write_text(source.replace("target = reward", "target = reward / 2"))
+    Path("rule.py").write_bytes(source.replace(b"target = reward", b"target = reward / 2"))
     with pytest.raises(ValueError, match="a different experiment"):
         tabgym.compare(CLIFF, "rule.py:QSigma", seeds=1, episodes=1, out="runs")
 
@@ -235,7 +235,7 @@ def test_dask_with_a_worker_killed_midway(spawn):
             f"-m tabgym compare {study} --save r.npz --scheduler {client.scheduler.address}"
         )
         [held] = wait_until(lambda: list(Path().glob("began-5-*")), "the sixth run")
-        os.kill(int(held.name.split("-")[2]), signal.SIGKILL)
+        os.kill(int(held.name.split("-")[2]), getattr(signal, "SIGKILL", signal.SIGTERM))
         Path("hold").unlink()
         assert command.wait(120) == 0
         assert begun().count(5) == 2

@@ -1,7 +1,6 @@
 """Killed processes, full disks, bad addresses and oversized requests."""
 
 import os
-import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import gymnasium as gym
 import joblib
+import psutil
 import pytest
 from helpers import wait_until
 
@@ -21,7 +21,7 @@ from tabgym.experiments import collector
 from tabgym.training import history
 
 CLIFF = "tabgym/CliffWalking-v0"
-POSIX = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
+POSIX = pytest.mark.skipif(os.name != "posix", reason="needs resource limits")
 ENDLESS_JOBS = """
 import os, pathlib
 from tabgym.experiments.running.executors import on_cores
@@ -35,21 +35,24 @@ list(on_cores([job, job], 2))
 """
 
 
-@POSIX
 def test_workers_end_with_a_killed_parent():
-    """Nothing handles SIGTERM, so it ends the parent just as SIGKILL does."""
     command = [sys.executable, "-c", ENDLESS_JOBS]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, start_new_session=True, **pipes) as parent:
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as parent:
         try:
             wait_until(lambda: len(list(Path().glob("worker-*"))) == 2, "both workers")
+            workers = [psutil.Process(int(path.name[7:])) for path in Path().glob("worker-*")]
+        finally:
             parent.kill()
-            # The pipe stays open for as long as any worker lives.
-            assert parent.communicate(timeout=30)[0] == b""
-        except BaseException:
-            with suppress(ProcessLookupError):
-                os.killpg(parent.pid, signal.SIGKILL)
-            raise
+    try:
+        wait_until(lambda: not any(map(is_at_work, workers)), "the workers to end")
+    finally:
+        for worker in filter(is_at_work, workers):
+            worker.kill()
+
+
+def is_at_work(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
 
 
 def returns(jobs):

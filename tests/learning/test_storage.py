@@ -137,5 +137,5 @@ def test_a_kill_during_save_leaves_the_earlier_file_whole():
         numpy.savez_compressed = die
         tabgym.load("a.npz").save("a.npz")
     """
-    assert subprocess.run([sys.executable, "-c", script]).returncode == -9
+    assert subprocess.run([sys.executable, "-c", script]).returncode in (-9, 9)
     assert np.array_equal(values(tabgym.load("a.npz")), values(agent))

@@ -12,6 +12,8 @@ from tabgym.cli import main
 from tabgym.cli.options import parse_value
 from tabgym.schedules import linear
 
+CLONE = shlex.quote(ROOT.as_posix())
+
 
 @pytest.fixture
 def run(capsys):
@@ -72,7 +74,9 @@ def test_solve_takes_a_horizon_and_a_module(run):
 
 def test_the_example_problem(run):
     # With no wear a new machine earns 10 / (1 − γ), and a repair is worth 0.9 × 100 − 6.
-    report = run(f"solve {ROOT}/envs/machine_repair.py:machine_repair --gamma 0.9 -o wear=0 --json")
+    report = run(
+        f"solve {CLONE}/envs/machine_repair.py:machine_repair --gamma 0.9 -o wear=0 --json"
+    )
     assert report["v"] == pytest.approx([100, 84, 84, 84])
 
 
@@ -90,7 +94,7 @@ def test_compare(run):
 
 def test_check(run, capsys):
     assert "time-out" not in run("check differential-sarsa")  # It has no endings to get wrong.
-    assert run(f"check --agent {ROOT}/agents/q_sigma.py:QSigma --json")["mistakes"] == {}
+    assert run(f"check --agent {CLONE}/agents/q_sigma.py:QSigma --json")["mistakes"] == {}
     assert main(["check", f"{ROOT}/tests/learning/test_check_agent.py:TakesTheFirst"]) == 1
     assert "FOUND  biased ties" in capsys.readouterr().out
 
@@ -124,7 +128,7 @@ def test_typed_values(text, value):
         ("train Taxi-v4 --alpha 5", "alpha must be between 0 and 1"),
         ("train CartPole-v1", "DiscretizeObservation"),
         ("train nowhere:Thing-v0", "cannot import 'nowhere'"),
-        ("train Taxi-v4 --steps 1000000000000 --save missing/a.npz", "cannot write missing/a.npz"),
+        ("train Taxi-v4 --steps 1000000000000 --save missing/a.npz", "a.npz: No such file"),
         ("train Taxi-v4 --steps 1000000000000 --save .", "it is a folder"),
         ("train Taxi-v4 --agent missing.py:Agent", "missing.py"),
         ("train Taxi-v4 --agent broken.py:Agent", "broken.py, line 2"),
@@ -167,6 +171,6 @@ def test_the_training_scripts(script, printed):
 
 
 def test_a_continuing_task_is_graded_by_its_value_alone(run):
-    printed = run(f"train {ROOT}/envs/machine_repair.py:machine_repair --steps 100")
+    printed = run(f"train {CLONE}/envs/machine_repair.py:machine_repair --steps 100")
     assert "Value at gamma=0.99" in printed
     assert "Greedy return" not in printed

@@ -17,7 +17,7 @@ from tabgym.planning import METHODS
 from tabgym.viewer.app import App
 
 PAGES = {
-    str(path.relative_to(ROOT)): path.read_text(encoding="utf-8")
+    path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
     for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 }
 
@@ -127,3 +127,9 @@ def test_the_api_reference_has_every_public_name():
     names = [name for module in modules for name in public_names(pkgutil.resolve_name(module))]
     assert "tabgym.agents.QLearning" in names
     assert [name for name in names if pkgutil.resolve_name(name) not in documented] == []
+
+
+def test_the_workflow_runs_the_readmes_test_commands():
+    workflow = (ROOT / ".github/workflows/tests.yml").read_text(encoding="utf-8")
+    commands = re.findall(r"^.*pip install.*pytest$", PAGES["README.md"], re.MULTILINE)
+    assert [f"run: {command}\n" in workflow for command in commands] == [True, True]

@@ -1,7 +1,6 @@
 """When the compiled engine runs, when it must not, and that nobody can tell the difference."""
 
 import contextlib
-import os
 import shutil
 import signal
 import subprocess
@@ -13,7 +12,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import wrappers
-from helpers import ROOT, build, everything, python, trained
+from helpers import ROOT, build, every_agent, everything, python, trained
 
 import tabgym
 from tabgym.agents import ExpectedSarsa, MonteCarloControl, QLearning, Sarsa
@@ -55,6 +54,11 @@ def assert_same_on_both_engines(make_env, cls=QLearning, steps=3500, options=Non
 )
 def test_the_same_bits_in_every_world(name, options):
     assert_same_on_both_engines(lambda: gym.make(name, **options))
+
+
+@every_agent
+def test_the_same_bits_for_every_agent(cls):
+    assert_same_on_both_engines(lambda: gym.make("tabgym/MaximizationBias-v0"), cls, steps=1000)
 
 
 @pytest.mark.parametrize("options", [{"temperature": 0.7}, {"ucb": 1.5}])
@@ -180,7 +184,9 @@ def test_editing_a_function_that_a_rule_calls_never_leaves_stale_code(monkeypatc
     assert python("-c", script) == "4.0\n"
     assert list(Path("cache").rglob("*.code"))
     source = Path("tabgym/schedules.py")
-    source.write_text(source.read_text().replace("return self.start\n", "return self.start / 2\n"))
+    source.write_bytes(
+        source.read_bytes().replace(b"return self.start\n", b"return self.start / 2\n")
+    )
     assert python("-c", script) == "2.0\n"
 
 
@@ -188,7 +194,7 @@ def test_editing_a_function_that_a_rule_calls_never_leaves_stale_code(monkeypatc
 def test_ctrl_c_leaves_a_usable_agent(engine):
     env = gym.make("Taxi-v4")
     agent = trained(Sarsa, env, 10, engine=engine)
-    threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         tabgym.train(agent, env, steps=10**15, seed=1, engine=engine)
     twin = trained(Sarsa, env, 10)
@@ -197,18 +203,19 @@ def test_ctrl_c_leaves_a_usable_agent(engine):
 
 
 def test_ctrl_c_in_the_train_command_saves():
-    Path("noisy.py").write_text(
-        "import gymnasium as gym\n"
-        "def make():\n"
-        "    say = lambda reward: print(flush=True) or reward\n"
-        "    return gym.wrappers.TransformReward(gym.make('Taxi-v4'), say)\n"
-    )
-    command = [sys.executable, "-m", "tabgym", "train", "noisy.py:make", "--save", "a.npz"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        process.stdout.read(100)
-        process.send_signal(signal.SIGINT)
-        assert process.communicate()[1] == b"Interrupted; saved a.npz\n"
-    assert process.returncode == 130
+    Path("pressing.py").write_text("""if True:
+        import itertools, signal, gymnasium as gym
+        def make():
+            steps = itertools.count(1)
+            def press(reward):
+                if next(steps) == 100:
+                    signal.raise_signal(signal.SIGINT)
+                return reward
+            return gym.wrappers.TransformReward(gym.make("Taxi-v4"), press)
+    """)
+    command = [sys.executable, "-m", "tabgym", "train", "pressing.py:make", "--save", "a.npz"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "Interrupted; saved a.npz\n")
     assert 100 <= tabgym.load("a.npz").steps < 10**6
 
 

@@ -17,6 +17,8 @@ from tabgym.drawing import style
 SCREENLESS = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and k != "SDL_VIDEODRIVER"}
 TABGYM = [sys.executable, "-m", "tabgym"]
 
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems do not use X")
+
 
 @pytest.fixture
 def screen():
