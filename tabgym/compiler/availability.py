@@ -4,6 +4,7 @@ import warnings
 from functools import cache
 
 from tabgym.compiler.introspection.bytecode import UNKNOWN_PYTHON, is_known_python
+from tabgym.compiler.introspection.ownership import users_level
 from tabgym.errors import NoCompilerWarning
 
 _warned: list[str] = []
@@ -26,7 +27,7 @@ def warn_once(reason: str) -> None:
     if not _warned:
         _warned.append(reason)
         message = f"running in Python, which is slower and gives the same results: {reason}"
-        warnings.warn(message, NoCompilerWarning, stacklevel=2)
+        warnings.warn(message, NoCompilerWarning, stacklevel=users_level())
 
 
 def warning_given() -> str | None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tabgym.compiler.introspection.bytecode import UNKNOWN_PYTHON, is_known_python
+from tabgym.compiler.introspection.tracing import untraced
 from tabgym.derivation.chance.brancher import Brancher
 from tabgym.derivation.search.checking import Mismatch, check, probe
 from tabgym.derivation.search.graph import Graph
@@ -63,7 +64,8 @@ def derive(subject: Subject, seconds: float | None, progress: bool | None) -> De
         raise NoModelError(f"its actions cannot be listed: {error}") from None
     timer = Timer(seconds, progress)
     try:
-        with _LOCK, isolated(), joined(subject.layers):
+        # A debugger's own reading and printing would be taken for the environment's.
+        with _LOCK, untraced(), isolated(), joined(subject.layers):
             borrowed = BorrowedEnv(subject)
             for known in _RECENT:
                 if _still_holds(known, borrowed):

@@ -101,7 +101,7 @@ class Plan:
         )
         if folder:
             watched = (partial(watching, job(task)) for task in wanted)
-            finishing = _noting(execute(watched), inputs)
+            finishing = _noting(execute(watched), inputs, folder)
         else:
             finishing = execute(map(job, wanted))
         with closing(finishing), progress_bar("Comparing", self.n_runs, self.progress) as show:
@@ -125,12 +125,15 @@ def _share_out(n_runs: int, ideal_size: float, jobs: int | None, client: Any) ->
 
 
 def _noting(
-    finishing: Generator[tuple[tuple[Task, Batch], Opened], None, None], inputs: InputFiles
+    finishing: Generator[tuple[tuple[Task, Batch], Opened], None, None],
+    inputs: InputFiles,
+    folder: Folder,
 ) -> Generator[tuple[Task, Batch], None, None]:
     """Record the files that each batch opened, before the batch can be saved."""
     with closing(finishing):
         for finished, opened in finishing:
-            inputs.note(opened)
+            with folder.outliving_failure():
+                inputs.note(opened)
             yield finished
 
 

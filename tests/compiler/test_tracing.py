@@ -2,11 +2,12 @@
 
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import build, everything
+from helpers import build, everything, python
 
 import tabgym
 from tabgym.agents import QLearning
@@ -93,3 +94,24 @@ def test_an_experiment_stays_in_the_traced_process(tracing, monkeypatch):
     with tracing(Mine.learn.__code__) as calls:
         tabgym.compare("FrozenLake-v1", Mine, seeds=4, steps=50)
     assert len(calls) == 200
+
+
+def test_a_breakpoint_in_an_environment_is_met_in_training_and_does_not_stop_solving():
+    Path("world.py").write_text("""if True:
+        import gymnasium as gym, tabgym
+        class Once(gym.Env):
+            observation_space = action_space = gym.spaces.Discrete(1)
+            def reset(self, *, seed=None, options=None):
+                return 0, {}
+            def step(self, action):
+                return 0, 7.0, True, False, {}
+        print("optimum", tabgym.solve(Once()).start_value)
+        tabgym.train(tabgym.agents.QLearning(Once.action_space, Once.action_space), Once(), 1)
+    """)
+    printed = python(
+        "-m",
+        "pdb",
+        "world.py",
+        input="break 8\ncontinue\np 'met', action\nclear 1\ncontinue\nquit\n",
+    )
+    assert printed.index("optimum 7.0") < printed.index("('met', 0)")

@@ -176,7 +176,7 @@ def test_the_last_bit_of_a_worlds_model_does_not_count():
         model = tabgym.MDP.from_dict([[[(chance, 0, 1, True), (1 - chance, 0, 0, False)]]])
         return Fingerprinter().digest(Fingerprinter().world(model))
 
-    assert digest(0.3) == digest(np.nextafter(0.3, 1)) != digest(0.300001)
+    assert digest(0.3) == digest(np.nextafter(0.3, 1)) != digest(0.3000000001)
 
 
 def test_a_folder_from_another_machine_resumes_or_says_why_not(monkeypatch, carried_out):
@@ -205,3 +205,33 @@ def test_an_old_folder_from_another_python_names_that_as_a_cause():
     shutil.copytree(ROOT / "tests/formats/2/folders/own-code", "runs")
     with pytest.raises(ValueError, match="if it was begun on another platform or Python"):
         samples["own_code"]("runs")
+
+
+def test_a_fingerprint_does_not_depend_on_the_order_of_a_set():
+    script = """if True:
+        import dataclasses
+        from tabgym.experiments.folders.fingerprint import Fingerprinter
+        Keys = dataclasses.make_dataclass("Keys", ["held"], frozen=True)
+        class Wall:
+            def __init__(self, *place):
+                self.place = place
+        bonus = {Keys(frozenset(keys)): n for n, keys in enumerate(["ab", "ac", "bc", "ad"])}
+        print(Fingerprinter().digest([set(bonus), bonus, {Wall(n, n) for n in range(20)}]))
+    """
+    seeds = ({"PYTHONHASHSEED": seed} for seed in "123")
+    assert len({python("-c", script, env=os.environ | seed) for seed in seeds}) == 1
+
+
+def test_an_experiment_outlives_a_folder_that_stops_taking_files(monkeypatch):
+    def fail(*_):
+        raise OSError("the disk is full")
+
+    how = {"seeds": 3, "episodes": 2, "engine": "python"}
+    monkeypatch.setitem(scheduling.BATCH_STEPS, "python", 0)
+    monkeypatch.setattr(folder, "write_archive", fail)
+    with pytest.warns(RuntimeWarning, match="the disk is full") as caught:
+        results = tabgym.compare("FrozenLake-v1", "sarsa", jobs=1, out="runs", **how)
+    assert [warning.filename for warning in caught] == [__file__]
+    assert np.array_equal(
+        results.lengths, tabgym.compare("FrozenLake-v1", "sarsa", jobs=1, **how).lengths
+    )

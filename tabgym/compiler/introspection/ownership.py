@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import traceback
 from functools import cache, lru_cache
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -58,6 +59,12 @@ def is_users(code: FunctionType | type | ModuleType) -> bool:
         return True
     file = getattr(module, "__file__", None)
     return not is_installed(file) if file else module.__name__ == "__main__"
+
+
+def users_level() -> int:
+    """The `stacklevel` at which the caller's warning names the user's own line."""
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    return next((level for level, file in enumerate(files, 1) if not is_installed(file)), 1)
 
 
 def package_of(module: str | None) -> str:

@@ -34,6 +34,10 @@ _SETTINGS = (
 )
 
 
+# Members of a set are put in order by what they hold, and what that holds, this far down.
+RANKING_DEPTH = 8
+
+
 class Seen:
     """The objects met so far. Each is described once, however many others refer to it."""
 
@@ -89,8 +93,8 @@ class Fingerprinter:
         """A model that the recipe built, less the last bits, which differ between platforms."""
         pair, probability, next_state, reward, terminated = model.outcomes
         places = [np.asarray(column, np.int64) for column in (pair, next_state, terminated)]
-        with np.errstate(over="ignore"):
-            amounts = [np.asarray(x, np.float32) for x in (probability, reward, model.start)]
+        parts = (np.frexp(np.asarray(x, float)) for x in (probability, reward, model.start))
+        amounts = [np.ldexp(np.rint(digits * 2**38), power - 38) for digits, power in parts]
         return places, amounts, model.reward_sd
 
     def facts(self, value: Any, seen: Seen) -> Any:
@@ -107,20 +111,17 @@ class Fingerprinter:
 
     def unordered(self, value: Any, seen: Seen) -> Any:
         """The facts of a dict or set, in an order that is the same in every process."""
-        keys = sorted(value, key=self._rank)
+        keys = sorted(value, key=lambda key: repr(self._ranker.facts(key, seen)))
         items = [(key, value[key]) for key in keys] if isinstance(value, dict) else keys
         return {"items": self.facts(items, seen)}
+
+    @functools.cached_property
+    def _ranker(self) -> "Fingerprinter":
+        return _Ranker(RANKING_DEPTH)
 
     def reference(self, value: Any, seen: Seen) -> Any:
         """What stands for an object among the facts of another."""
         return {"object": seen.number_of(value)}
-
-    def _rank(self, key: Any) -> str:
-        facts = [self.facts(key, inside := Seen())]
-        for part in inside.objects:
-            held = getattr(part, "__dict__", {}).values()
-            facts += [self.text(part), *(x for x in held if isinstance(x, (int, float, str)))]
-        return repr(facts)
 
     def object_facts(self, value: Any, seen: Seen) -> Any:
         """The facts of anything but plain data."""
@@ -194,6 +195,24 @@ class Fingerprinter:
     def text(self, value: Any) -> str:
         """An object's repr, without its address, its file or the path to its class in tabgym."""
         return re.sub(r" at 0x\w+| from '.*'|(?<=<)tabgym\.(\w+\.)+", "", repr(value))
+
+
+class _Ranker(Fingerprinter):
+    """Describes a key down to some depth of objects, in a way that no order of visits affects."""
+
+    def __init__(self, depth: int) -> None:
+        self._inner = _Ranker(depth - 1) if depth else None
+        self._known: dict[int, tuple[str, Any]] = {}
+
+    def unordered(self, value: Any, seen: Seen) -> Any:
+        items = value.items() if isinstance(value, dict) else value
+        return sorted(repr(self.facts(item, seen)) for item in items)
+
+    def reference(self, value: Any, seen: Seen) -> Any:
+        if id(value) not in self._known:
+            facts = self._inner and self._inner.object_facts(value, seen)
+            self._known[id(value)] = hashlib.sha256(repr(facts).encode()).hexdigest(), value
+        return self._known[id(value)][0]
 
 
 def _values_read(function: FunctionType, imports: dict[str, ModuleType]) -> dict[str, Any]:

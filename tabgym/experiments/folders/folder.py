@@ -4,12 +4,14 @@ import json
 import sys
 import sysconfig
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 
+from tabgym.compiler.introspection.ownership import users_level
 from tabgym.errors import CorrectedRuleWarning
 from tabgym.experiments.experiment import Experiment
 from tabgym.experiments.folder_names import MANIFEST
@@ -68,6 +70,7 @@ class Folder:
         self.path, self.manifest = Path(path), Path(path, MANIFEST)
         self.batch_size = batch_size
         self._machine: dict[str, str] = {}
+        self._has_failed = False
         self.redone: set[int] = set()
         self.has_old_yardstick = False
         if self.path.is_dir():
@@ -112,7 +115,7 @@ class Folder:
 
     def write(self, task: Task, batch: Batch) -> None:
         """Save a batch, unless one of its runs failed in a way that may pass."""
-        if batch.is_repeatable:
+        if batch.is_repeatable and not self._has_failed:
             content = {
                 "stamp": self._stamp(task),
                 "failures": batch.failures,
@@ -120,7 +123,19 @@ class Folder:
                 "engines": batch.engines,
                 "why_python": batch.why_python,
             }
-            write_archive(self._file(task), "runs", content, batch.series)
+            with self.outliving_failure():
+                write_archive(self._file(task), "runs", content, batch.series)
+
+    @contextmanager
+    def outliving_failure(self) -> Iterator[None]:
+        """Once a write fails, save no more runs, but let the experiment finish and report."""
+        try:
+            yield
+        except OSError as error:
+            if not self._has_failed:
+                message = f"{self.path} keeps no more runs, so save the results: {error}"
+                warnings.warn(message, RuntimeWarning, stacklevel=users_level())
+            self._has_failed = True
 
     def _read_manifest(self) -> tuple[int, dict[str, str]]:
         """Take on the saved batch size and machine, and return the saved version and identity."""
@@ -146,7 +161,8 @@ class Folder:
             )
             raise ValueError(
                 f"{self.path} was begun with {then}, and here with {now} its {what} cannot be "
-                "shown to be the same: resume it where it was begun, or choose another folder"
+                "shown to be the same: undo any change to it, resume it where it was begun, or "
+                "choose another folder"
             )
         is_unknown = may_be_machine and not self._machine
         hint = "; or, if it was begun on another platform or Python, resume it there" * is_unknown
