@@ -18,8 +18,22 @@ _LENGTHS = (1, 2, 3, 4, 7, 8, 9, 16, 17, 33, 64, 65, 127, 129, 257, 1000, 9000)
 # Each takes a generator and a row of positive numbers of many sizes, and gives a row or number.
 Probe = Callable[[Any, Any], Any]
 _PROBES: dict[str, Probe] = {
-    "add": lambda rng, x: x.sum() - x[::-2].sum(),
+    "add": lambda rng, x: x.sum() - x[::-2].sum() + _table(rng, x).sum(),
     "mean": lambda rng, x: x.mean() + x.astype(int).mean(),
+    "sum along an axis": lambda rng, x: _along_axes(_table(rng, x)),
+    "variance": lambda rng, x: (
+        _low(x.var()) + _low(x.astype(int).std()) + _low(_table(rng, x).var(0))
+    ),
+    "matmul": lambda rng, x: (
+        _products(np.matmul, _table(rng, x), x) + _products_of_slices(np.matmul, _table(rng, x), x)
+        if len(x) > 1
+        else x @ x
+    ),
+    "dot": lambda rng, x: _products(np.dot, _table(rng, x), x) if len(x) > 1 else 0.0,
+    "dot of a slice": lambda rng, x: (
+        _products_of_slices(np.dot, _table(rng, x), x) if len(x) > 1 else 0.0
+    ),
+    "logaddexp": lambda rng, x: np.logaddexp(x / 100, -x[0]) - np.logaddexp.reduce(x / 100),
     "argsort": lambda rng, x: (
         np.floor(x).argsort() + x.astype(int).argsort() / 3 + np.floor(x).argsort(kind="stable") / 7
     ),
@@ -49,6 +63,34 @@ def _of_row_and_number(function: Any) -> Probe:
 
 
 _PROBES |= {name: _of_row_and_number(getattr(np, name)) for name in THROUGH_NUMPY}
+
+
+def _table(rng: Any, x: Any) -> Any:
+    """Eleven rows as long as `x`."""
+    return rng.standard_normal((11, len(x))) * x
+
+
+def _low(x: Any) -> Any:
+    """The last bits of some numbers, added up. In a plain sum, the largest would hide the rest."""
+    return np.sum((x * 2.0**12 + np.zeros(1)) % 1.0)
+
+
+def _along_axes(table: Any) -> Any:
+    across = _low(table.sum(axis=1)) + _low(table[:, ::-2].sum(axis=1)) + _low(table[:, :1].sum(0))
+    return across + _low(table.sum(axis=0)) + _low(table[::-1, ::2].sum(axis=0))
+
+
+def _products(times: Any, table: Any, x: Any) -> Any:
+    square = times(table[:, :11].copy(), table[: min(len(x), 11), -9:].copy())
+    of_rows = _low(times(x, table[1])) + _low(times(table, x))
+    return of_rows + _low(times(table[:, 0].copy(), table)) + _low(square)
+
+
+def _products_of_slices(times: Any, table: Any, x: Any) -> Any:
+    of_rows = _low(times(x[::-1], table[2])) + _low(times(table[:, 1], table[:, 0]))
+    square = times(table[:, :11], table[: min(len(x), 11), -9:])
+    of_tables = _low(times(table[:, 0], table)) + _low(times(table[::-1], x)) + _low(square)
+    return of_rows + of_tables + _low(times(table[:, ::-1], x[::-1]))
 
 
 def _powers(x: Any) -> Any:

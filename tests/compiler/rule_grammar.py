@@ -58,6 +58,14 @@ LEAVES = {
     "N": options("self.visits[{S}]; self.counts; np.arange(4); np.arange({5, 1, -1|0, 8, 2})"),
     "M": options("self.legal[{S}]; (self.q[{S}] > 0); (self.visits[{S}] % 2 == 0)"),
     "T": options("self.table[{S}]; self.vector; self.table[{:4|2:|4:0:-1}, {A}]"),
+    # Tables of six rows of four floats, with gaps or none; and of floats with long rows.
+    "G": options("self.table; self.q; self.table[::-1]; self.cube[{K} % 3]; self.sheet[:6, 3:7]"),
+    "W": options("""
+        {G}; self.sheet; self.sheet[:, {K}:{9|17|-3}]; self.sheet[::2, ::{3|-1|99}]
+        self.cube[:, {S}]
+    """),
+    # Four indices of a row of four.
+    "J": options("np.arange(4); (self.counts % 4 - {0|4}); self.rng.integers(4, size=4)"),
     # Float rows of any length but zero. NumPy sums in other orders past 8 and past 128.
     "V": options("""
         {R}; self.table[:, {A}]; self.wide; self.wide[{K}:{9|17|40|-3}]
@@ -89,6 +97,9 @@ BRANCHES = {
         self.rng.normal({F}, {P}); self.rng.normal(scale={P}); self.rng.standard_normal()
         self.rng.uniform(-1, {P}); self.rng.exponential({P}); self.rng.gamma({P})
         self.rng.{gamma|beta}({P}, {P}); self.rng.choice({V})
+        ({R} @ {R}); ({R} @ {N}); np.dot({R}, {R}); {R}.dot({M}); {V}.{std|var}(); np.std({N})
+        np.var({V}, ddof={0|1}); {W}.{max|min}(); np.logaddexp({F}, {X}); np.logaddexp.reduce({V})
+        (self.wide[{K}:][:40] @ self.wide[70::{1|2|-1}][:40]); self.cube.sum({0|1|2}).sum()
     """),
     "I": options("""
         ({I} {+|-} {I}); ({I} {+|-} {I}); ({I} * {D}); ({I} * {K}); ({I} {//|%} {D})
@@ -101,6 +112,7 @@ BRANCHES = {
         self.rng.integers(2**{31|32|33|40} {-|+} {0|1}); self.rng.integers(-{K}, {1|9|2**35})
         self.rng.integers({K}, 9, endpoint=True); self.rng.binomial({0|5|40|1000}, {U})
         self.rng.binomial({K}, {U}); self.rng.poisson({P} * {1|30}); self.rng.choice({N})
+        ({N} % 9 @ {J}); np.dot({J}, {M}); {W}.{argmax|argmin}()
     """),
     "B": options("""
         ({X} {<|<=|==|!=|>|>=} {X}); ({F} {<|>=|==} {F}); ({I} {<|==|!=} {I})
@@ -130,6 +142,10 @@ BRANCHES = {
         self.rng.normal({R}, {Q}); self.rng.normal({F}, {P}, size=4); self.rng.dirichlet({Q})
         self.rng.uniform(0, {P}, 4); self.rng.{exponential|gamma}({Q}); self.rng.beta({Q}, {Q})
         self.rng.gamma({Q}, {P}); self.rng.choice({V}, size=4)
+        {G}.{sum|mean|max|min|std|var}(axis={0|-2}); np.{sum|mean|std}({G}, 0, keepdims=True)[0]
+        ({G}[:, {A}] @ {G}); ({G}[:4] @ {R}); np.dot({G}[2:], {R}); {G}[:, 0].dot({G}); {R}[{J}]
+        np.logaddexp({R}, {R}); np.logaddexp.reduce({G}); {G}[{J}, {J}]; {G}[{J}, {A}]
+        {G}[{S}, {J}]; {R}[None, :][0]; {R}[:, np.newaxis][:, 0]; np.eye(4)[{A}]; {R}[[0, 0, -1, 2]]
     """),
     "Q": options("({N} % 7 + {P}); (self.rng.random(4) + 0.01); ({Q} * {P})"),
     "N": options("""
@@ -138,9 +154,20 @@ BRANCHES = {
         np.where({M}, {N}, {K}); np.{maximum|minimum}({N}, {K}); np.full(4, {K}); {N}[::-1]
         np.zeros(4, dtype=np.int64); self.rng.integers({3|2**40}, size=4); self.rng.poisson({Q})
         self.rng.binomial({N} % 50, {U}); self.rng.choice(4, size=4, p=shares({Q}))
+        {G}.{argmax|argmin}(axis=0); ({G} > 0).sum(axis=0); self.visits.{sum|max}(0)
     """),
-    "M": options("({R} {<|>=|==} {R}); ({R} > {F}); ({N} != {K}); (~{M}); ({M} {&|^} {M})"),
-    "V": options("({V} {*|+} {F}); np.{abs|cumsum}({V}); {V}[::-1]; {R}"),
+    "G": options("""
+        ({G} {+|-|*} {R}); ({G} - {G}.{max|mean}(axis={0|1}, keepdims=True)); ({G} @ {G}[:4])
+        ({G}[:, {A}, None] {*|-} {R}[None, :]); np.outer({G}[:, {A}], {R}); np.dot({G}, {G}[1:5])
+    """),
+    "M": options("""
+        ({R} {<|>=|==} {R}); ({R} > {F}); ({N} != {K}); (~{M}); ({M} {&|^} {M})
+        ({G} > 0).{any|all}(0)
+    """),
+    "V": options("""
+        ({V} {*|+} {F}); np.{abs|cumsum}({V}); {V}[::-1]; {R}; {W}.{sum|mean|std|max}(axis={0|1})
+        (self.sheet @ self.wide[{K}:][:50]); (self.wide[{::15|-10:|9::-1}] @ self.sheet)
+    """),
 }
 
 # Only some rules have these, as they end runs early or fill the logs with NaN.
@@ -166,6 +193,9 @@ STATEMENTS = options("""
     self.vector[:] = self.vector[::-1]; self.wide[{K}::{2|5}] {+=|*=} {U}
     self.vector[{A}], self.vector[{A}] = self.vector[{A}], {F}
     self.counts[{A}] {=|+=|^=} {I} % 100; self.counts[{A}] = tame({F}); self.counts += {M}
+    np.add.at({T}, {J}, {R}); np.add.at(self.table, ({J}, {J}), {F}); np.add.at(self.counts, {J}, 1)
+    np.add.at(self.table, {J}, {R}); np.add.at({T}, {A}, {F}); {T}[{J}] {=|+=} {R}; {T}[{M}] = {F}
+    self.table[{J}, {J}] {=|-=} {R}; self.table[{J}] = {G}[:4]; self.counts[{J}] = {N} % 100
     self.level = tame({F}); self.level {+=|-=} {U}; self.count {+=|-=|^=} {K}
     self.count = {I} % 1000; self.drift += {U}; self.drift = {X} % 50; self.switch = {B}
 """) + paragraphs("""
@@ -331,6 +361,8 @@ RISKS = options("""
     note self.rng.{gamma|poisson|exponential}(tame({F})); note self.rng.binomial(3, {F})
     note self.rng.beta({K}, 1); note self.rng.choice(4, p={R}); note self.rng.choice({K})
     note self.rng.choice(np.flatnonzero({M})); note len(range(0, 5, action)); assert {B}
+    note {R} @ self.wide[:{K}]; note_row {R}[{N}]; np.add.at({T}, {N}, 1.0); {T}[{M}] = {R}
+    note {G}[{K}:2].{max|mean|std}(axis=0)[0]; note np.dot(self.wide[:{K}], self.wide[:{K}])
     assert {B}, "not so"; note positive({F}); self.counts += {R}; self.q[state, action] = math.inf
     note self.visits[state, action] + 2**63; note float(self.steps ** 130)
 """) + paragraphs("""
@@ -379,7 +411,7 @@ if {late}:
 """)
 
 REFUSED = options("""
-    note [{F}, {F}][action % 2]; note dict(a={F})["a"]; note {R} @ {R}; note sorted({R})[1]
+    note [{F}, {F}][action % 2]; note dict(a={F})["a"]; note np.median({R}); note sorted({R})[1]
     note sum([item * 2 for item in {R}]); note max(item for item in {R}); note len(str({K}))
 """) + paragraphs("""
 def bump$():
@@ -445,6 +477,8 @@ class Base(Control):
         self.row_log = np.zeros(({rows}, 4))
         self.table, self.vector = np.linspace(-2, 3, 24).reshape(6, 4), np.linspace(-1, 2, 4)
         self.wide, self.counts = np.sin(np.arange(150)), np.arange(4)
+        self.cube = np.cos(np.arange(72.0)).reshape(3, 6, 4)
+        self.sheet = np.tan(np.arange(500.0)).reshape(10, 50)
         self.noted, self.count, self.big, self.drift = 0, 0, 1, 0
         self.level, self.switch = 0.5, False
 {attributes}

@@ -19,19 +19,44 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 # Places that NumPy 2's binary interface fixes: PyDataType_GetArrFuncs in the table of its
 # C functions, and the first argsort in the table which that returns.
 _GET_ARRAY_FUNCTIONS, _ARGSORTS = 365, 36
+# Before 2.3, NumPy adds up a long row one buffer at a time.
+_BUFFER, _SUMS_BY_BUFFER = 8192, np.lib.NumpyVersion(np.__version__) < "2.3.0"
+# Likewise PyUFunc_getfperr among the ufuncs' functions, and the errors in it that NumPy warns of.
+_TAKE_FLOAT_ERRORS, _WARNED_OF = 28, 0b1011
+# Machine code points into these for good.
+_capsules: list[object] = []
 _SORT_KINDS = {"quicksort": 0, "stable": 2}
 
 
 def run_loop(code: Code, name: str, count: IR, operands: Sequence[tuple[IR, IR]]) -> None:
     """Run a ufunc on `count` floats. Operands are (address, stride in bytes), the output last."""
+    _call_loop(code, name, [address for address, _ in operands], [count], [x for _, x in operands])
+
+
+def matrix_product(code: Code, tables: Sequence[tuple[IR, Sequence[IR], Sequence[IR]]]) -> None:
+    """Multiply two tables of floats into a third. Each is its address, shape and strides."""
+    b, strides = code.b, [INT(0)] * 3
+    for _, shape, steps in tables:
+        for extent, step in zip(shape, steps, strict=True):
+            # NumPy chooses among BLAS's routines by the strides, and makes these ones 0.
+            strides.append(
+                b.select(b.icmp_signed("==", extent, INT(1)), INT(0), b.mul(step, INT(8)))
+            )
+    counts = [INT(1), *tables[0][1], tables[1][1][1]]
+    _call_loop(code, "matmul", [table[0] for table in tables], counts, strides)
+
+
+def _call_loop(
+    code: Code, name: str, addresses: Sequence[IR], counts: Sequence[IR], strides: Sequence[IR]
+) -> None:
     code.relied_on.setdefault(name, code.place())
-    record = code.foreign_data(f"loop.{name}", _loop(name)[0])
+    record = code.foreign_data(f"loop.{name}", _loop(name))
     loop, context, extra = (
         code.b.load(code.offset(record, INT(word), INT), typ=INT) for word in range(3)
     )
-    addresses = _listed(code, [code.b.ptrtoint(address, INT) for address, _ in operands])
-    strides = _listed(code, [stride for _, stride in operands])
-    code.call_address(loop, INT32, context, addresses, _listed(code, [count]), strides, extra)
+    addresses = [code.b.ptrtoint(address, INT) for address in addresses]
+    lists = (_listed(code, words) for words in (addresses, counts, strides))
+    code.call_address(loop, INT32, context, *lists, extra)
 
 
 def of_scalars(code: Code, name: str, *arguments: IR) -> IR:
@@ -44,9 +69,19 @@ def of_scalars(code: Code, name: str, *arguments: IR) -> IR:
 
 def pairwise_sum(code: Code, data: IR, count: IR, stride: IR) -> IR:
     """The sum of `count` floats, added in NumPy's order."""
-    total = _listed(code, [FLOAT(0.0)])
-    run_loop(code, "add", count, [(total, INT(0)), (data, stride), (total, INT(0))])
-    return code.b.load(total, typ=FLOAT)
+    b, total = code.b, _listed(code, [FLOAT(0.0)])
+
+    def add(start: IR, length: IR) -> None:
+        run_loop(code, "add", length, [(total, INT(0)), (start, stride), (total, INT(0))])
+
+    if _SUMS_BY_BUFFER:
+        with code.loop(b.sdiv(b.add(count, INT(_BUFFER - 1)), INT(_BUFFER))) as piece:
+            done = b.mul(piece, INT(_BUFFER))
+            length = code.intrinsic("smin", b.sub(count, done), INT(_BUFFER))
+            add(code.offset(data, b.mul(done, stride)), length)
+    else:
+        add(data, count)
+    return b.load(total, typ=FLOAT)
 
 
 def argsort(code: Code, dtype: str, kind: str, data: IR, order: IR, count: IR) -> None:
@@ -69,6 +104,14 @@ def sample(code: Code, name: str, result: IR, *arguments: IR) -> IR:
     return code.foreign(name, ctypes.cast(function, ctypes.c_void_p).value or 0, result, *arguments)
 
 
+def require_no_float_error(code: Code) -> None:
+    """Stop if anything since the start has overflowed, divided by 0 or made a NaN."""
+    table = _words(_capsule_pointer(np._core._multiarray_umath._UFUNC_API, None))  # type: ignore[attr-defined]
+    errors = code.foreign("float_errors", table[_TAKE_FLOAT_ERRORS], INT32)
+    code.entry.call(errors.callee, [])  # Taking them clears them.
+    code.insist(code.b.icmp_unsigned("==", code.b.and_(errors, INT32(_WARNED_OF)), INT32(0)))
+
+
 def generator_address(rng: np.random.Generator) -> int:
     """Where NumPy keeps the generator's bitgen_t: its state's address, then its functions."""
     return int(_capsule_pointer(rng.bit_generator.capsule, b"BitGenerator"))
@@ -86,13 +129,14 @@ def pcg64_words() -> tuple[int, ...] | None:
 
 
 @cache
-def _loop(name: str) -> tuple[int, object]:
-    """The address of a ufunc's (loop, context, extra data), and the object that keeps it alive."""
+def _loop(name: str) -> int:
+    """The address of a ufunc's (loop, context, extra data)."""
     ufunc: Any = getattr(np, name)
     try:
         _, capsule = ufunc._resolve_dtypes_and_context((np.dtype(float),) * ufunc.nargs)
         ufunc._get_strided_loop(capsule)
-        return _capsule_pointer(capsule, b"numpy_1.24_ufunc_call_info"), capsule
+        _capsules.append(capsule)
+        return int(_capsule_pointer(capsule, b"numpy_1.24_ufunc_call_info"))
     except (AttributeError, TypeError, ValueError):
         raise Refusal(f"this NumPy does not offer its {name} loop to compiled code") from None
 

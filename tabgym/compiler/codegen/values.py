@@ -232,6 +232,8 @@ def constant(value: Any) -> Value:
 
 def number(value: Value) -> Number:
     """Refuse anything but a number."""
+    if isinstance(value, Unusable):
+        raise Refusal(value.reason)
     if not isinstance(value, Number):
         raise Refusal(f"{value.describe()} stands where compiled code needs a number")
     return value

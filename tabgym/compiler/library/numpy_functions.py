@@ -212,6 +212,11 @@ def _sign(code: Code, x: Number) -> Number:
     return replace(x, value=code.b.select(is_nan, x.value, as_float(code, sign)))
 
 
+def _logaddexp(code: Code, x: Number, y: Number) -> Number:
+    floats = (as_float(code, _not_bool(code, n)) for n in (x, y))
+    return real(numpy_routines.of_scalars(code, "logaddexp", *floats))
+
+
 def _through_numpy(name: str) -> Callable[..., Value]:
     """A function whose bits depend on the loop that NumPy has chosen for this processor."""
 
@@ -246,6 +251,7 @@ _PRIMITIVES: dict[Any, Callable[..., Value]] = {
     np.where: _where,
     np.maximum: _on_elements(partial(_extreme, ">"), 2),
     np.minimum: _on_elements(partial(_extreme, "<"), 2),
+    np.logaddexp: _on_elements(_logaddexp, 2),
     np.clip: _on_elements(_clip, 3),
     np.abs: _on_elements(_abs, 1),
     np.square: _on_elements(_square, 1),

@@ -1,6 +1,8 @@
 """The few operations from which the library's plain Python functions are built."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
 
 from tabgym.compiler.codegen import arrays, numpy_routines
 from tabgym.compiler.codegen.code import Code
@@ -18,6 +20,7 @@ from tabgym.compiler.codegen.values import (
     Value,
     array,
     boolean,
+    integer,
     number,
     real,
 )
@@ -45,7 +48,7 @@ def is_number(code: Code, value: Value) -> Value:
 @Primitive
 def holds(code: Code, values: Value, dtype: Static) -> Value:
     """Whether an array's elements are of the named type."""
-    return boolean(array(values).dtype == dtype.value)
+    return boolean(as_array(code, values).dtype == dtype.value)
 
 
 @Primitive
@@ -55,18 +58,63 @@ def flat(code: Code, values: Value) -> Value:
 
 
 @Primitive
+def in_a_row(code: Code, values: Value) -> Value:
+    """The same for reading, where the order of a sum does not matter: it may be a copy."""
+    found = as_array(code, values)
+    has_gaps = len(found.shape) > 1 and not found.contiguous
+    return arrays.flattened(code, arrays.copied(code, found) if has_gaps else found)
+
+
+@Primitive
+def array_of(code: Code, values: Value) -> Value:
+    """An array, or a list of numbers made one."""
+    return as_array(code, values)
+
+
+@Primitive
+def along(code: Code, function: Value, values: Value, axis: Value, keepdims: Value) -> Value:
+    """The number that `function` gives for each row that runs along an axis."""
+    found = as_array(code, values)
+    place, keeps = _axis(found, axis), number(keepdims).known()
+    if keeps is None:
+        raise Refusal("keepdims must be a constant")
+    code.require(code.b.icmp_signed(">", arrays.size_of(code, found), INT(0)))
+    if len(found.shape) == 1 and not keeps:
+        return code.call(function, [found])
+    rest = [*found.shape[:place], *[INT(1)] * bool(keeps), *found.shape[place + 1 :]]
+    result = arrays.new_array(code, "float64", rest)
+    with arrays.each_index(code, rest) as at:
+        indices: list[Value] = list(map(integer, at))
+        indices[place : place + bool(keeps)] = [arrays.WHOLE_AXIS]
+        value = number(code.call(function, [arrays.view(code, found, indices, False)]))
+        result = replace(result, dtype=arrays.dtype_of(value))
+        arrays.set_element(code, result, at, value)
+    return result
+
+
+@Primitive
+def is_innermost(code: Code, values: Value, axis: Value) -> Value:
+    """Whether every later axis has length 1."""
+    code.relied_on.setdefault("sum along an axis", code.place())
+    found = as_array(code, values)
+    later = (code.b.icmp_signed("==", x, INT(1)) for x in found.shape[_axis(found, axis) + 1 :])
+    return boolean(reduce(code.both, later, True))
+
+
+def _axis(values: Array, axis: Value) -> int:
+    known, count = number(axis).known(), len(values.shape)
+    if type(known) is not int or not -count <= known < count:
+        raise Refusal(f"the axis must be a constant, and one that {values.describe()} has")
+    return known % count
+
+
+@Primitive
 def row(code: Code, values: Value) -> Value:
     """An array, or a list of numbers, that has to be one row."""
     found = as_array(code, values)
     if len(found.shape) != 1:
         raise Refusal(f"{found.describe()} stands where compiled code needs one row")
     return found
-
-
-@Primitive
-def row_like(code: Code, values: Value, length: Value) -> Value:
-    """A row of the same type, whose elements are yet to be set."""
-    return arrays.new_array(code, array(values).dtype, shape_from(code, length))
 
 
 @Primitive

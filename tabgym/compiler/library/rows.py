@@ -1,24 +1,34 @@
-"""NumPy's functions of a whole row, as plain Python that is compiled in their place."""
+"""NumPy's functions of a whole array or an axis, as plain Python compiled in their place."""
 
 from typing import Any
 
 import numpy as np
 
 from tabgym.compiler.library.primitives import (
+    along,
+    array_of,
     flat,
     holds,
+    in_a_row,
+    is_innermost,
     pairwise_sum,
     refuse,
     require,
     row,
-    row_like,
     sort_indices,
 )
 
 
-def total(values: Any, /) -> Any:
+def total(values: Any, /, axis: Any = None, *, keepdims: Any = False) -> Any:
     """np.sum."""
-    values = flat(values)
+    if axis is not None:
+        if not holds(values, "float64"):
+            return along(total, values, axis, keepdims)
+        # NumPy adds pairwise only along the axis that its innermost loop takes.
+        if is_innermost(values, axis):
+            return along(total, values, axis, keepdims)
+        return along(_total_in_turn, values, axis, keepdims)
+    values = flat(_whole(values, keepdims))
     if holds(values, "float64"):
         return pairwise_sum(values)
     result = np.int64(0)
@@ -27,37 +37,85 @@ def total(values: Any, /) -> Any:
     return result
 
 
-def mean(values: Any, /) -> Any:
+def _total_in_turn(values: Any) -> Any:
+    result = np.float64(0.0)
+    for x in values:
+        result += x
+    return result
+
+
+def _whole(values: Any, keepdims: Any) -> Any:
+    if keepdims:
+        refuse("keepdims is compiled only with an axis")
+    return values
+
+
+def mean(values: Any, /, axis: Any = None, *, keepdims: Any = False) -> Any:
     """np.mean."""
-    values = flat(values)
-    require(len(values) > 0)
+    values = array_of(values)
+    require(values.size > 0)
     if not holds(values, "float64"):
         # NumPy adds integers as floats, in an order that matters only once they are rounded.
         require(total(abs(values * 1.0)) < 2.0**53)
-    return total(values) / len(values)
+    return total(values, axis, keepdims=keepdims) / _count(values, axis)
 
 
-def largest(values: Any, /) -> Any:
+def variance(values: Any, /, axis: Any = None, *, ddof: Any = 0, keepdims: Any = False) -> Any:
+    """np.var."""
+    values = array_of(values)
+    require(_count(values, axis) > ddof)
+    spread = values - mean(values, axis, keepdims=axis is not None)
+    return total(spread * spread, axis, keepdims=keepdims) / (_count(values, axis) - ddof)
+
+
+def deviation(values: Any, /, axis: Any = None, *, ddof: Any = 0, keepdims: Any = False) -> Any:
+    """np.std."""
+    return np.sqrt(variance(values, axis, ddof=ddof, keepdims=keepdims))
+
+
+def _count(values: Any, axis: Any) -> Any:
+    return values.size if axis is None else values.shape[axis]
+
+
+def log_of_total(values: Any, /, axis: Any = 0, *, keepdims: Any = False) -> Any:
+    """np.logaddexp.reduce."""
+    return along(_log_of_total, values, axis, keepdims)
+
+
+def _log_of_total(values: Any) -> Any:
+    result = np.float64(-np.inf)
+    for x in values:
+        result = np.logaddexp(result, x)
+    return result
+
+
+def largest(values: Any, /, axis: Any = None, *, keepdims: Any = False) -> Any:
     """np.max."""
-    values = flat(values)
+    if axis is not None:
+        return along(largest, values, axis, keepdims)
+    values = in_a_row(_whole(values, keepdims))
     top = values[0]
     for x in values:
         top = np.maximum(top, x)
     return top
 
 
-def smallest(values: Any, /) -> Any:
+def smallest(values: Any, /, axis: Any = None, *, keepdims: Any = False) -> Any:
     """np.min."""
-    values = flat(values)
+    if axis is not None:
+        return along(smallest, values, axis, keepdims)
+    values = in_a_row(_whole(values, keepdims))
     bottom = values[0]
     for x in values:
         bottom = np.minimum(bottom, x)
     return bottom
 
 
-def argmax(values: Any, /) -> Any:
+def argmax(values: Any, /, axis: Any = None, *, keepdims: Any = False) -> Any:
     """The place of the first NaN, or else of the first of the largest."""
-    values = flat(values)
+    if axis is not None:
+        return along(argmax, values, axis, keepdims)
+    values = in_a_row(_whole(values, keepdims))
     best, top = 0, values[0]
     for index in range(1, len(values)):
         if top == top and not values[index] <= top:
@@ -65,9 +123,11 @@ def argmax(values: Any, /) -> Any:
     return np.int64(best)
 
 
-def argmin(values: Any, /) -> Any:
+def argmin(values: Any, /, axis: Any = None, *, keepdims: Any = False) -> Any:
     """The place of the first NaN, or else of the first of the smallest."""
-    values = flat(values)
+    if axis is not None:
+        return along(argmin, values, axis, keepdims)
+    values = in_a_row(_whole(values, keepdims))
     best, bottom = 0, values[0]
     for index in range(1, len(values)):
         if bottom == bottom and not values[index] >= bottom:
@@ -75,22 +135,24 @@ def argmin(values: Any, /) -> Any:
     return np.int64(best)
 
 
-def count_true(values: Any) -> Any:
+def count_true(values: Any, /, axis: Any = None, *, keepdims: Any = False) -> Any:
     """The number of elements that are not zero."""
+    if axis is not None:
+        return along(count_true, values, axis, keepdims)
     count = np.int64(0)
-    for x in flat(values):
+    for x in in_a_row(_whole(values, keepdims)):
         count += bool(x)
     return count
 
 
-def any_true(values: Any, /) -> Any:
+def any_true(values: Any, /, axis: Any = None, *, keepdims: Any = False) -> Any:
     """np.any."""
-    return count_true(values) > 0
+    return count_true(values, axis, keepdims=keepdims) > 0
 
 
-def all_true(values: Any, /) -> Any:
+def all_true(values: Any, /, axis: Any = None, *, keepdims: Any = False) -> Any:
     """np.all."""
-    return count_true(values) == len(flat(values))
+    return count_true(values, axis, keepdims=keepdims) == _count(array_of(values), axis)
 
 
 def flatnonzero(values: Any, /) -> Any:
@@ -120,23 +182,11 @@ def argsort(values: Any, /, *, kind: Any = None) -> Any:
     return order
 
 
-def taken(values: Any, index: Any) -> Any:
-    """values[index], for a row and a row of indices or a mask."""
-    values, index = row(values), row(index)
-    if holds(index, "bool"):
-        require(len(index) == len(values))
-        index = flatnonzero(index)
-    elif holds(index, "float64"):
-        refuse("an array of floats is used as an index")
-    result = row_like(values, len(index))
-    for place, source in enumerate(index):
-        result[place] = values[source if source >= 0 else int(source) + len(values)]
-    return result
-
-
 METHODS = {
     "sum": total,
     "mean": mean,
+    "var": variance,
+    "std": deviation,
     "max": largest,
     "min": smallest,
     "argmax": argmax,

@@ -39,6 +39,7 @@ from tabgym.compiler.codegen.values import (
     integer,
     number,
 )
+from tabgym.compiler.library import picking
 from tabgym.compiler.translation.objects import Objects
 
 Inline = Callable[[Static, Sequence[Value], Mapping[str, Value]], Value]
@@ -101,7 +102,9 @@ class Operations:
             return self.special(right, f"__r{_OPERATOR_NAMES[symbol]}__", left)
         if symbol == "**" and (power := _constant_power(left, right)):
             return power
-        if not all(isinstance(x, (Number, Array)) for x in (left, right)) or symbol == "@":
+        if symbol == "@":
+            return self.call(Static(np.matmul), [left, right])
+        if not all(isinstance(x, (Number, Array)) for x in (left, right)):
             raise Refusal(f"{left.describe()} {symbol} {right.describe()} is not compiled")
         if symbol == "**" and Array in (type(left), type(right)):
             if not (isinstance(right, Number) and repr(right.known()) == "2"):
@@ -113,7 +116,7 @@ class Operations:
     def in_place(self, symbol: str, left: Value, right: Value) -> Value:
         """left <symbol>= right, which changes an array's own elements."""
         left = self.usable(left)
-        if isinstance(left, Part):
+        if isinstance(left, Part) or symbol == "@":
             raise Refusal(f"{symbol}= on {left.describe()} is not compiled")
         result = self.binary(symbol, left, right)
         if not (isinstance(left, Array) and isinstance(result, Array)):
@@ -156,8 +159,8 @@ class Operations:
         container, index = self.usable(container), self.usable(index)
         if isinstance(container, Part):
             return self.special(container, "__getitem__", index)
-        if isinstance(container, Array) and isinstance(index, Array):
-            return self.call(Static(library.rows.taken), [container, index])
+        if isinstance(container, Array) and picking.are_arrays(self._indices(index)):
+            return picking.taken(self.code, container, self._indices(index))
         if isinstance(container, Array):
             return arrays.item(self.code, container, self._indices(index), from_the_end)
         return sequences.item(self.code, container, index, from_the_end)
@@ -174,8 +177,12 @@ class Operations:
             raise Refusal(
                 f"compiled code changes the items of arrays, not of {container.describe()}"
             )
-        target = arrays.view(self.code, container, self._indices(index), from_the_end)
-        arrays.assign(self.code, target, value)
+        if picking.are_arrays(indices := self._indices(index)):
+            picking.assign(self.code, container, indices, value, adds=False)
+        else:
+            arrays.assign(
+                self.code, arrays.view(self.code, container, indices, from_the_end), value
+            )
 
     def _indices(self, index: Value) -> list[Value]:
         is_several = isinstance(index, Tuple) and not index.is_list
@@ -194,6 +201,8 @@ class Operations:
                 return Method(Static(library.ARRAY_METHODS[name]), owner)
             case Generator() if name in library.GENERATOR_METHODS:
                 return Method(Static(library.GENERATOR_METHODS[name]), owner)
+            case Static(np.ufunc() as ufunc) if (ufunc, name) in library.UFUNC_METHODS:
+                return Static(library.UFUNC_METHODS[ufunc, name])
             case Static(ModuleType() | type() as namespace, None):
                 return constant(getattr(namespace, name))
             case Static(ModuleType() | type() as namespace, int(source)):
