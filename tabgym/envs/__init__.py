@@ -40,5 +40,9 @@ _WORLDS = {
 
 for _name, (_constructor, _limit) in _WORLDS.items():
     gym.register(
-        f"tabgym/{_name}-v0", f"tabgym.envs.worlds.{_constructor}", max_episode_steps=_limit
+        f"tabgym/{_name}-v0",
+        f"tabgym.envs.worlds.{_constructor}",
+        max_episode_steps=_limit,
+        disable_env_checker=True,  # Our tests check each world, and the wrapper slows every step.
+        vector_entry_point=f"tabgym.envs.vector:{_name}",
     )

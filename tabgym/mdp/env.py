@@ -1,8 +1,9 @@
 """Any model as a Gymnasium environment."""
 
 import copy
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -55,7 +56,9 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
         self.simulator = Simulator(self.phases, switch_at)
         self._starts = mdp.start
         self._marks_observations = Labels(mdp).resemble_observations
-        vars(self).pop("_anywhere", None)  # It was cached for the earlier model.
+        # It was cached for the earlier model. `vars` would make every attribute slower to read.
+        with suppress(AttributeError):
+            del self._anywhere
 
     def model_for(self, seed: int) -> M:
         """The model that a seed stands for."""
@@ -100,10 +103,11 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """Begin an episode, and return its first observation and info."""
-        self.choose_problem(seed)
-        starts = self._start_distribution(options or {})
-        super().reset(seed=seed)
         if seed is not None:
+            self.choose_problem(seed)
+        starts = self._start_distribution(options) if options else self.phases[0].start
+        if seed is not None:
+            super().reset(seed=seed)
             self.simulator.clock = 0
         if starts is not self._starts:
             self._starts = starts
@@ -114,10 +118,24 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Act, and return (observation, reward, terminated, truncated, info)."""
-        mdp, simulator = self.phases[0], self.simulator
-        index = mdp.actions.encode(action)
-        simulator.rng = self.np_random
-        reward, terminated = simulator.step(index) if mdp.live[simulator.state] else (0.0, True)
+        simulator = self.simulator
+        if type(action) is not int or not 0 <= action < simulator.own_actions:
+            action = self.phases[0].actions.encode(action)
+        live, spans, running_sum, next_state, rewards, endings = simulator.views.tables
+        state, rng = simulator.state, self._np_random or self.np_random
+        if not live[state]:
+            reward, terminated = 0.0, True
+        elif simulator.is_steady:  # This is `simulator.step`, in a third of the time.
+            row = 2 * (state * simulator.n_actions + action)
+            outcome = bisect_right(running_sum, rng.random(), spans[row], spans[row + 1])
+            reward, terminated = rewards[outcome], endings[outcome]
+            simulator.state = state = next_state[outcome]
+            simulator.clock += 1
+            if simulator.shows_state and not (self._marks_observations or self.render_mode):
+                return state, float(reward), terminated, False, {}
+        else:
+            simulator.rng = rng
+            reward, terminated = simulator.step(action)
         observation, info = self._observe()
         return observation, float(reward), bool(terminated), False, info
 

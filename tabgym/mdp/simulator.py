@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,18 @@ from tabgym.compiler import Compilable, unchecked
 from tabgym.mdp.model import Model
 from tabgym.support.aliases import Array, Bools, Floats, Ints
 from tabgym.support.rng import pick
+
+
+class Views:
+    """Tables as memoryviews, which Python indexes three times as fast as arrays."""
+
+    __slots__ = ("tables",)
+
+    def __init__(self, *tables: Array) -> None:
+        self.tables: tuple[Any, ...] = tuple(table.data for table in tables)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Views, tuple(view.obj for view in self.tables)
 
 
 @unchecked
@@ -21,13 +34,13 @@ class Simulator(Compilable):
         masks: The action masks to show an agent, if not the model's legal actions.
     """
 
-    fixed = ("n_actions",)
+    fixed = ("n_actions", "hides_states", "has_noise", "has_chance", "switch_offset")
 
     def __init__(
         self, phases: Sequence[Model], switch_at: int = 0, masks: Bools | None = None
     ) -> None:
         mdp = phases[0]
-        self.n_actions = mdp.n_actions
+        self.n_actions, self.own_actions = mdp.n_actions, mdp.actions.own_indices
         self.observed = mdp.observed.astype(np.uint32)
         self.hides_states = bool((mdp.observed != np.arange(mdp.n_states)).any())
         self.masks = mdp.legal if masks is None else masks
@@ -41,11 +54,20 @@ class Simulator(Compilable):
         self.spans = _joined(
             [_spans(m).ravel() + offset for m, offset in zip(phases, offsets, strict=False)]
         )
+        self.has_chance = any(np.diff(m.first).max() > 1 for m in phases)
         self.running_sum = _joined([m.running_sum for m in phases])
         self.next_state = _joined([m.outcomes.next_state for m in phases])
         self.reward = _joined([m.outcomes.reward for m in phases])
         self.terminated = _joined([m.outcomes.terminated for m in phases])
 
+        self.views = Views(
+            mdp.live, self.spans, self.running_sum, self.next_state, self.reward, self.terminated
+        )
+        # Whether a step is a single draw from one phase, and whether it shows just the next state.
+        self.is_steady = not (self.has_noise or self.switch_offset)
+        self.shows_state = bool(mdp.states.own_indices) and not (
+            self.has_masks or self.hides_states
+        )
         self.start_from(mdp.start)
         self.state, self.clock = int(self.starts[0]), 0
         self.rng = np.random.default_rng(0)  # Whoever steps it hands over their own.
@@ -56,15 +78,20 @@ class Simulator(Compilable):
         self.start_sums = distribution[self.starts].cumsum()
 
     def reset(self) -> None:
-        chosen = pick(self.start_sums, 0, len(self.starts) - 1, self.rng.random())
+        sums, last, uniform = self.start_sums, len(self.starts) - 1, self.rng.random()
+        # Starts are mostly equally likely, and then this guess saves a search.
+        chosen = int(uniform * len(sums))
+        if not (sums[chosen] > uniform and (chosen == 0 or sums[chosen - 1] <= uniform)):
+            chosen = pick(sums, 0, last, uniform)
         self.state = int(self.starts[chosen])
 
     def step(self, action: int) -> tuple[float, bool]:
         pair = self.state * self.n_actions + action
         has_switched = self.switch_offset > 0 and self.clock >= self.switch_at
         row = pair + self.switch_offset if has_switched else pair
-        first, last = int(self.spans[2 * row]), int(self.spans[2 * row + 1])
-        outcome = pick(self.running_sum, first, last, self.rng.random())
+        outcome, uniform = int(self.spans[2 * row]), self.rng.random()
+        if self.has_chance:
+            outcome = pick(self.running_sum, outcome, int(self.spans[2 * row + 1]), uniform)
         self.state = int(self.next_state[outcome])
         self.clock += 1
         reward = self.reward[outcome]

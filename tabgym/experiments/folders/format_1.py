@@ -97,7 +97,8 @@ class Format1Fingerprinter(Format2Fingerprinter):
             and value.namespace == "tabgym"
             and is_ours(value.entry_point)
         ):
-            return self.attributes(value) | {"entry_point": _entry_point(value)}
+            unset = {"disable_env_checker": False, "vector_entry_point": None}
+            return self.attributes(value) | unset | {"entry_point": _entry_point(value)}
         if isinstance(value, MDP):
             return list(map(np.asarray, value.outcomes, _OUTCOME_TYPES)), value.start
         if is_ours(type(value)) and name in _FIELDS:
