@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from tabgym.compiler import Compilable
+from tabgym.compiler.direct.calling import Direct
 from tabgym.spaces.continuous import UNBOUNDED
 from tabgym.spaces.description import ARRAY_SPACES, bounds
 from tabgym.support import checks
@@ -70,13 +72,21 @@ class TileCoding(Compilable):
 
     def active(self, obs: Any) -> Ints:
         """Return the indices of the features that are 1 for an observation, one for each tiling."""
+        point, found = self._point(obs), np.empty(self.tilings, np.int64)
+        _finding_tiles(len(point)).run(self, point, found)
+        return found
+
+    def _point(self, obs: Any) -> Floats:
         point = _coordinates(obs)
-        if point.shape != self.start.shape or not np.isfinite(point).all():
+        if len(point) != len(self.start) or not all(map(math.isfinite, point.tolist())):
             raise ValueError(f"these features need {len(self.start)} finite numbers, not {obs!r}")
+        return point
+
+    def _find_tiles(self, point: Floats, found: Ints) -> None:
         share = (self._squeezed(point) - self.start) / self.span
         position = np.minimum(np.maximum(share, 0), 1) * self.tiles + self.shifts
         tile = np.minimum(position.astype(np.int64), self.last_tile)
-        return np.asarray(self.firsts + tile @ self.strides)
+        found[:] = self.firsts + tile @ self.strides
 
     def _set_bounds(self, space: Space, low: Any, high: Any) -> None:
         least, most = _extent(space)
@@ -93,7 +103,8 @@ class TileCoding(Compilable):
 
     def _squeezed(self, point: Floats) -> Floats:
         offset = point - self.origin
-        return np.asarray(offset / (1 + self.is_open * np.abs(offset)))
+        squeezed: Floats = offset / (1 + self.is_open * np.abs(offset))
+        return squeezed
 
 
 class StateAggregation(TileCoding):
@@ -119,6 +130,12 @@ class StateAggregation(TileCoding):
         super().__init__(space, 1, groups, low=low, high=high)
 
 
+@cache
+def _finding_tiles(dimensions: int) -> Direct:
+    """One serves every coding of so many dimensions, which is all that machine code builds in."""
+    return Direct(TileCoding._find_tiles, TileCoding)
+
+
 def _each(name: str, given: Any, dimensions: int) -> Any:
     values = np.ravel(given)
     if len(values) not in (1, dimensions):
@@ -131,6 +148,8 @@ def _by_key(parts: Mapping[Any, Any]) -> list[Any]:
 
 
 def _coordinates(obs: Any) -> Floats:
+    if type(obs) is np.ndarray:
+        return obs.astype(float).ravel()
     if isinstance(obs, Mapping):
         obs = _by_key(obs)
     if isinstance(obs, (tuple, list)):

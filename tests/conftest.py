@@ -2,6 +2,7 @@ import os
 import tempfile
 
 import pytest
+from direct_calls import direct_calls
 from hypothesis import settings
 
 os.environ |= {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "MPLBACKEND": "Agg"}
@@ -20,6 +21,13 @@ def no_compiler(monkeypatch):
     """A machine on which nothing compiles, and which has already said so."""
     monkeypatch.setattr("tabgym.compiler.introspection.bytecode.NEWEST_PYTHON", (3, 0))
     monkeypatch.setattr("tabgym.compiler.availability._warned", ["nothing compiles"])
+
+
+@pytest.fixture(autouse=True)
+def rules_run_in_python():
+    """So that `engine="python"` is an independent reference, unless a test asks otherwise."""
+    with direct_calls(os.environ.get("TABGYM_TEST_DIRECT_CALLS") == "1"):
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -16,9 +16,9 @@ from tabgym.compiler.inputs import KINDS, Inputs
 from tabgym.errors import NotCompilableError
 
 NUMPY, WHOLE, BOOLEAN = 1, 2, 4
-_FLAGS = {float: 0, int: WHOLE, bool: WHOLE | BOOLEAN}
-_FLAGS |= {cls: _FLAGS[kind] | NUMPY for cls, kind in KINDS.items() if cls is not kind}
-_TYPES = {flags: cls for cls, flags in _FLAGS.items()}
+FLAGS = {float: 0, int: WHOLE, bool: WHOLE | BOOLEAN}
+FLAGS |= {cls: FLAGS[kind] | NUMPY for cls, kind in KINDS.items() if cls is not kind}
+_TYPES = {flags: cls for cls, flags in FLAGS.items()}
 
 
 class Binding:
@@ -46,7 +46,7 @@ class Binding:
 
     def set_number(self, source: int, value: Any) -> None:
         """Write a number and its type into the block."""
-        word, flags = self._inputs.words[source], _FLAGS[type(value)]
+        word, flags = self._inputs.words[source], FLAGS[type(value)]
         self.block[word + 1] = flags
         if not self._holds_floats(source):
             self.block[word] = int(value)

@@ -38,7 +38,10 @@ class Buffer(Compilable):
         """Double the capacity."""
         for name in self.columns:
             column = getattr(self, name)
-            setattr(self, name, np.concatenate([column, np.zeros_like(column)]))
+            # The new half costs nothing until it is written to.
+            longer = np.zeros((2 * len(column), *column.shape[1:]), column.dtype)
+            longer[: len(column)] = column
+            setattr(self, name, longer)
         self.capacity *= 2
 
 

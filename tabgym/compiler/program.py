@@ -43,6 +43,7 @@ class Program:
         function: Plain Python.
         *arguments: Compilable objects, arrays and numbers.
         checked: Check it even if all that it uses is marked `unchecked`.
+        undoing: Have it take back its writes itself when it stops, as a `Direct` call needs.
         traceable: Refuse it if it has code of the user's, which a tracer is waiting to see.
 
     Raises:
@@ -53,45 +54,50 @@ class Program:
     always_checked: ClassVar[bool] = False
 
     def __init__(
-        self, function: Any, *arguments: Any, checked: bool = False, traceable: bool = False
+        self,
+        function: Any,
+        *arguments: Any,
+        checked: bool = False,
+        undoing: bool = False,
+        traceable: bool = False,
     ) -> None:
         if reason := obstacle():
             raise NotCompilableError(reason)
-        call, checked = (function, *arguments), checked or self.always_checked
-        versions = _versions(function, checked, *map(type, arguments))
+        call, checked = (function, *arguments), checked or undoing or self.always_checked
+        versions = _versions(function, checked, undoing, *map(type, arguments))
         for executable in versions:
             if values := executable.translation.inputs.read(call):
                 versions.remove(executable)
                 break
         else:
-            executable = _translated(call, checked)
+            executable = _translated(call, checked, undoing)
             values = executable.translation.inputs.read(call)
         versions[:] = [executable, *versions][:MOST_VERSIONS]
         if executable.translation.reasons or not values:
             raise NotCompilableError("; ".join(executable.translation.reasons) or _UNSTEADY)
         if traceable and executable.translation.has_users_code and is_traced():
             raise NotCompilableError(TRACED)
-        self._executable, self._values = executable, values
+        self.executable, self.values = executable, values
 
     def load(self) -> None:
         """Make the machine code now. This looks at no argument, so another thread may do it."""
-        self._executable.load()
+        self.executable.load()
 
     def bound(self) -> AbstractContextManager[Call]:
         """Give the call, for use at once. The arguments' attributes are updated on exit.
 
         Numbers passed to the call replace as many of the last arguments. It may raise `Stopped`.
         """
-        return self._executable.bound(self._values)
+        return self.executable.bound(self.values)
 
 
-def _translated(call: tuple[Any, ...], checked: bool) -> "Executable":
+def _translated(call: tuple[Any, ...], checked: bool, undoing: bool) -> "Executable":
     from tabgym.compiler.executable import Executable
     from tabgym.compiler.self_check import disagreements
     from tabgym.compiler.translation.translator import translate
 
     try:
-        translation = translate(call, checked)
+        translation = translate(call, checked, undoing)
         reasons = translation.reasons + disagreements(translation.relied_on)
     except Exception as error:  # Python can still run it.
         raise CompilerFault.of(error) from error

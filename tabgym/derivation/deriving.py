@@ -7,6 +7,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
+from tabgym.compiler.direct.calling import not_compiling
 from tabgym.compiler.introspection.bytecode import UNKNOWN_PYTHON, is_known_python
 from tabgym.compiler.introspection.tracing import untraced
 from tabgym.derivation.chance.brancher import Brancher
@@ -64,8 +65,8 @@ def derive(subject: Subject, seconds: float | None, progress: bool | None) -> De
         raise NoModelError(f"its actions cannot be listed: {error}") from None
     timer = Timer(seconds, progress)
     try:
-        # A debugger's own reading and printing would be taken for the environment's.
-        with _LOCK, untraced(), isolated(), joined(subject.layers):
+        # What a debugger or the compiler did would be taken for the environment's doing.
+        with _LOCK, untraced(), not_compiling(), isolated(), joined(subject.layers):
             borrowed = BorrowedEnv(subject)
             for known in _RECENT:
                 if _still_holds(known, borrowed):

@@ -1,9 +1,12 @@
 """Number the observations of a huge space in the order that they occur."""
 
 import hashlib
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+import numpy as np
 from gymnasium import spaces
 
 from tabgym.spaces.description import bounds, children, is_text, leaves
@@ -18,7 +21,7 @@ from tabgym.spaces.index import (
     outside,
 )
 from tabgym.support import checks
-from tabgym.support.aliases import Space
+from tabgym.support.aliases import Array, Space
 from tabgym.support.messages import Keyword, Message
 
 DEFAULT_MAX_STATES = 1_000_000
@@ -60,7 +63,7 @@ class GrowingIndex(Index):
 
     def __init__(self, space: Space, limit: int) -> None:
         leaves(space)  # This refuses a space that is not discrete.
-        self.space, self.limit = space, limit
+        self.space, self.limit, self._spell = space, limit, _speller(space)
         self.seen: dict[bytes, int] = {}
         self.size = 0
 
@@ -87,20 +90,39 @@ class GrowingIndex(Index):
 
     def key(self, element: Any) -> bytes:
         """Return the hash that stands for `element` in `seen`."""
-        return hashlib.blake2b(
-            b"".join(_bytes(element, self.space)), digest_size=KEY_BYTES
-        ).digest()
+        return hashlib.blake2b(self._spell(element), digest_size=KEY_BYTES).digest()
 
 
-def _bytes(element: Any, space: Space) -> Iterator[bytes]:
+def _speller(space: Space) -> Callable[[Any], bytes]:
+    """A function that checks an element of a space, and gives the bytes that stand for it."""
     if isinstance(space, (spaces.Tuple, spaces.Dict)):
-        for component, child in zip(components(element, space), children(space), strict=True):
-            yield from _bytes(component, child)
-    elif isinstance(space, spaces.Discrete):
-        yield DiscreteIndex(space).encode(element).to_bytes(8, "little")
-    elif is_text(space):
-        if not isinstance(element, str):
-            raise outside(element, space)
-        yield len(element).to_bytes(8, "little") + element.encode()
-    else:
-        yield checked_array(element, space, *bounds(space)).astype(space.dtype).tobytes()
+        return partial(_spell_parts, space, list(map(_speller, children(space))))
+    if isinstance(space, spaces.Discrete):
+        return partial(_spell_number, DiscreteIndex(space))
+    if is_text(space):
+        return partial(_spell_text, space)
+    low, high = bounds(space)
+    widest = np.iinfo(space.dtype) if np.dtype(space.dtype).kind in "iu" else None
+    is_full = widest and (low == widest.min).all() and (high == widest.max).all()
+    return partial(_spell_array, space, low, high, space.dtype if is_full else None)
+
+
+def _spell_parts(space: Any, spellers: list[Callable[[Any], bytes]], element: Any) -> bytes:
+    return b"".join(map(operator.call, spellers, components(element, space)))
+
+
+def _spell_number(index: DiscreteIndex, element: Any) -> bytes:
+    return index.encode(element).to_bytes(8, "little")
+
+
+def _spell_text(space: Space, element: Any) -> bytes:
+    if not isinstance(element, str):
+        raise outside(element, space)
+    return len(element).to_bytes(8, "little") + element.encode()
+
+
+def _spell_array(space: Space, low: Array, high: Array, safe: Any, element: Any) -> bytes:
+    """An array of the `safe` dtype cannot be out of bounds, as an image of bytes cannot."""
+    if type(element) is np.ndarray and element.dtype is safe and element.shape == low.shape:
+        return element.tobytes()
+    return checked_array(element, space, low, high).astype(space.dtype).tobytes()

@@ -99,6 +99,8 @@ def checked_array(element: Any, space: Space, low: Array, high: Array) -> Array:
 
 def components(element: Any, space: Composite) -> Sequence[Any]:
     """Return the parts of an element of a Tuple or Dict, in the space's order."""
+    if type(element) is tuple and type(space) is spaces.Tuple and len(element) == len(space.spaces):
+        return element
     if isinstance(space, spaces.Dict):
         if isinstance(element, Mapping) and element.keys() == space.keys():
             return [element[key] for key in space]
@@ -141,11 +143,12 @@ class _Digits(Index):
         self.size = math.prod(self.sizes)
 
     def encode(self, element: Any) -> int:
+        if type(element) is np.ndarray and element.shape == self.low.shape:
+            index = _from_digits(element.ravel().tolist(), self.starts, self.sizes)
+            if index is not None:
+                return index
         digits = checked_array(element, self.space, self.low, self.high).ravel().tolist()
-        index = 0
-        for digit, start, size in zip(digits, self.starts, self.sizes, strict=True):
-            index = index * size + int(digit) - start
-        return index
+        return _from_digits(list(map(int, digits)), self.starts, self.sizes) or 0
 
     def decode(self, index: int) -> Array:
         digits = list(map(operator.add, _split(index, self.sizes), self.starts))
@@ -182,8 +185,15 @@ class _Product(Index):
         self.parts = [_build(child) for child in children(space)]
         self.sizes = [part.size for part in self.parts]
         self.size = math.prod(self.sizes)
+        # Where each part starts, if this is a Tuple of Discrete spaces.
+        starts = [part.start for part in self.parts if isinstance(part, DiscreteIndex)]
+        self._starts = starts if self.keys is None and len(starts) == len(self.parts) else []
 
     def encode(self, element: Any) -> int:
+        if self._starts and type(element) is tuple and len(element) == len(self.sizes):
+            found = _from_digits(element, self._starts, self.sizes)
+            if found is not None:
+                return found
         index = 0
         for part, component in zip(self.parts, components(element, self.space), strict=True):
             index = index * part.size + part.encode(component)
@@ -191,6 +201,8 @@ class _Product(Index):
 
     def decode(self, index: int) -> Any:
         digits = _split(index, self.sizes)
+        if self._starts:
+            return tuple(map(operator.add, digits, self._starts))
         values = [part.decode(digit) for part, digit in zip(self.parts, digits, strict=True)]
         return tuple(values) if self.keys is None else dict(zip(self.keys, values, strict=True))
 
@@ -213,6 +225,16 @@ def _bits(leaf: Space) -> float:
         return math.inf
     low, high = bounds(leaf)
     return float(np.log2(high.astype(float) - low + 1).sum())
+
+
+def _from_digits(digits: Sequence[Any], starts: list[int], sizes: list[int]) -> int | None:
+    """The index of these digits, or None unless each is an int in its range."""
+    index = 0
+    for place, digit in enumerate(digits):
+        if type(digit) is not int or not 0 <= (digit := digit - starts[place]) < sizes[place]:
+            return None
+        index = index * sizes[place] + digit
+    return index
 
 
 def _split(index: int, sizes: list[int]) -> list[int]:

@@ -1,5 +1,6 @@
 """Rows for the last few observations of a space that cannot be listed."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -28,12 +29,21 @@ class RecentIndex(Index):
         self.space, self.size, self._on_new = space, ROWS + 1, on_new
         self.keys, self.order = [""] * self.size, list(range(ROWS))
         self._length = spaces.flatdim(space)
+        self._dtype = space.dtype if isinstance(space, spaces.Box) else None
+        # The bytes and key of the latest array, which a step hands over three times.
+        self._latest: tuple[bytes, str | None] = b"", None
 
     def encode(self, element: Any) -> int:
         """Return the element's row, giving it one if it has none."""
-        row = self._row(element, self.order[0])
-        self.order.remove(row)
-        self.order.append(row)
+        order = self.order
+        is_plain = type(element) is np.ndarray and element.dtype is self._dtype
+        raw, (known, key) = element.tobytes() if is_plain else None, self._latest
+        if raw == known and self.keys[order[-1]] is key:
+            return order[-1]
+        row = self._row(element, order[0])
+        order.remove(row)
+        order.append(row)
+        self._latest = raw or b"", self.keys[row] if raw else None
         return row
 
     def find(self, element: Any) -> int:
@@ -45,11 +55,14 @@ class RecentIndex(Index):
         return spaces.unflatten(self.space, np.frombuffer(bytes.fromhex(self.keys[index])).copy())
 
     def _row(self, element: Any, free: int) -> int:
-        point = np.asarray(spaces.flatten(self.space, element), float)
+        is_plain = type(element) is np.ndarray and element.dtype is self._dtype
+        point = np.asarray(
+            element.ravel() if is_plain else spaces.flatten(self.space, element), float
+        )
         key = point.tobytes().hex()
         if key in self.keys[:ROWS]:
             return self.keys.index(key)
-        if len(point) != self._length or not np.isfinite(point).all():
+        if len(point) != self._length or not all(map(math.isfinite, point.tolist())):
             raise outside(element, self.space)
         self._on_new(free, element)
         self.keys[free] = key

@@ -44,7 +44,7 @@ def teach(agent: Control, log: Any, passes: int = 1, *, columns: Columns = None)
         for _, first in product(range(passes), range(0, len(steps), BATCH)):
             batch = (array[first : first + BATCH].tolist() for array in (*arrays, truncated))
             for step in zip(*batch, strict=True):
-                agent._learn_from(*step)
+                agent._direct_update.run(agent, *step)
 
 
 def require_off_policy(agent: Any) -> None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from direct_calls import direct_calls
 from rule_grammar import ACTIONS, STATES, rule_source
 
 import tabgym
@@ -32,6 +33,7 @@ class Run:
 class Verdict:
     python: Run
     compiled: Run
+    direct: Run
 
     @property
     def refusal(self):
@@ -41,7 +43,8 @@ class Verdict:
 
     @property
     def differences(self):
-        return [] if self.refusal else differences(self.python, self.compiled)
+        found = [f"by direct calls, {line}" for line in differences(self.python, self.direct)]
+        return found if self.refusal else differences(self.python, self.compiled) + found
 
 
 def small_world():
@@ -129,13 +132,16 @@ def array_differences(key, expected, got):
 
 
 def judge(seed):
-    """Run the rule of this seed on both engines."""
+    """Run the rule of this seed in Python, compiled, and by direct calls."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"rule_{seed}.py")
         path.write_text(rule_source(seed), encoding="utf-8")
         cls = load_rule(path)
         try:
-            return Verdict(*(run(cls, small_world(), e, seed=seed) for e in ("python", "compiled")))
+            with direct_calls(False):
+                runs = [run(cls, small_world(), e, seed=seed) for e in ("python", "compiled")]
+            with direct_calls(True):
+                return Verdict(*runs, run(cls, small_world(), "python", seed=seed))
         finally:
             del sys.modules[path.stem]
 

@@ -16,8 +16,8 @@ from tabgym.compiler.library import distributions
 from tabgym.errors import NotCompilableError
 
 RULE = """
-import math
-import numpy as np
+import math, statistics, numpy as np
+from scipy.special import logsumexp
 from tabgym.agents import QLearning
 from tabgym.compiler import Compilable
 
@@ -135,12 +135,13 @@ def test_python_plays_the_step_that_only_it_can(statements, error):
         ("self.single[0] = 1", "Rule.single is a 1-dimensional array of float32"),
         ("self.fresh = 1", "Rule.fresh is assigned, but is not a plain attribute set in __init__"),
         ("self.long = self.long * 2", "assign to an array's elements with"),
-        ("self.q[counts % 4, action] += 1", "indexes by integers and slices"),
+        ("self.q[:, counts % 4] += 1", "arrays of indices are compiled only before any slice"),
         ("x = (row[0] >= 0) + (row[1] >= 0)", "two of NumPy's bools"),
-        ("x = row @ row", "@"),
-        ("x = row.std()", "std of a 1-dimensional float64 array is not compiled"),
+        ("x = row @ 2.0", "a float stands where compiled code needs an array"),
+        ("x = row.prod()", "prod of a 1-dimensional float64 array is not compiled"),
         ("x = np.median(row)", r"median\(\) is not compiled"),
-        ("x = self.q.max(axis=0)", r"max\(\) is not compiled with .* 'axis'"),
+        ("x = row.max(initial=0)", r"max\(\) is not compiled with .* 'initial'"),
+        ("x = self.q.sum(axis=action)", "the axis must be a constant"),
         ("x = np.random.random()", "random"),
         ("x = sum([a for a in range(n)])", "a comprehension"),
         ("x = forever(n)", "forever is recursive"),
@@ -153,12 +154,18 @@ def test_what_cannot_be_compiled_is_named_with_its_line(statements, reason):
     assert "\n" not in str(error)
 
 
+@pytest.mark.parametrize("function", ["logsumexp", "statistics.fmean"])
+def test_a_reason_leaves_out_the_insides_of_a_library(function):
+    reason = str(both_runs(f"x = {function}(row)")[1].error).partition("cannot run: ")[2]
+    assert reason == f"{function.split('.')[-1]}() is not compiled (rule.py, line 39)"
+
+
 def test_all_the_reasons_are_given_at_once():
     message = str(
-        both_runs("x = row.std()\nif n:\n  self.seen.append({})\nx = sorted(row)")[1].error
+        both_runs("x = row.prod()\nif n:\n  self.seen.append({})\nx = sorted(row)")[1].error
     )
-    reasons = re.findall(r"(std|seen is a list|a dict|sorted).*?line (\d+)", message)
-    assert reasons == [("std", "39"), ("seen is a list", "41"), ("a dict", "41"), ("sorted", "42")]
+    reasons = re.findall(r"(prod|seen is a list|a dict|sorted).*?line (\d+)", message)
+    assert reasons == [("prod", "39"), ("seen is a list", "41"), ("a dict", "41"), ("sorted", "42")]
 
 
 @pytest.mark.parametrize("function", ["sum", "any"])

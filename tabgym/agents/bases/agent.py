@@ -6,6 +6,7 @@ from typing import Any, ClassVar, TypedDict
 
 import numpy as np
 
+from tabgym.agents.bases.stepping import acting, following, learning
 from tabgym.agents.bases.update_checks import require_distinct, require_order
 from tabgym.agents.parts.growth import FIRST_ROWS, blame_unlisted_tables, grow_tables
 from tabgym.agents.parts.masks import Masks
@@ -15,6 +16,7 @@ from tabgym.agents.reports.learner import Learned, Learner
 from tabgym.agents.reports.notebook import agent_html
 from tabgym.agents.settings import Configured
 from tabgym.agents.storage import saving
+from tabgym.compiler.direct.calling import Direct
 from tabgym.envs.factory import Problem
 from tabgym.errors import DivergenceError
 from tabgym.policies.decisions import require_timeless
@@ -28,6 +30,7 @@ from tabgym.support.rng import Purpose, checked_seed, stream
 from tabgym.support.text import counted
 
 ALL = slice(None)
+_FLAGS = (bool, np.bool_)
 OVERFLOW = (
     "the agent's values overflowed, so learning has diverged: lower alpha (or lam; accumulating "
     "traces can diverge where replacing ones do not), or scale down the rewards"
@@ -97,6 +100,11 @@ class Agent(Configured, Learner):
         self.steps = self.episodes = self._episode_began = 0
         # Where the open episode stands, and the action already drawn for that state; or -1.
         self.last_state = self.next_action = -1
+        self._direct_act = Direct(Agent._action_in, type(self), acting)
+        self._direct_greedy = Direct(following, type(self))
+        self._direct_update = Direct(Agent._learn_from, type(self), learning)
+        # Whether observations and actions are their own indices, which machine code can check.
+        self._takes_indices = bool(self._state_index.own_indices and self._action_index.own_indices)
         self._from_file = False  # Compiled code checks the indices of a loaded agent.
 
     # The public interface.
@@ -113,28 +121,33 @@ class Agent(Configured, Learner):
                 set and the policy has a horizon.
         """
         if not greedy:
+            if mask is None and self._takes_indices and (attempt := self._direct_act.attempt):
+                action = attempt(self, obs)
+                if type(action) is int:
+                    return action
             state = self._state_of(obs)
             if mask is not None:
                 self._take_mask(state, mask)
             try:
-                return self._action_index.decode(self._action_in(state))
+                return self._action_index.decode(self._direct_act.run(self, state))
             except (IndexError, ValueError) as error:
                 self._explain(error)
                 raise
         self.prepare_greedy()
         state = self.row_of(obs)
-        remembered = self.legal[state].copy()
+        remembered = None if mask is None else self.legal[state].copy()
         try:
             if mask is not None:
                 self._take_mask(state, mask)
             return self._action_index.decode(
-                self.pick_greedy_action_at(state, self._time(obs, time))
+                self._direct_greedy.run(self, state, self._time(obs, time))
             )
         except (IndexError, ValueError) as error:
             self._explain(error)
             raise
         finally:
-            self.legal[state] = remembered
+            if remembered is not None:
+                self.legal[state] = remembered
 
     def update(
         self,
@@ -157,8 +170,16 @@ class Agent(Configured, Learner):
             truncated: Whether the episode was cut short, as by a time limit.
             next_mask: A flag for each action that says whether it is legal after the step.
         """
+        attempt = self._direct_update.attempt
+        if (
+            attempt
+            and next_mask is None
+            and self._takes_indices
+            and attempt(self, obs, action, reward, next_obs, terminated, truncated) == 0
+        ):
+            return
         # The usual types cannot be out of order, so they skip the slower check.
-        if type(terminated) is not bool or type(truncated) is not bool or type(next_obs) is not int:
+        if type(terminated) is not bool or type(truncated) is not bool or type(next_obs) in _FLAGS:
             require_order(self.observation_space, next_obs, terminated, truncated)
         reward, index = checks.reward(reward), self._action_index.encode(action)
         state, next_state = self._state_of(obs), self._state_of(next_obs)
@@ -168,7 +189,9 @@ class Agent(Configured, Learner):
         if next_mask is not None and not terminated:
             self._take_mask(next_state, next_mask)
         try:
-            self._learn_from(state, index, reward, next_state, bool(terminated), bool(truncated))
+            self._direct_update.run(
+                self, state, index, reward, next_state, bool(terminated), bool(truncated)
+            )
         except (IndexError, ValueError) as error:
             self._explain(error)
             raise

@@ -6,11 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tabgym.agents.bases.value_learner import ValueLearner
-from tabgym.agents.parts.features import RecentRows, feature_rows
+from tabgym.agents.parts.features import feature_rows
 from tabgym.agents.reports.learner import Learned
+from tabgym.compiler.direct.calling import Direct
 from tabgym.features import TileCoding
 from tabgym.spaces import GrowingIndex, Index, RecentIndex, is_continuous
-from tabgym.support.aliases import Floats, Space
+from tabgym.support.aliases import Floats, Ints, Space
+
+# `Linear._find_and_give_row` does what this does, and so must not stand in for an override of it.
+_PLAIN_TILES = TileCoding.active
 
 
 class Approximate(ValueLearner):
@@ -59,7 +63,7 @@ class Approximate(ValueLearner):
         """Forget the observation that had this row, as `obs` is about to take it."""
         if row == self.last_state:
             self.end_episode()
-        self.legal[row], self.visits[row] = True, 0
+        self._masking.legal[row], self.visits[row] = True, 0
 
     def row_of(self, obs: Any) -> int:
         return (
@@ -92,6 +96,7 @@ class Linear(Approximate):
         self._coding = features if isinstance(features, TileCoding) else None
         self._x = feature_rows(features, self._state_index)
         self._w = self._initial_table(self._x.size, *shape)
+        self._direct_tiles = Direct(Linear._find_and_give_row, type(self))
         self._uses = np.zeros(self._w.shape, np.int64)
 
     @property
@@ -100,8 +105,19 @@ class Linear(Approximate):
         return self._coding or self._x.matrix()
 
     def _take_row(self, row: int, obs: Any) -> None:
-        assert self._coding is not None
-        assert isinstance(self._x, RecentRows)
-        active = self._coding.active(obs)
-        super()._take_row(row, obs)
-        self._x.fill(row, active)
+        coding: Any = self._coding
+        if getattr(coding.active, "__func__", None) is _PLAIN_TILES:
+            self._direct_tiles.run(self, row, coding._point(obs))
+        else:
+            self._give_row(row, coding.active(obs))
+
+    def _find_and_give_row(self, row: int, point: Floats) -> None:
+        coding: Any = self._coding
+        active = np.zeros(coding.tilings, np.int64)
+        coding._find_tiles(point, active)
+        self._give_row(row, active)
+
+    def _give_row(self, row: int, active: Ints) -> None:
+        rows: Any = self._x
+        super()._take_row(row, None)
+        rows.fill(row, active)

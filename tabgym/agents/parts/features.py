@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tabgym.compiler import Compilable, unchecked
+from tabgym.compiler.intrinsics import is_compiled
 from tabgym.features import TileCoding
 from tabgym.spaces import Index, RecentIndex
 from tabgym.support.aliases import Floats, Ints
@@ -69,10 +70,7 @@ class FeatureRows(Compilable):
 
 
 class RecentRows(FeatureRows):
-    """The binary features of the last few observations of a continuous space.
-
-    Such a space has no model to compile against, so these methods are free to use NumPy.
-    """
+    """The binary features of the last few observations of a continuous space."""
 
     saved_state = ("active",)
 
@@ -92,7 +90,8 @@ class RecentRows(FeatureRows):
 
     def fill(self, row: int, active: Ints) -> None:
         """Give a row other features."""
-        self._active[row] = self.feature[self.first[row] : self.first[row + 1]] = active
+        first = row * len(active)
+        self._active[row] = self.feature[first : first + len(active)] = active
 
     def dot(self, w: Floats, state: int) -> float:
         return float(w[self._active[state]].sum())
@@ -102,7 +101,7 @@ class RecentRows(FeatureRows):
 
     def lasting_row(self, state: int, step: int) -> int:
         row: int = self.n_states + step
-        if row >= len(self._active):
+        if not is_compiled() and row >= len(self._active):  # Compiled code stops at the index.
             self.active = np.concatenate([self._active, self._active])
         self.fill(row, self._active[state])
         return row

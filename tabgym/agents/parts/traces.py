@@ -4,6 +4,7 @@ import numpy as np
 
 from tabgym.agents.parts.update_log import UpdateLog
 from tabgym.compiler import Compilable, unchecked
+from tabgym.compiler.intrinsics import is_compiled
 from tabgym.support.aliases import Floats
 
 KINDS = ("accumulating", "replacing", "true-online")
@@ -97,18 +98,23 @@ class Traces(Compilable):
 
 
 class ArrayTraces(Traces):
-    """The same by NumPy, without true online traces, for an agent that cannot be compiled."""
+    """The same without true online traces. In Python it uses NumPy, as there are many traces."""
 
     def add_to(self, table: Floats, delta: float) -> None:
-        table.flat[self.keys[: self.length]] += self.values[: self.length] * delta
+        if is_compiled():
+            super().add_to(table, delta)
+        else:
+            table.flat[self.keys[: self.length]] += self.values[: self.length] * delta
 
     def decay(self, factor: float) -> None:
-        keys, traces = self.keys[: self.length], self.values[: self.length]
-        traces *= factor
+        if is_compiled():
+            super().decay(factor)
+            return
+        keys, traces = self.keys[: self.length], self.values[: self.length] * factor
         alive = traces > CUTOFF * self.alpha
         if not alive.all():
             self.places[keys] = 0
             keys, traces = keys[alive], traces[alive]
             self.length = len(keys)
-            self.keys[: self.length], self.values[: self.length] = keys, traces
-            self.places[keys] = np.arange(1, self.length + 1)
+            self.keys[: self.length], self.places[keys] = keys, np.arange(1, self.length + 1)
+        self.values[: self.length] = traces

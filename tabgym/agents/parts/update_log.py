@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from tabgym.compiler import Compilable, unchecked
+from tabgym.compiler.intrinsics import is_compiled
 
 
 class Update(NamedTuple):
@@ -32,6 +33,8 @@ class UpdateLog(Compilable):
         self, state: int, action: int | None, old: float, alpha: float, target: float, new: float
     ) -> None:
         """Record an update."""
+        if is_compiled():
+            raise NotImplementedError("only Python can keep a list")
         self._updates.append(Update(int(state), action, old, alpha, target, new))
 
     @contextmanager

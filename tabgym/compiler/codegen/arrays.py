@@ -28,7 +28,7 @@ from tabgym.compiler.codegen.values import (
 )
 
 ELEMENTS = {"bool": BYTE, "int32": INT32, "uint32": INT32, "int64": INT, "float64": FLOAT}
-_WHOLE_AXIS = Slice(NONE, NONE, NONE)
+WHOLE_AXIS = Slice(NONE, NONE, NONE)
 
 
 def laid_out(b: IR, dtype: str, data: IR, shape: Sequence[IR], owner: int) -> Array:
@@ -108,7 +108,10 @@ def set_element(code: Code, array: Array, indices: Sequence[IR], x: Number) -> N
     if ELEMENTS[array.dtype] == INT32:
         code.require(code.b.icmp_unsigned("<", value, INT(2**31)))
         value = code.b.trunc(value, INT32)
-    code.store(value, address_of(code, array, indices), _region(code, array))
+    address = address_of(code, array, indices)
+    if code.undoing and array.owners != {SCRATCH}:
+        code.note_before_store(address)
+    code.store(value, address, _region(code, array))
 
 
 def _region(code: Code, array: Array) -> str:
@@ -143,13 +146,17 @@ def position(code: Code, index: Value, extent: IR, from_the_end: bool) -> IR:
 
 
 def view(code: Code, array: Array, indices: Sequence[Value], from_the_end: bool) -> Array:
-    """array[indices] for integers and slices. A single element is a view with no axes."""
+    """array[indices] for integers, slices and None. An element is a view with no axes."""
+    if NONE in indices:
+        found = view(code, array, [x for x in indices if x != NONE], from_the_end)
+        axes = [x for x in indices if x == NONE or isinstance(x, Slice)]
+        return reduce(with_axis, (axis for axis, x in enumerate(axes) if x == NONE), found)
     if len(indices) > len(array.shape):
         raise Refusal(f"{array.describe()} is given {len(indices)} indices")
-    indices = [*indices, *[_WHOLE_AXIS] * (len(array.shape) - len(indices))]
+    indices = [*indices, *[WHOLE_AXIS] * (len(array.shape) - len(indices))]
     starts, shape, strides, contiguous = [], list[IR](), [], array.contiguous
     for index, extent, stride in zip(indices, array.shape, array.strides, strict=True):
-        contiguous &= not shape or index == _WHOLE_AXIS
+        contiguous &= not shape or index == WHOLE_AXIS
         if isinstance(index, Slice):
             start, length, step = _sliced(code, index, extent)
             contiguous &= step == 1
@@ -164,9 +171,17 @@ def view(code: Code, array: Array, indices: Sequence[Value], from_the_end: bool)
     )
 
 
+def with_axis(array: Array, axis: int) -> Array:
+    """The same memory, with one more axis of length 1."""
+    shape, strides = list(array.shape), list(array.strides)
+    shape.insert(axis, INT(1))
+    strides.insert(axis, INT(0))
+    return replace(array, shape=tuple(shape), strides=tuple(strides))
+
+
 def _sliced(code: Code, given: Slice, extent: IR) -> tuple[IR, IR, int]:
     """The first index, the length and the step of a slice."""
-    if given == _WHOLE_AXIS:
+    if given == WHOLE_AXIS:
         return INT(0), extent, 1
     step = 1 if given.step == NONE else number(given.step).known()
     if type(step) is not int or not 0 < abs(step) < 2**31:
@@ -223,7 +238,7 @@ def broadcast(code: Code, array: Array, shape: Sequence[IR]) -> Array:
     return replace(array, shape=tuple(shape), strides=tuple(strides), contiguous=False)
 
 
-def _common_shape(code: Code, arrays: Sequence[Array]) -> list[IR]:
+def common_shape(code: Code, arrays: Sequence[Array]) -> list[IR]:
     def wider(x: IR, y: IR) -> IR:
         return x if x == y else code.b.select(code.b.icmp_signed("==", x, INT(1)), y, x)
 
@@ -246,7 +261,7 @@ def elementwise(
     arrays = [operand for operand in operands if isinstance(operand, Array)]
     if shape is None and not arrays:
         return function(*operands)
-    shape = shape or _common_shape(code, arrays)
+    shape = shape or common_shape(code, arrays)
     spread = [broadcast(code, x, shape) if isinstance(x, Array) else x for x in operands]
     result = new_array(code, "float64", shape)
     with each_index(code, shape) as at:

@@ -12,6 +12,10 @@ from llvmlite import ir
 from tabgym.compiler.codegen.values import BIT, BYTE, INT, INT32, IR, POINTER, Flag, Refusal, Value
 
 ENTRY_NAME = "run"
+# Code that undoes itself stops after this many writes. Its notes follow working memory.
+MOST_NOTES = 2**20
+# It stops after this many rounds of the user's loops too, since Ctrl-C cannot end one.
+MOST_ROUNDS = 2**25
 # Left to find `pow` by its name, LLVM takes Windows's old msvcrt, which rounds otherwise.
 _C_MATH = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else getattr(math, "__file__", None))
 MakeError = Callable[[], Exception]
@@ -30,6 +34,7 @@ class Code:
     Attributes:
         b: Writes instructions at the present place. `entry` writes them before all others.
         checked: Whether to stop wherever Python or NumPy would do something else.
+        undoing: Whether a stop first takes back every write to an input array.
         written: The inputs whose elements it may change.
         relied_on: Where it first uses each library function, by name.
         symbols: The addresses of the foreign functions and data that it names.
@@ -39,7 +44,7 @@ class Code:
     place: Callable[[], str]
     call: Callable[[Value, Sequence[Value]], Value]
 
-    def __init__(self, checked: bool) -> None:
+    def __init__(self, checked: bool, undoing: bool) -> None:
         self.module = ir.Module()
         self.function = ir.Function(self.module, ir.FunctionType(INT, [POINTER] * 3), ENTRY_NAME)
         self.inputs, scratch, self._scratch_end = self.function.args
@@ -54,6 +59,12 @@ class Code:
         self.symbols: dict[str, int] = {}
         self.uses_scratch = False
         self._scratch_top = self.variable(scratch)
+        self.undoing = undoing
+        if undoing:
+            self._notes_top, self._undo = self.variable(self._scratch_end), self.block()
+            self._rounds = self.variable(INT(0))
+            with self.b.goto_block(self._undo):
+                self._take_back()
 
     def text(self) -> str:
         """Finish the function, and return its LLVM source."""
@@ -73,7 +84,10 @@ class Code:
     def stop(self, error: MakeError | None = None) -> None:
         """Give up here. Checked code hands the step to Python, and unchecked code raises."""
         self.stops.append(Stop(self.place(), error))
-        self.b.ret(INT(-len(self.stops)))
+        if self.undoing:
+            self.b.branch(self._undo)
+        else:
+            self.b.ret(INT(-len(self.stops)))
 
     def require(self, holds: Flag) -> None:
         """In checked code, leave this step to Python unless the condition holds."""
@@ -91,6 +105,12 @@ class Code:
         if happens is True:
             raise Refusal(reason)
         self.require(self.negated(happens))
+
+    def count_round(self) -> None:
+        """Count one more round of a loop that may be endless."""
+        rounds = self.b.add(self.b.load(self._rounds, typ=INT), INT(1))
+        self.b.store(rounds, self._rounds)
+        self.insist(self.b.icmp_signed("<", rounds, INT(MOST_ROUNDS)))
 
     def continue_if(self, holds: IR, otherwise: IR) -> None:
         """Go on if the condition holds, and jump to the block `otherwise` if not."""
@@ -173,6 +193,28 @@ class Code:
     def store(self, value: IR, address: IR, region: str) -> None:
         """Write to memory in the named region."""
         self._in_region(self.b.store(value, address), region)
+
+    def note_before_store(self, address: IR) -> None:
+        """Note the word that holds this address, and what is in it, for a stop to put back."""
+        b, note = self.b, self.b.load(self._notes_top, typ=POINTER)
+        end = self.offset(self._scratch_end, INT(2 * MOST_NOTES), INT)
+        self.insist(b.icmp_unsigned("<", note, end))
+        place = b.and_(b.ptrtoint(address, INT), INT(-8))
+        old = self.load(b.inttoptr(place, POINTER), INT, "array")
+        self.store(place, note, "notes")
+        self.store(old, self.offset(note, INT(1), INT), "notes")
+        b.store(self.offset(note, INT(2), INT), self._notes_top)
+
+    def _take_back(self) -> None:
+        """Put back each word that was noted, the last first, and return -1."""
+        b, top = self.b, self.b.load(self._notes_top, typ=POINTER)
+        with b.if_then(b.icmp_unsigned("==", top, self._scratch_end)):
+            b.ret(INT(-1))
+        note = self.offset(top, INT(-2), INT)
+        old = self.load(self.offset(note, INT(1), INT), INT, "notes")
+        self.store(old, b.inttoptr(self.load(note, INT, "notes"), POINTER), "array")
+        b.store(note, self._notes_top)
+        b.branch(self._undo)
 
     def _in_region(self, access: IR, region: str) -> IR:
         """Tell LLVM that differently named regions never overlap."""

@@ -41,6 +41,7 @@ from tabgym.compiler.codegen.values import (
 from tabgym.compiler.intrinsics import row_of
 from tabgym.compiler.introspection.bytecode import Step
 from tabgym.compiler.introspection.listing import listing_of
+from tabgym.compiler.introspection.ownership import is_in_tabgym
 from tabgym.compiler.translation.operations import NeverReturns, Operations
 from tabgym.support.unchecked import is_unchecked
 
@@ -162,6 +163,8 @@ class Frame:
         if forward or target > self.index:
             self._waiting[target].append((self._code.b.block, self._carried(target)))
         else:
+            if self._code.undoing and not is_in_tabgym(self.function.value.__code__.co_filename):
+                self._code.count_round()
             self._repeat_loop(target)
         self._is_reachable = False
 

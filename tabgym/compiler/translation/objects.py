@@ -23,6 +23,7 @@ from tabgym.compiler.codegen.values import (
     Generator,
     Number,
     Part,
+    Primitive,
     Refusal,
     Static,
     Tuple,
@@ -32,6 +33,7 @@ from tabgym.compiler.codegen.values import (
 )
 from tabgym.compiler.compilable import Compilable, declared
 from tabgym.compiler.inputs import KINDS, MISSING, Describe, Fetch, Input, Inputs
+from tabgym.compiler.introspection.ownership import is_ours
 from tabgym.support.unchecked import is_unchecked
 
 LONGEST_TUPLE = 256
@@ -93,9 +95,11 @@ class Objects:
         label = f"{part.cls.__name__}.{name}"
         if part.after:
             return self.read(part.source, inputs.member_after, (part.after, name), label)
-        describe = (
-            inputs.described_if_few if name in declared(part.cls, "fixed") else inputs.described
-        )
+        is_fixed = name in declared(part.cls, "fixed")
+        if is_fixed and self._code.undoing and is_ours(part.cls):
+            # The window and the Python engine turn our flags on and off between direct calls.
+            is_fixed = type(getattr(self._reader.examples[part.source], name)) is not bool
+        describe = inputs.described_if_few if is_fixed else inputs.described
         return self.read(part.source, inputs.attribute_of, name, label, describe)
 
     def assign(self, part: Part, name: str, value: Value) -> None:
@@ -149,6 +153,8 @@ class Objects:
         if example is MISSING:
             return Unusable(f"{name} is not defined")
         if example is None or type(example) is str:
+            return Static(example)
+        if isinstance(example, Primitive):
             return Static(example)
         wrappers = (FunctionType, property, staticmethod, classmethod)
         if type(example) in wrappers or inputs.is_static(example):

@@ -7,6 +7,7 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 from tabgym.compiler import inputs
+from tabgym.compiler.codegen import numpy_routines
 from tabgym.compiler.codegen.code import Code, Stop
 from tabgym.compiler.codegen.conversions import as_int
 from tabgym.compiler.codegen.merging import joined
@@ -20,7 +21,7 @@ from tabgym.compiler.codegen.values import (
     Tuple,
     Value,
 )
-from tabgym.compiler.introspection.ownership import is_in_tabgym
+from tabgym.compiler.introspection.ownership import is_in_tabgym, is_installed, package_of
 from tabgym.compiler.translation.frame import Frame
 from tabgym.compiler.translation.objects import InputReader, NeedsChecks, Objects
 from tabgym.compiler.translation.operations import NeverReturns, Operations
@@ -44,14 +45,15 @@ class Translation(NamedTuple):
     has_users_code: bool
 
 
-def translate(call: Sequence[Any], checked: bool) -> Translation:
+def translate(call: Sequence[Any], checked: bool, undoing: bool = False) -> Translation:
     """Translate `call`, a function followed by its arguments. It returns a count, or nothing.
 
-    Unless `checked`, checks are left out if all that it uses is marked `unchecked`.
+    Unless `checked`, checks are left out if all that it uses is marked `unchecked`. Code that is
+    `undoing` must be checked.
     """
     reader, templates = InputReader(call), dict[Hashable, Value]()
     while True:
-        attempt = _Attempt(reader, templates, checked)
+        attempt = _Attempt(reader, templates, Code(checked, undoing))
         try:
             attempt.run(len(call))
         except NeedsChecks:
@@ -77,12 +79,10 @@ def translate(call: Sequence[Any], checked: bool) -> Translation:
 class _Attempt:
     """One pass over the code. `templates` holds what earlier ones learned about its loops."""
 
-    def __init__(
-        self, reader: InputReader, templates: dict[Hashable, Value], checked: bool
-    ) -> None:
+    def __init__(self, reader: InputReader, templates: dict[Hashable, Value], code: Code) -> None:
         self._templates, self._loops_fit = templates, True
-        self._code = Code(checked)
-        self._code.place = self._place
+        self._code = code
+        self._code.place = lambda: self._place(self._split_at_another_package()[0])
         self._objects = Objects(self._code, reader)
         self.operations = Operations(self._code, self._objects, self._inline)
         self._frames: list[Frame] = []
@@ -91,14 +91,18 @@ class _Attempt:
         self.reasons: dict[str, None] = {}
 
     def run(self, length: int) -> None:
+        # A direct call's flags change from one call to the next, so they are not built in.
+        describe = inputs.described if self._code.undoing else inputs.described_if_flag
         function, *arguments = (
-            self._objects.read(0, operator.getitem, place, "an argument", inputs.described_if_flag)
+            self._objects.read(0, operator.getitem, place, "an argument", describe)
             for place in range(length)
         )
         try:
             result = self.operations.usable(self.operations.call(function, arguments))
             if not (result == NONE or isinstance(result, Number)):
                 raise Refusal(f"a program returns a count, not {result.describe()}")
+            if self._code.undoing and self.has_users_code:  # Python would warn, or raise.
+                numpy_routines.require_no_float_error(self._code)
             self._code.b.ret(as_int(self._code, result) if isinstance(result, Number) else INT(0))
         except Refusal as refusal:
             self.refuse(refusal)
@@ -109,8 +113,22 @@ class _Attempt:
         return self._loops_fit and self._objects.is_settled
 
     def refuse(self, refusal: Refusal) -> None:
-        if str(refusal):
-            self.reasons[f"{refusal} ({self._place()})"] = None
+        if not str(refusal):
+            return
+        own, foreign = self._split_at_another_package()
+        reason = f"{foreign[0].function.value.__name__}() is not compiled" if foreign else refusal
+        self.reasons[f"{reason} ({self._place(own)})"] = None
+
+    def _split_at_another_package(self) -> tuple[list[Frame], list[Frame]]:
+        """The calls up to that of an installed package, whose insides a reason leaves out."""
+        packages = []
+        for depth, frame in enumerate(self._frames):
+            function = frame.function.value
+            if not is_in_tabgym(file := function.__code__.co_filename):
+                packages.append(package_of(function.__globals__.get("__name__")))
+                if is_installed(file) and packages[-1] != packages[0]:
+                    return self._frames[:depth], self._frames[depth:]
+        return self._frames, []
 
     def loop_template(self, head: int, guess: Value) -> Value:
         return joined(self._templates.get(self._path(head), guess), guess)
@@ -128,9 +146,9 @@ class _Attempt:
             head,
         )
 
-    def _place(self) -> str:
+    def _place(self, frames: list[Frame]) -> str:
         """The innermost line that a user wrote, or else the innermost that is not the library's."""
-        ranked = sorted(self._frames, key=lambda frame: (frame.is_users, not frame.is_library))
+        ranked = sorted(frames, key=lambda frame: (frame.is_users, not frame.is_library))
         return ranked[-1].place() if ranked else "the call"
 
     def _inline(
@@ -140,7 +158,8 @@ class _Attempt:
         frame = Frame(self, function, variables)
         if not self._code.checked and (frame.is_users or code.co_exceptiontable):
             raise NeedsChecks
-        if any(code is caller.function.value.__code__ for caller in self._frames):
+        # The library's functions call themselves only once, for the rows along an axis.
+        if not frame.is_library and any(code is x.function.value.__code__ for x in self._frames):
             raise Refusal(f"{code.co_qualname} is recursive")
         self.has_users_code |= not is_in_tabgym(code.co_filename)
         self._calls += 1

@@ -16,7 +16,9 @@ from functools import cache
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
+from tabgym.compiler.direct.calling import Direct
 from tabgym.compiler.introspection.ownership import package_of
+from tabgym.mdp.simulator import Views
 from tabgym.support.rng import GLOBAL_GENERATORS
 
 VALUES = (
@@ -29,7 +31,16 @@ GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 SHARED = dict(zip(map(id, GLOBAL_GENERATORS), (random, np.random), strict=True))
 CONTAINERS = (list, dict, set, deque, bytearray)
 _INERT = (
-    *(logging.Logger, logging.LoggerAdapter, EnvSpec, np.ufunc, slice, types.CodeType),
+    *(
+        logging.Logger,
+        logging.LoggerAdapter,
+        EnvSpec,
+        np.ufunc,
+        slice,
+        Direct,
+        Views,
+        types.CodeType,
+    ),
     *(type(threading.Lock()), type(threading.RLock()), type(np.sum), type(logging.Logger.manager)),
     *(types.MemberDescriptorType, types.GetSetDescriptorType, types.MethodDescriptorType),
     *(types.WrapperDescriptorType, types.GenericAlias, types.UnionType, types.MappingProxyType),
