@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 
+import numpy as np
+
 from tabgym.adapters.base import Adapter
 from tabgym.adapters.derived import DerivedAdapter
 from tabgym.adapters.recognition import adapter_for
@@ -13,6 +15,7 @@ from tabgym.compiler import Call, Program, Stopped, is_unchecked, run_kernel
 from tabgym.derivation.dynamics import GraphDynamics
 from tabgym.errors import NoModelError, NotCompilableError
 from tabgym.mdp.dynamics import Dynamics
+from tabgym.mdp.simulator import Simulator
 from tabgym.spaces import GrowingIndex
 from tabgym.support.messages import Keyword, Message
 from tabgym.training.compiled_loop import buffers_of, play, require_shapes
@@ -117,7 +120,9 @@ class CompiledEngine:
     ) -> Iterator[Program]:
         masked = self._python.use_mask and world.has_masks
         with agent._masking.skipping_checks(is_unchecked(type(agent)) and not masked):
-            arguments = agent, world, tally, buffers_of(agent), learning, masked, 0, 0
+            is_steady = masked and isinstance(world, Simulator) and not world.hides_states
+            told = np.zeros(agent.n_states * is_steady, bool)
+            arguments = agent, world, tally, buffers_of(agent), told, learning, masked, 0, 0
             yield Program(play, *arguments, checked=agent._from_file, traceable=self._traceable)
 
     def _hand_back(self, tally: Tally) -> None:

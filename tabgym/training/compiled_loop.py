@@ -8,10 +8,12 @@ from gymnasium import Env
 
 from tabgym.agents import Agent
 from tabgym.agents.parts.growth import per_state_tables
-from tabgym.compiler import Buffer, any_is_full, is_all_unchecked, unchecked
+from tabgym.agents.settings import tabgym_base
+from tabgym.compiler import Buffer, any_is_full, declared, is_all_unchecked, unchecked
 from tabgym.errors import NotCompilableError
 from tabgym.mdp.dynamics import Dynamics
 from tabgym.spaces import GrowingIndex, RecentIndex, describe
+from tabgym.support.aliases import Bools
 from tabgym.training.tally import Tally
 
 # `play` does the work of these methods itself, so it would pass over an override of one.
@@ -24,12 +26,16 @@ def play(
     world: Dynamics,
     tally: Tally,
     buffers: tuple[Buffer, ...],
+    told: Bools,
     learning: bool,
     masked: bool,
     last_step: int,
     last_episode: int,
 ) -> int:
-    """Play until the tally reaches either count or a buffer is full. Return its steps."""
+    """Play until the tally reaches either count or a buffer is full. Return its steps.
+
+    `told` marks the states whose masks the agent has been given. It is empty if a mask may vary.
+    """
     remembered = -1  # The state whose mask the agent has just been given.
     while tally.steps < last_step and tally.length < last_episode and not any_is_full(buffers):
         if not tally.in_episode:
@@ -40,7 +46,7 @@ def play(
             tally.in_episode = True
         state = world.observation()
         if masked and state != remembered:
-            _remember_mask(agent, world, state)
+            _remember_mask(agent, world, told, state)
         action = operator.index(
             agent._action_in(state)
             if learning
@@ -56,7 +62,7 @@ def play(
         if learning:
             next_state = world.observation()
             if masked and not terminated:
-                _remember_mask(agent, world, next_state)
+                _remember_mask(agent, world, told, next_state)
                 # One copy of a mask is enough, as our own rules never change it.
                 remembered = next_state if is_all_unchecked() else -1
             agent._learn_from(state, action, reward, next_state, terminated, truncated)
@@ -66,7 +72,11 @@ def play(
 
 
 @unchecked
-def _remember_mask(agent: Agent, world: Dynamics, state: int) -> None:
+def _remember_mask(agent: Agent, world: Dynamics, told: Bools, state: int) -> None:
+    if is_all_unchecked() and state < len(told):  # Our own rules never change a mask.
+        if told[state]:
+            return
+        told[state] = True
     legal = agent._masking.legal  # Compiled code would look it up again after each write.
     for action in range(agent.n_actions):
         legal[state, action] = world.allows(action)
@@ -111,8 +121,10 @@ def require_shapes(agent: Agent) -> None:
         rows = max(agent.n_states, rows + 1)
     if (agent.n_states, agent.n_actions) != (rows, columns):
         raise ValueError("the agent's n_states and n_actions no longer match its spaces")
+    ours = ["legal", *declared(tabgym_base(type(agent)), "per_state")]
     for name, table in {"legal": agent.legal, **per_state_tables(agent)}.items():
-        if np.shape(table)[:2] not in ((rows,), (rows, columns)):
+        # A user's own table may have any number of columns.
+        if np.shape(table)[: 2 if name in ours else 1] not in ((rows,), (rows, columns)):
             raise ValueError(
                 f"agent.{name} has shape {np.shape(table)}, but there are {rows} states and "
                 f"{columns} actions"

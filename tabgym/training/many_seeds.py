@@ -17,10 +17,10 @@ from tabgym.compiler.introspection.ownership import is_ours
 from tabgym.errors import DivergenceError
 from tabgym.mdp.env import varies_with_seed
 from tabgym.support.aliases import Floats
+from tabgym.support.interrupts import catching_interrupts
 from tabgym.support.rng import spawn_key
 from tabgym.support.seeding import SEED_LIMIT, pcg64_states
 from tabgym.training.history import History
-from tabgym.training.interrupts import catching_interrupts
 from tabgym.training.runner import Runner
 from tabgym.training.tally import NO_LIMIT
 
@@ -115,5 +115,5 @@ def _runs(
             call.write_back()
             if tally.steps < last_step and tally.length < last_episode:
                 return
-            run = Run(runner.finish(), tally.totals.copy())
+            run = Run(runner.finish(is_reused=True), tally.totals.copy())
         yield run

@@ -19,12 +19,12 @@ from tabgym.mdp.env import MDPEnv, keeping_problem
 from tabgym.policies.decisions import Decisions
 from tabgym.policies.following import Follower
 from tabgym.support import checks
+from tabgym.support.interrupts import Interrupts, catching_interrupts
 from tabgym.support.rng import checked_seed
 from tabgym.training.agent_checks import require_agent, require_finite
 from tabgym.training.compiled_engine import CompiledEngine, NeedsPython
 from tabgym.training.compiled_loop import require_compilable_agent
 from tabgym.training.history import History
-from tabgym.training.interrupts import Interrupts, catching_interrupts
 from tabgym.training.python_engine import PythonEngine
 from tabgym.training.tally import NO_LIMIT, Tally
 
@@ -127,13 +127,16 @@ class Runner:
         if self.engine == "auto" and self.time_in_python.should_compile(seconds):
             self.time_in_python.compile_from_now_on()
 
-    def finish(self) -> History:
-        """Abandon any unfinished episode, and return the finished ones."""
+    def finish(self, is_reused: bool = False) -> History:
+        """Abandon any unfinished episode, and return the finished ones.
+
+        Say if the tally `is_reused`, as its rows are then written again.
+        """
         if self.learning:
             self.abandon_episode()
             require_finite(self.agent)
         tally = self.tally
-        returns, lengths, terminated = tally.finished()
+        returns, lengths, terminated = tally.finished(is_reused)
         # An episode that reaches a known time limit was ended by the environment, not by the cap.
         is_limit_known = not (self.env_refusal or self.compiled.is_derived)
         may_cut = self.cap < (self._time_limit or NO_LIMIT) or not is_limit_known

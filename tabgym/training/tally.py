@@ -16,6 +16,7 @@ class Tally(Buffer):
     """Counts steps and rewards for either engine. `length` is the number of finished episodes."""
 
     columns = ("returns", "lengths", "terminated")
+    fixed = ("loss_horizon",)
 
     def __init__(self, episode_limit: int) -> None:
         # Growing interrupts compiled code, which is slow to resume.
@@ -80,9 +81,11 @@ class Tally(Buffer):
         totals = np.append(self.totals[: self.marked][passed], self.total_reward)
         return marks[marks > 0], totals[marks > 0]
 
-    def finished(self) -> list[Array]:
-        """The columns without their spare rows."""
-        return [getattr(self, name)[: self.length].copy() for name in self.columns]
+    def finished(self, is_reused: bool) -> list[Array]:
+        """The columns without their spare rows. They are copied, unless that would gain nothing."""
+        columns = [getattr(self, name)[: self.length] for name in self.columns]
+        is_copied = is_reused or 2 * self.length < self.capacity
+        return [column.copy() for column in columns] if is_copied else columns
 
     def last_episode(self) -> Episode:
         """The episode that finished last."""
