@@ -37,6 +37,7 @@ _PROBES: dict[str, Probe] = {
     "argsort": lambda rng, x: (
         np.floor(x).argsort() + x.astype(int).argsort() / 3 + np.floor(x).argsort(kind="stable") / 7
     ),
+    "assignment between overlapping arrays": lambda rng, x: _reversed_in_place(x.copy()),
     "power": lambda rng, x: _powers(x),
     "integers": lambda rng, x: (
         rng.integers(len(x), size=len(x))
@@ -91,6 +92,12 @@ def _products_of_slices(times: Any, table: Any, x: Any) -> Any:
     square = times(table[:, :11], table[: min(len(x), 11), -9:])
     of_tables = _low(times(table[:, 0], table)) + _low(times(table[::-1], x)) + _low(square)
     return of_rows + of_tables + _low(times(table[:, ::-1], x[::-1]))
+
+
+def _reversed_in_place(x: Any) -> Any:
+    """NumPy 2.0.0 reads what it has just written, where later ones read from a copy."""
+    x[np.arange(len(x))] = x[::-1]
+    return x
 
 
 def _powers(x: Any) -> Any:

@@ -287,8 +287,7 @@ def assign(code: Code, target: Array, source: Value) -> None:
         set_element(code, _as_row(target), [INT(0)], number(source))
         return
     if isinstance(source, Array):
-        # Two inputs may share memory, but an input never shares it with a new array.
-        if {x == SCRATCH for x in source.owners} & {x == SCRATCH for x in target.owners}:
+        if may_overlap(source, target):
             _require_plain_overlap(code, target, source)
             source = copied(code, source)
         source = broadcast(code, source, target.shape)
@@ -297,6 +296,11 @@ def assign(code: Code, target: Array, source: Value) -> None:
     with each_index(code, target.shape) as at:
         value = element(code, source, at) if isinstance(source, Array) else number(source)
         set_element(code, target, at, value)
+
+
+def may_overlap(one: Array, other: Array) -> bool:
+    """Two inputs may share memory, but an input never shares it with a new array."""
+    return bool({x == SCRATCH for x in one.owners} & {x == SCRATCH for x in other.owners})
 
 
 def _require_plain_overlap(code: Code, target: Array, source: Array) -> None:

@@ -45,6 +45,8 @@ def assign(code: Code, values: Array, indices: Sequence[Value], given: Value, ad
     is_exact = values.dtype == "float64" or source.dtype in (values.dtype, "bool")
     if not is_exact or (adds and values.dtype == "bool"):
         raise Refusal(f"{values.describe()} is given {source.dtype} at an array of indices")
+    if not adds and isinstance(given, Array) and arrays.may_overlap(given, values):
+        code.relied_on.setdefault("assignment between overlapping arrays", code.place())
     if not picks.shape:
         picks.values, picks.shape = arrays.with_axis(picks.values, len(indices)), [INT(1)]
     source = arrays.broadcast(code, arrays.copied(code, source), picks.shape)
