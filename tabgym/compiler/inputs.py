@@ -77,9 +77,14 @@ class Inputs:
 def attribute_of(owner: Any, name: str) -> Any:
     """What `owner.name` finds, without running a property or binding a method."""
     member, own = member_of(type(owner).__mro__, name), vars(owner).get(name, MISSING)
-    if own is MISSING or (hasattr(member, "__set__") and hasattr(member, "__get__")):
+    if own is MISSING or is_data_descriptor(member):
         return member
     return staticmethod(own) if isinstance(own, (FunctionType, *_WRAPPERS)) else own  # type: ignore[arg-type]
+
+
+def is_data_descriptor(member: Any) -> bool:
+    """Whether a class's member hides an object's own attribute of that name, as a property does."""
+    return hasattr(member, "__set__") and hasattr(member, "__get__")
 
 
 def member_of(classes: Sequence[type], name: str) -> Any:

@@ -273,9 +273,9 @@ def elementwise(
     return result
 
 
-def copied(code: Code, array: Array) -> Array:
-    """A contiguous copy in working memory."""
-    copy = new_array(code, array.dtype, array.shape)
+def copied(code: Code, array: Array, dtype: str | None = None) -> Array:
+    """A contiguous copy in working memory, of another dtype if one is given."""
+    copy = new_array(code, dtype or array.dtype, array.shape)
     with each_index(code, array.shape) as at:
         set_element(code, copy, at, element(code, array, at))
     return copy

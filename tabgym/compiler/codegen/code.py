@@ -5,7 +5,7 @@ import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from llvmlite import ir
 
@@ -19,6 +19,11 @@ MOST_ROUNDS = 2**25
 # Left to find `pow` by its name, LLVM takes Windows's old msvcrt, which rounds otherwise.
 _C_MATH = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else getattr(math, "__file__", None))
 MakeError = Callable[[], Exception]
+
+
+def c_address(function: Any) -> int:
+    """Where the machine code of a ctypes function begins."""
+    return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
 class Stop(NamedTuple):
@@ -259,8 +264,7 @@ class Code:
 
     def c_math(self, name: str, *arguments: IR) -> IR:
         """Call the function of the C library that Python calls, for the same bits."""
-        address = ctypes.cast(_C_MATH[name], ctypes.c_void_p).value or 0
-        call = self.foreign(name, address, arguments[0].type, *arguments)
+        call = self.foreign(name, c_address(_C_MATH[name]), arguments[0].type, *arguments)
         for attribute in ("readnone", "nounwind"):
             call.callee.attributes.add(attribute)
         return call

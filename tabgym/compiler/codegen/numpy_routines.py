@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tabgym.compiler.codegen.code import Code
+from tabgym.compiler.codegen.code import Code, c_address
 from tabgym.compiler.codegen.values import FLOAT, INT, INT32, IR, Refusal
 
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
@@ -19,10 +19,10 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 # Places that NumPy 2's binary interface fixes: PyDataType_GetArrFuncs in the table of its
 # C functions, and the first argsort in the table which that returns.
 _GET_ARRAY_FUNCTIONS, _ARGSORTS = 365, 36
-# Before 2.3, NumPy adds up a long row one buffer at a time.
-_BUFFER, _SUMS_BY_BUFFER = 8192, np.lib.NumpyVersion(np.__version__) < "2.3.0"
 # Likewise PyUFunc_getfperr among the ufuncs' functions, and the errors in it that NumPy warns of.
 _TAKE_FLOAT_ERRORS, _WARNED_OF = 28, 0b1011
+# Before 2.3, NumPy adds up a long row one buffer at a time.
+_BUFFER, _SUMS_BY_BUFFER = 8192, np.lib.NumpyVersion(np.__version__) < "2.3.0"
 # Machine code points into these for good.
 _capsules: list[object] = []
 _SORT_KINDS = {"quicksort": 0, "stable": 2}
@@ -101,7 +101,7 @@ def sample(code: Code, name: str, result: IR, *arguments: IR) -> IR:
         function = ctypes.CDLL(np.random._generator.__file__)[f"random_{name}"]
     except AttributeError:
         raise Refusal(f"this NumPy does not offer {name} to compiled code") from None
-    return code.foreign(name, ctypes.cast(function, ctypes.c_void_p).value or 0, result, *arguments)
+    return code.foreign(name, c_address(function), result, *arguments)
 
 
 def require_no_float_error(code: Code) -> None:

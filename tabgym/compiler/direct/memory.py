@@ -4,7 +4,7 @@ import ctypes
 
 import numpy as np
 
-from tabgym.compiler.codegen.code import Code
+from tabgym.compiler.codegen.code import Code, c_address
 from tabgym.compiler.codegen.values import (
     FLOAT,
     INT,
@@ -63,7 +63,7 @@ def call_at(code: Code, address: Value, /, *arguments: Value) -> Value:
 @Primitive
 def python(code: Code, name: Static, /, *arguments: Value) -> Value:
     """Call a function of Python's C interface. Of a C int, only the low half is meaningful."""
-    address = ctypes.cast(ctypes.pythonapi[name.value], ctypes.c_void_p).value or 0
+    address = c_address(ctypes.pythonapi[name.value])
     return integer(code.foreign(name.value, address, INT, *_words(arguments)))
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from tabgym.compiler import inputs, machine_code
 from tabgym.compiler.binding import FLAGS
 from tabgym.compiler.call import SCRATCH_WORDS
-from tabgym.compiler.codegen.code import MOST_NOTES, Code
+from tabgym.compiler.codegen.code import MOST_NOTES, Code, c_address
 from tabgym.compiler.codegen.values import Primitive, Static, Value
 from tabgym.compiler.direct import following, layout
 from tabgym.compiler.direct.following import (
@@ -68,7 +68,7 @@ def _shared() -> tuple[_Definition, Places, Array]:
     """What all direct calls share. They hold the GIL, so one working memory serves them all."""
     translation = translate((Primitive(_write_follow),), checked=False)
     follow = machine_code.load(translation.source, translation.symbols)
-    definition = _Definition(b"direct", _address(follow), _FAST_CALL, None)
+    definition = _Definition(b"direct", c_address(follow), _FAST_CALL, None)
     # A function that is still alive at exit points to it.
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(definition))
     return definition, Places(), np.empty(SCRATCH_WORDS + 2 * MOST_NOTES)
@@ -82,7 +82,7 @@ def built_in_function(executable: Executable, values: list[Any]) -> Callable[...
         raise CompilerFault.of(error) from error
     recipe = _Recipe(executable.translation.inputs, values, places)
     start = scratch.ctypes.data
-    holder = recipe.finished(_address(executable.load()), start, start + 8 * SCRATCH_WORDS)
+    holder = recipe.finished(c_address(executable.load()), start, start + 8 * SCRATCH_WORDS)
     holder.kept.append(scratch)  # Threads that begin together may each have made one.
     make = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
     function: Callable[..., Any] = make(("PyCFunction_NewEx", ctypes.pythonapi))(
@@ -91,10 +91,6 @@ def built_in_function(executable: Executable, values: list[Any]) -> Callable[...
     if not executable.translation.has_users_code:
         return function
     return lambda *arguments: None if is_traced() else function(*arguments)
-
-
-def _address(function: Any) -> int:
-    return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
 class _Section:
@@ -202,8 +198,7 @@ class _Recipe:
         """Whether an attribute is the object's own, and not its class's."""
         owner = self._values[found.owner]
         member = inputs.member_of(type(owner).__mro__, found.key)
-        is_hidden = hasattr(member, "__set__") and hasattr(member, "__get__")
-        return found.key in vars(owner) and not is_hidden
+        return found.key in vars(owner) and not inputs.is_data_descriptor(member)
 
     def _held(self, source: int, found: Input) -> Any:
         """The very object in a source's cell. A fetch may have wrapped it."""

@@ -70,10 +70,8 @@ def _pointer_at(code: Code, address: IR) -> IR:
 
 def _pcg64_word(code: Code, rng: Generator) -> IR:
     words = _pointer_at(code, _pointer_at(code, rng.address))
-    b, places = (
-        code.b,
-        [code.offset(words, INT(word), INT) for word in numpy_routines.pcg64_words() or ()],
-    )
+    b = code.b
+    places = [code.offset(words, INT(word), INT) for word in numpy_routines.pcg64_words() or ()]
     halves = [b.zext(code.load(place, INT, "PCG64"), _WIDE) for place in places]
     state, increment = (b.or_(halves[i], b.shl(halves[i + 1], _WIDE(64))) for i in (0, 2))
     state = b.add(b.mul(state, _WIDE(_PCG64_MULTIPLIER)), increment)

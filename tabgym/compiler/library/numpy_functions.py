@@ -88,9 +88,7 @@ def _arange(code: Code, /, *bounds: Value) -> Value:
 
 def _array(code: Code, values: Value, /, dtype: Value = NONE) -> Value:
     source = as_array(code, values)
-    made = arrays.new_array(code, _dtype(dtype, source.dtype), source.shape)
-    arrays.assign(code, made, source)
-    return made
+    return arrays.copied(code, source, _dtype(dtype, source.dtype))
 
 
 def _copy(code: Code, values: Value, /) -> Value:

@@ -37,11 +37,7 @@ def matmul(code: Code, left: Value, right: Value, /) -> Value:
 
 
 def _as_floats(code: Code, values: Array) -> Array:
-    if values.dtype == "float64":
-        return values
-    floats = arrays.new_array(code, "float64", values.shape)
-    arrays.assign(code, floats, values)
-    return floats
+    return values if values.dtype == "float64" else arrays.copied(code, values, "float64")
 
 
 def _multiply_integers(code: Code, x: Array, y: Array, result: Array) -> None:
