@@ -15,17 +15,16 @@ from tabgym.adapters.wrappers import (
     outer_time_limits,
     require_no_recording,
 )
+from tabgym.derivation.chance.source import OWN_GENERATOR
 from tabgym.derivation.deriving import Derivation, derive
 from tabgym.derivation.dynamics import GraphDynamics
 from tabgym.derivation.handover import Handover
 from tabgym.derivation.search.limits import NotDerived, OutOfTime
-from tabgym.derivation.state.heap import with_originals
-from tabgym.derivation.state.subject import Subject
+from tabgym.derivation.state.subject import Subject, with_originals
 from tabgym.errors import NoModelError, NotCompilableError
 from tabgym.mdp.model import Model
 from tabgym.spaces.masks import masking_layer
 from tabgym.support.aliases import Array
-from tabgym.support.env_forms import Misshapen, refuse_old_step
 
 
 class DerivedAdapter(Adapter):
@@ -47,15 +46,16 @@ class DerivedAdapter(Adapter):
         )
         self._derivation: Derivation | None = None
 
+    def declare(self, records: tuple[str, ...], trust: tuple[str, ...]) -> None:
+        """Take the user's word that these fields affect nothing, and that these packages are pure."""
+        self._subject = self._subject._replace(records=records, trust=trust)
+
     def model(self, seconds: float | None = None, progress: bool | None = None) -> Model:
         try:
             if any(isinstance(layer, wrappers.Autoreset) for layer in layers(self.env)):
                 raise NotDerived("the Autoreset wrapper reports false steps, so remove it")
             self._derivation = derive(self._subject, seconds, progress)
         except NoModelError as error:
-            refuse_old_step(error.__cause__)
-            if isinstance(error.__cause__, Misshapen):
-                raise error.__cause__ from None
             kind = OutOfTime if isinstance(error, OutOfTime) else NotDerived
             # Sampling would meet the same obstacle.
             is_final = type(error) is NotDerived
@@ -64,7 +64,7 @@ class DerivedAdapter(Adapter):
                 None
                 if is_final
                 else "tabgym.estimate_mdp(env, steps=...) samples an estimate instead",
-            ) from error.__cause__
+            ) from (error if hasattr(error, "__notes__") else None)
         return self._derivation.model
 
     def require_compilable(self) -> None:
@@ -72,8 +72,9 @@ class DerivedAdapter(Adapter):
         require_no_recording(self.env)
         if reason := self._derived.graph.why_no_replay:
             is_plain = not hasattr(with_originals(self._subject.layers)[-1], "np_random")
-            own = ", having set that to np.random.default_rng() in __init__" * is_plain
-            raise NotCompilableError(f"{reason}; draw from self.np_random instead{own}")
+            if is_plain and reason.endswith(OWN_GENERATOR):
+                reason += ", having set that to np.random.default_rng() in __init__"
+            raise NotCompilableError(reason)
 
     def take_over(self, observation: Any, episode_steps: int | None) -> GraphDynamics:
         return self._handover.take_over(observation, episode_steps)

@@ -1,58 +1,94 @@
-"""Derive an environment's model from its own code, or find that this has been done already."""
+"""Derive an environment's model in the worker, or find that this has been done already."""
 
-import re
-import threading
-import traceback
+import pickle
 from collections import deque
-from dataclasses import dataclass
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
-from tabgym.compiler.direct.calling import not_compiling
 from tabgym.compiler.introspection.bytecode import UNKNOWN_PYTHON, is_known_python
-from tabgym.compiler.introspection.tracing import untraced
-from tabgym.derivation.chance.brancher import Brancher
-from tabgym.derivation.search.checking import Mismatch, check, probe
-from tabgym.derivation.search.graph import Graph
-from tabgym.derivation.search.limits import NotDerived, OutOfTime, Timer
-from tabgym.derivation.search.search import Search
+from tabgym.derivation.search.limits import MAX_SECONDS, NotDerived, OutOfTime
 from tabgym.derivation.search.tabulating import tabulate
-from tabgym.derivation.search.time_limit import TimeMatters
-from tabgym.derivation.state.borrowing import BorrowedEnv
-from tabgym.derivation.state.freezing import ANY, Freezer
+from tabgym.derivation.state.freezing import ANY, Freezer, Frozen
 from tabgym.derivation.state.heap import Heap
-from tabgym.derivation.state.isolation import Underivable, isolated
-from tabgym.derivation.state.namespaces import Field
-from tabgym.derivation.state.roles import STATE, Restart, Roles
-from tabgym.derivation.state.stand_ins import Matters
-from tabgym.derivation.state.subject import Subject, joined, real_streams
-from tabgym.derivation.users_line import users_line
+from tabgym.derivation.state.references import References
+from tabgym.derivation.state.rig import real_streams
+from tabgym.derivation.state.subject import Subject
+from tabgym.derivation.worker.inputs import Surroundings, are_unchanged
+from tabgym.derivation.worker.jobs import Findings, Job
+from tabgym.derivation.worker.packing import Parcel
+from tabgym.derivation.worker.process import Worker
 from tabgym.errors import NoModelError
-from tabgym.mdp.model import Model
 from tabgym.spaces import checked_actions, describe, index_of
 
 
-@dataclass
 class Derivation:
     """A model, and what it takes to tell which of its states an environment is in.
 
     Attributes:
-        roles: What each changing field proved to be.
-        changing: The fields that `reset` and `step` change.
-        picture: All the rest of the environment, code included, and how it is used.
-        n_streams: How many random generators it had.
+        n_streams: How many random generators the environment had.
     """
 
-    model: Model
-    graph: Graph
-    roles: Roles
-    changing: set[Field]
-    picture: list[Any]
-    n_streams: int
+    def __init__(self, subject: Subject, parcel: Parcel, job: Job, reply: bytes) -> None:
+        self._references, self._surroundings = References(parcel.shared), job.surroundings
+        self._found: Findings = self._references.loads(reply)
+        self.graph, self.roles, self._modules = (
+            self._found.graph,
+            self._found.roles,
+            subject.modules,
+        )
+        self.model = tabulate(self.graph, subject, self._found.hidden)
+        heap = Heap(subject, self._found.changing)
+        self._classes, self._picture = list(map(type, subject.layers)), _picture(subject, heap)
+        self.n_streams = len(real_streams(heap, subject.layers[-1]))
+        numbers = {parcel.places.get(key): number for key, number in heap.numbers.items()}
+        self._numbers = [numbers.get(place) for place in self._found.places]
+
+    @cached_property
+    def states(self) -> list[Frozen]:
+        """The states of the graph."""
+        return self._references.loads(self._found.states)  # type: ignore[no-any-return]
+
+    def heap_of(self, subject: Subject) -> Heap | None:
+        """An equal environment's heap, numbered as the worker's was, if it has the same slots."""
+        heap = Heap(subject._replace(modules=self._modules), self._found.changing)
+        return self._renumbered(heap)
+
+    def holds_for(self, subject: Subject) -> bool:
+        """Whether all that went into the model is the same for this environment, as it now is."""
+        if (
+            self._classes != list(map(type, subject.layers))
+            or self._surroundings != Surroundings.here()
+        ):
+            return False
+        heap = Heap(subject._replace(modules=self._modules), self._found.changing)
+        if self._picture != _picture(subject, heap) or not are_unchanged(self._found.inputs):
+            return False
+        # What changes may have been edited too, in a part that `reset` leaves alone.
+        with suppress(NoModelError, TypeError):
+            if self._renumbered(heap):
+                state = Freezer(heap, self.roles, real_streams(heap, subject.layers[-1])).freeze(
+                    ANY
+                )
+                return state == self._found.origin or state in self._state_set
+        return False
+
+    @cached_property
+    def _state_set(self) -> set[Frozen]:
+        return set(self.states)
+
+    def _renumbered(self, heap: Heap) -> Heap | None:
+        if [slot.field for slot in heap.slots] != self._found.slots:
+            return None
+        known = {ours: theirs for ours, theirs in enumerate(self._numbers) if theirs is not None}
+        if max(known.values()) >= len(heap.objects):
+            return None
+        heap.objects = [None if x is None else heap.objects[x] for x in self._numbers]
+        heap.numbers = {id(heap.objects[ours]): ours for ours in known}
+        return heap
 
 
 _RECENT: deque[Derivation] = deque(maxlen=4)
-# Deriving replaces things that all threads share.
-_LOCK = threading.RLock()
 
 
 def derive(subject: Subject, seconds: float | None, progress: bool | None) -> Derivation:
@@ -63,137 +99,51 @@ def derive(subject: Subject, seconds: float | None, progress: bool | None) -> De
         checked_actions(index_of(subject.layers[0].action_space).size)
     except (TypeError, ValueError) as error:
         raise NotDerived(f"its actions cannot be listed: {error}") from None
-    timer = Timer(seconds, progress)
+    for known in list(_RECENT):
+        if known.holds_for(subject):
+            return known
+    found = _derive_afresh(
+        subject, min(MAX_SECONDS if seconds is None else seconds, MAX_SECONDS), progress
+    )
+    # What trusted code holds cannot be seen, so there is no telling that it is unchanged.
+    if not subject.trust:
+        _RECENT.appendleft(found)
+    return found
+
+
+def _derive_afresh(subject: Subject, seconds: float, progress: bool | None) -> Derivation:
+    worker, is_sound = Worker.hire(), False
     try:
-        # What a debugger or the compiler did would be taken for the environment's doing.
-        with _LOCK, untraced(), not_compiling(), isolated(), joined(subject.layers):
-            borrowed = BorrowedEnv(subject)
-            for known in _RECENT:
-                if _still_holds(known, borrowed):
-                    return known
-            borrowed.changing = set()
-            _RECENT.appendleft(_derive_afresh(borrowed, timer))
-            return _RECENT[0]
-    except Underivable as refusal:
-        raise NoModelError(str(refusal)) from None
-    except (NoModelError, MemoryError):
-        raise
-    except Exception as error:
-        raise NoModelError(f"{users_line(error)} raised {error!r}") from error
+        while True:
+            heap = Heap(subject)
+            parcel = _packed(subject, heap)
+            own = heap.origins.own_modules()
+            job = Job(parcel.data, parcel.sources, own, subject.trust, Surroundings.here(), seconds)
+            kind, reply = worker.ask(job, progress)
+            if kind != "wanted":
+                break
+            subject = subject._replace(modules=(*subject.modules, *reply))
+        # A library that was patched for this job would still be so for the next.
+        is_patched = subject.trust or any(callable(value) for *_, value in heap.amendments)
+        is_sound = not is_patched and not isinstance(reply, (OutOfTime, MemoryError))
     finally:
-        timer.close()
+        worker.release() if is_sound else worker.end()
+    if kind == "refused":
+        raise reply
+    return Derivation(subject, parcel, job, reply)
 
 
-def _picture(subject: Subject, changing: set[Field]) -> list[Any]:
-    heap = Heap(subject.layers, changing)
+def _packed(subject: Subject, heap: Heap) -> Parcel:
+    try:
+        return Parcel(subject, heap)
+    except (pickle.PicklingError, RecursionError, TypeError, AttributeError) as error:
+        raise NoModelError(f"it cannot be copied to another process: {error}") from error
+
+
+def _picture(subject: Subject, heap: Heap) -> list[Any]:
     return [
         *heap.picture,
-        repr(subject.options),
         subject.obeys_masks,
+        subject.records,
         describe(subject.observation_space),
     ]
-
-
-def _still_holds(known: Derivation, borrowed: BorrowedEnv) -> bool:
-    """Whether an earlier derivation is of an environment equal to this one."""
-    subject, graph = borrowed.subject, known.graph
-    if known.picture[0] is not type(subject.layers[0]):
-        return False
-    if known.picture != _picture(subject, known.changing):
-        return False
-    # What changes may have been edited too, in a part that `reset` leaves alone.
-    borrowed.changing = set(known.changing)
-    with borrowed.seeded():
-        subject.reset()
-        try:
-            state = Freezer(borrowed.heap, known.roles, borrowed.streams).freeze(ANY)
-        except NoModelError:  # It holds a new generator, which only a stand-in lets us save.
-            return False
-    starts = graph.outcomes[graph.start.first : graph.start.stop]
-    return any(graph.states[graph.nodes[outcome.node].state] == state for outcome in starts)
-
-
-def _derive_afresh(borrowed: BorrowedEnv, timer: Timer) -> Derivation:
-    with borrowed.seeded():
-        probe(borrowed, timer)
-    roles = Roles()
-    try:
-        graph = _checked_search(borrowed, roles, timer)
-    except Mismatch as mismatch:
-        # Some uses of a stand-in go unnoticed, such as `type(x) is int`, so try with none.
-        roles = Roles(hides=False)
-        try:
-            graph = _checked_search(borrowed, roles, timer)
-        except NoModelError:
-            raise mismatch from None
-    model = tabulate(graph, borrowed.subject)
-    picture = _picture(borrowed.subject, borrowed.changing)
-    streams = real_streams(borrowed.heap, borrowed.core)
-    return Derivation(model, graph, roles, borrowed.changing, picture, len(streams))
-
-
-def _checked_search(borrowed: BorrowedEnv, roles: Roles, timer: Timer) -> Graph:
-    """Search again until no field is found to be more than it was taken for."""
-    is_timed = False
-    roles.passive_code.consider(borrowed.heap.picture)
-    while True:
-        brancher, clocks = Brancher(), roles.clocks()
-        try:
-            with borrowed.branching(brancher), roles.guarding():
-                graph = _search(Search(borrowed, roles, brancher, timer, is_timed), borrowed, roles)
-        except Matters as read:
-            roles.promote(read.field)
-            borrowed.changing |= roles.sealed()
-            is_timed = is_timed and clocks == roles.clocks()
-        except TimeMatters:
-            is_timed = True
-        except Restart:
-            roles.noticed.clear()
-        else:
-            break
-    with borrowed.seeded():
-        check(borrowed, graph, timer)
-        if unseen := borrowed.heap.changed():
-            raise Mismatch(
-                f"{min(map(str, unseen))} changed in real steps, but never in the search"
-            )
-    return graph
-
-
-def _search(search: Search, borrowed: BorrowedEnv, roles: Roles) -> Graph:
-    """Run a search, and blame our own assumptions for an error before the environment."""
-    try:
-        return search.run()
-    except (Matters, TimeMatters):
-        if borrowed.absorb_changes():
-            raise Restart from None
-        raise
-    except OutOfTime as error:
-        raise OutOfTime(f"{error}{search.blame()}") from None
-    except Exception as error:
-        if borrowed.absorb_changes():
-            raise Restart from None
-        if roles.noticed:
-            raise Matters(roles.noticed[0]) from None
-        if not isinstance(error, NoModelError) and (field := _suspect(error, roles)):
-            raise Matters(field) from None
-        if roles.clocks() and not search.graph.is_timed and not isinstance(error, NoModelError):
-            # The state may be one that no episode lasts long enough to reach.
-            raise TimeMatters from None
-        raise
-
-
-def _suspect(error: Exception, roles: Roles) -> Field | None:
-    """A field whose stand-in may have caused an error, in C code or by a made-up answer."""
-    hidden = [field for field, role in roles.of.items() if role is not STATE]
-    for entry in reversed(traceback.extract_tb(error.__traceback__)):
-        for field in hidden:
-            if re.search(rf"\.{re.escape(field.name)}\b", entry.line or ""):
-                return field
-    for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
-        for value in frame.f_locals.values():
-            for field in hidden:
-                if value is roles.unread[field]:
-                    return field
-    is_ours = any(word in str(error) for word in ("Unread", "Clock", "bookkeeping"))
-    return hidden[0] if hidden and is_ours else None

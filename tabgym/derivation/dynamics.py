@@ -27,22 +27,18 @@ class GraphDynamics(Compilable):
 
     def __init__(self, graph: Graph, shown: Ints) -> None:
         assert graph.replay is not None
-        self.n_actions, self.replay, self.start = graph.n_actions, graph.replay, graph.start.root
+        spans, outcomes = graph.spans, graph.outcomes
+        self.n_actions, self.replay, self.start = graph.n_actions, graph.replay, int(spans.root[0])
         self.limit = graph.time_limit or FOREVER
-        states, _, masks = zip(*graph.nodes, strict=True)
-        self.pair_of = np.array(states) * graph.n_actions
-        self.shown = shown
-        self.has_masks = any(masks)
-        everything = (True,) * graph.n_actions
-        self.masks = np.array([mask or everything for mask in masks], bool)
+        self.pair_of, self.shown = graph.nodes.state * graph.n_actions, shown
+        self.has_masks, self.masks = any(graph.nodes.mask), graph.masks()
 
-        spans = [graph.spans.get(pair, ()) for pair in range(len(graph.states) * graph.n_actions)]
-        self.first_span = np.cumsum([0, *map(len, spans)])
-        self.until = np.array([span.until for row in spans for span in row], np.int64)
-        self.root = np.array([span.root for row in spans for span in row], np.int64)
-        _, node, reward, _, terminated, truncated = zip(*graph.outcomes, strict=True)
-        self.next_node, self.reward = np.array(node), np.array(reward, float)
-        self.terminated, self.truncated = np.array(terminated), np.array(truncated)
+        self.first_span = np.searchsorted(
+            spans.pair, np.arange(self.pair_of.max() + graph.n_actions + 1)
+        )
+        self.until, self.first, self.root = spans.until, spans.first, spans.root
+        self.next_node, self.reward = outcomes.node, outcomes.reward
+        self.terminated, self.truncated = outcomes.terminated, outcomes.truncated
 
         self.rows = np.arange(shown.max() + 1)
         self.newcomers = np.zeros(len(shown), np.int64)
@@ -63,7 +59,7 @@ class GraphDynamics(Compilable):
             raise ValueError("the agent chose an action that the environment's mask forbids")
         while self.until[span] <= self.steps:
             span += 1
-        self.outcome = outcome = self.replay.walk(self.root[span], self.rng)
+        self.outcome = outcome = int(self.first[span]) + self.replay.walk(self.root[span], self.rng)
         self.node = int(self.next_node[outcome])
         self.steps += 1
         self.is_over = bool(self.terminated[outcome])

@@ -12,7 +12,8 @@ from tabgym.derivation.search.results import copy_of
 from tabgym.derivation.search.tabulating import shown_by_nodes
 from tabgym.derivation.state.freezing import ANY, Freezer
 from tabgym.derivation.state.heap import Heap
-from tabgym.derivation.state.subject import Subject, joined, real_streams
+from tabgym.derivation.state.rig import real_streams
+from tabgym.derivation.state.subject import Subject
 from tabgym.derivation.state.thawing import Thawer
 from tabgym.errors import NotCompilableError
 
@@ -25,10 +26,8 @@ class Handover:
         self._streams: list[Any] = []
         shown = shown_by_nodes(self._graph, derivation.model.states)
         self.follower = GraphDynamics(self._graph, shown)
-        self._nodes = {
-            (self._graph.states[node.state], int(shown[number])): number
-            for number, node in enumerate(self._graph.nodes)
-        }
+        states = map(derivation.states.__getitem__, self._graph.nodes.state.tolist())
+        self._nodes = {key: n for n, key in enumerate(zip(states, shown.tolist(), strict=True))}
 
     def take_over(self, observation: Any, steps: int | None) -> GraphDynamics:
         """Put the follower where the environment is: so many steps into an episode, or in none."""
@@ -50,14 +49,15 @@ class Handover:
 
     def hand_back(self) -> tuple[Any, Mask]:
         """Put the environment where the follower is, and return its observation and mask."""
-        graph = self._graph
-        node = graph.nodes[self.follower.node]
-        self._derivation.roles.time.now = self.follower.steps
+        state, observation, mask = (column[self.follower.node] for column in self._graph.nodes)
         thawer = Thawer(self._heap, self._derivation.roles, self._streams)
-        thawer.thaw_for_real(graph.states[node.state])
-        return copy_of(graph.observations[node.observation]), node.mask
+        thawer.thaw_for_real(self._derivation.states[state], self.follower.steps)
+        return copy_of(self._graph.observations[observation]), mask
 
     @cached_property
     def _heap(self) -> Heap:
-        with joined(self._subject.layers):
-            return Heap(self._subject.layers, self._derivation.changing)
+        if (heap := self._derivation.heap_of(self._subject)) is None:
+            raise NotCompilableError(
+                "the environment keeps state in a module that it has not imported yet"
+            )
+        return heap

@@ -3,7 +3,7 @@
 The readers and adapters build on `Model`, so each constructor imports its own when it is called.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from typing import Any
 
@@ -70,6 +70,8 @@ class MDP(Model):
         progress: bool | None = None,
         *,
         reset_options: dict[str, Any] | None = None,
+        records: Iterable[str] = (),
+        trust: Iterable[str] = (),
     ) -> "MDP":
         """Return an environment's exact model, or raise NoModelError saying why there is none.
 
@@ -80,16 +82,24 @@ class MDP(Model):
             seconds: Give up on deriving after this long, if that is less than two minutes.
             progress: Force the display of progress on or off.
             reset_options: What `reset` is given while deriving.
+            records: The names of attributes that affect nothing, where a refusal asks for them.
+            trust: Packages whose native code makes no random draws, keeps no state and changes
+                nothing outside, where a refusal asks for them.
         """
         from tabgym.adapters.adapting import adapt
+        from tabgym.adapters.derived import DerivedAdapter
         from tabgym.adapters.recognition import adapter_for
 
         if seconds is not None:
             seconds = checks.number("seconds", seconds, 0)
         if isinstance(env, str):
             with closing(gym.make(env)) as made:
-                return cls.from_env(made, seconds, progress, reset_options=reset_options)
-        return cls.from_model(adapter_for(adapt(env), reset_options).model(seconds, progress))
+                said = {"reset_options": reset_options, "records": records, "trust": trust}
+                return cls.from_env(made, seconds, progress, **said)  # type: ignore[arg-type]
+        adapter = adapter_for(adapt(env), reset_options)
+        if isinstance(adapter, DerivedAdapter):
+            adapter.declare(checks.names("records", records), checks.names("trust", trust))
+        return cls.from_model(adapter.model(seconds, progress))
 
     @classmethod
     def from_dict(cls, P: Any, start: Any = 0, *, reward_sd: Any = None) -> "MDP":

@@ -3,7 +3,7 @@
 import difflib
 import math
 import numbers
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -74,3 +74,11 @@ def _require_range(name: str, value: Any, low: float, high: float) -> None:
         raise ValueError(f"{name} must be at least {low:,}, not {value}")
     if not low <= value <= high:
         raise ValueError(f"{name} must be between {low:,} and {high:,}, not {value}")
+
+
+def names(name: str, value: Any) -> tuple[str, ...]:
+    """Return one name or several as a tuple."""
+    found = tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+    if not all(isinstance(each, str) for each in found):
+        raise TypeError(f'{name} must be names, as in {name}=("name",), not {value!r}')
+    return found

@@ -1,5 +1,6 @@
 """Generators whose draws take every branch. NumPy's draw in the order that NumPy does."""
 
+import inspect
 import math
 import random
 from collections.abc import Callable
@@ -17,7 +18,7 @@ _ARRAYS = (np.ndarray, list, tuple)
 
 def _each(draw: Callable[..., Any], size: Any, dtype: Any, *parameters: Any) -> Any:
     """One draw, or an array of them if there is a size or a parameter is an array."""
-    if size is None and not any(type(x) in _ARRAYS for x in parameters):
+    if size is None and not any(issubclass(type(x), _ARRAYS) for x in parameters):
         return draw(*parameters)
     shape = np.broadcast_shapes(*map(np.shape, parameters)) if size is None else size
     results = np.empty(shape, dtype)
@@ -80,10 +81,32 @@ class _NumPyMethods(StandIn):
         return _each(self._source.binomial, size, np.int64, n, p)
 
     def poisson(self, lam: Any = 1.0, size: Any = None) -> Any:
-        return _each(lambda mean: self._source.count(tree.POISSON, mean), size, np.int64, lam)
+        if size is None and type(lam) in (int, float):
+            return self._source.count(tree.POISSON, lam)
+        return self._counts(tree.POISSON, size, lam)
 
     def geometric(self, p: Any, size: Any = None) -> Any:
-        return _each(lambda chance: self._source.count(tree.GEOMETRIC, chance), size, np.int64, p)
+        return self._counts(tree.GEOMETRIC, size, p)
+
+    def negative_binomial(self, n: Any, p: Any, size: Any = None) -> Any:
+        return self._counts("nbinom", size, n, p)
+
+    def hypergeometric(self, ngood: Any, nbad: Any, nsample: Any, size: Any = None) -> Any:
+        def draw(good: int, bad: int, taken: int) -> int:
+            return self._source.count("hypergeom", good + bad, good, taken) if good + bad else 0
+
+        return _each(draw, size, np.int64, ngood, nbad, nsample)
+
+    def logseries(self, p: Any, size: Any = None) -> Any:
+        return self._counts("logser", size, p)
+
+    def zipf(self, a: Any, size: Any = None) -> Any:
+        return self._counts("zipf", size, a)
+
+    def _counts(self, kind: int | str, size: Any, *parameters: Any) -> Any:
+        return _each(
+            lambda *x: self._source.count(kind, *map(float, x)), size, np.int64, *parameters
+        )
 
     def multinomial(self, n: Any, pvals: Any, size: Any = None) -> Any:
         if size is not None or np.ndim(n) or np.ndim(pvals) != 1:
@@ -156,11 +179,54 @@ class _NumPyMethods(StandIn):
 
         kind = np.dtype(dtype)
         if kind.itemsize < 4:
-            self._source.search().cannot_replay(f"integers are drawn as {kind}")
+            self._source.walk.cannot_replay(f"integers are drawn as {kind}")
         drawn = _each(draw, size, kind, *((0, low) if high is None else (low, high)))
         if type(drawn) is np.ndarray:
             return drawn
         return dtype(drawn) if dtype in (int, bool) else kind.type(drawn)
+
+
+# NumPy's other continuous draws. Each function takes NumPy's parameters, and gives SciPy's law.
+_LAWS: dict[str, Callable[..., tuple[Any, ...]]] = {
+    "chisquare": lambda df: ("chi2", df),
+    "f": lambda dfnum, dfden: ("f", dfnum, dfden),
+    "gumbel": lambda loc=0.0, scale=1.0: ("gumbel_r", loc, scale),
+    "laplace": lambda loc=0.0, scale=1.0: ("laplace", loc, scale),
+    "logistic": lambda loc=0.0, scale=1.0: ("logistic", loc, scale),
+    "lognormal": lambda mean=0.0, sigma=1.0: ("lognorm", sigma, 0, math.exp(mean)),
+    "noncentral_chisquare": lambda df, nonc: ("ncx2", df, nonc),
+    "noncentral_f": lambda dfnum, dfden, nonc: ("ncf", dfnum, dfden, nonc),
+    "pareto": lambda a: ("lomax", a),
+    "power": lambda a: ("powerlaw", a),
+    "rayleigh": lambda scale=1.0: ("rayleigh", 0, scale),
+    "standard_cauchy": lambda: ("cauchy",),
+    "standard_t": lambda df: ("t", df),
+    "triangular": lambda left, mode, right: (
+        "triang",
+        (mode - left) / (right - left),
+        left,
+        right - left,
+    ),
+    "wald": lambda mean, scale: ("invgauss", mean / scale, 0, scale),
+    "weibull": lambda a: ("weibull_min", a),
+}
+
+
+def _drawing(law_of: Callable[..., tuple[Any, ...]]) -> Callable[..., Any]:
+    signature = inspect.signature(law_of)
+    count = len(signature.parameters)
+
+    def method(self: StandIn, *given: Any, size: Any = None, **named: Any) -> Any:
+        parameters = signature.bind(*given[:count], **named)
+        parameters.apply_defaults()
+        size = given[count] if len(given) > count else size
+        return _each(lambda *x: self._source.real(*law_of(*x)), size, object, *parameters.args)
+
+    return method
+
+
+for _name, _law_of in _LAWS.items():
+    setattr(_NumPyMethods, _name, _drawing(_law_of))
 
 
 def _checked_chances(p: Any, count: int) -> Any:
@@ -206,6 +272,13 @@ class BranchingGenerator(_NumPyMethods, np.random.Generator):  # type: ignore[mi
         endpoint: bool = False,
     ) -> Any:
         return self._integers(low, high, size, dtype, endpoint)
+
+    def multivariate_hypergeometric(self, colors: Any, nsample: int) -> Any:  # type: ignore[override]
+        counts, others = np.zeros(len(colors), np.int64), sum(colors)
+        for place, count in enumerate(colors):
+            others -= count
+            counts[place] = self.hypergeometric(count, others, nsample - counts.sum())
+        return counts
 
 
 @_refusing_the_rest
@@ -264,7 +337,7 @@ class BranchingRandom(StandIn, random.Random):
             pool = [x for x, count in zip(population, counts, strict=True) for _ in range(count)]
         if not 0 <= k <= len(pool):
             raise ValueError(f"a sample of {k} cannot be taken from {len(pool)} items")
-        self._source.search().require_few(math.perm(len(pool), min(k, 20)))
+        self._source.walker().require_few(math.perm(len(pool), min(k, 20)))
         left = list(pool)
         return [left.pop(self._source.below(len(left))) for _ in range(k)]
 
@@ -281,6 +354,19 @@ class BranchingRandom(StandIn, random.Random):
 
     def betavariate(self, alpha: float, beta: float) -> Any:
         return self._source.beta(alpha, beta)
+
+    def lognormvariate(self, mu: float, sigma: float) -> Any:
+        return self._source.real(*_LAWS["lognormal"](mu, sigma))
+
+    def paretovariate(self, alpha: float) -> Any:
+        return self._source.real("pareto", alpha)
+
+    def weibullvariate(self, alpha: float, beta: float) -> Any:
+        return self._source.real("weibull_min", beta, 0, alpha)
+
+    def triangular(self, low: float = 0.0, high: float = 1.0, mode: float | None = None) -> Any:
+        peak = (low + high) / 2 if mode is None else mode
+        return self._source.real(*_LAWS["triangular"](min(low, high), peak, max(low, high)))
 
     def binomialvariate(self, n: int = 1, p: float = 0.5) -> int:
         return self._source.binomial(n, p)

@@ -9,12 +9,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from tabgym.derivation.chance.laws import NEGLIGIBLE
 from tabgym.derivation.chance.loops import LoopWatcher, Visit, position_of
 from tabgym.derivation.chance.tree import COMPARE, Draw, Fork, Leaf, Tree
 from tabgym.derivation.users_line import users_line
 from tabgym.errors import NoModelError
 
-NEGLIGIBLE = 1e-17
 _MOST_NEGLECTED = 1e-12
 _MOST_DRAWS = 5000
 _UNREPEATABLE = "the same state and the same draws led to different draws, so some state is hidden"
@@ -83,6 +83,8 @@ class PathSearch:
             self.top, self.visits = None, []
         if not self.links and not self.tails:
             return self.tree
+        if self.links:
+            self.tree.scripts = None
         return self._weighed()
 
     def _follow(self, way: _Way, run: Callable[[], Any]) -> None:
@@ -110,6 +112,10 @@ class PathSearch:
         self._attach(leaf)
         self.tree.leaves.append(leaf)
         self.leaf_junctions.append(self.junction)
+        if leaf.noise is not None or self.links:
+            self.tree.scripts = None
+        elif self.tree.scripts is not None:
+            self.tree.scripts.append([(node.draw, child) for node, child in self.script])
 
     def branch(self, draw: Draw, chances: Sequence[float], tail: float = 0.0) -> int:
         """Make a draw, and give the child that this path takes."""
@@ -133,6 +139,7 @@ class PathSearch:
                 node.is_in_loop = True
                 self._join(node, before)
         if self.reach < NEGLIGIBLE and draw.kind != COMPARE:
+            self.tree.scripts = None
             self.tails.append((self.junction, self.chance))
             self._abandon()
         return self._grow(node)
@@ -215,10 +222,9 @@ class PathSearch:
         if ways > self.max_paths:
             self.refuse(f"one call's random draws can fall in more than {self.max_paths:,} ways")
 
-    def cannot_replay(self, reason: str) -> None:
-        """Note that a replay would not make the same draws."""
-        if self.tree.why_not is None:
-            self.tree.why_not = f"{reason}, at {users_line()}"
+    def note_noise(self, formula: Any) -> None:
+        """Note how the present run's reward comes from its draws."""
+        self.leaf.noise = formula
 
     def refuse(self, reason: str, advice: str = "") -> NoReturn:
         """End the search with a NoModelError, whatever the environment catches."""
@@ -231,6 +237,78 @@ class PathSearch:
     def _abandon(self) -> NoReturn:
         self.abandoned = True
         raise _Abandon
+
+
+class Retrace:
+    """Runs along the paths of a known tree, which is quicker than growing one.
+
+    It answers draws as a `PathSearch` does, and gives up at anything that the tree does not have.
+    """
+
+    wants_float: CodeType | None = None
+
+    def __init__(self, max_paths: int) -> None:
+        self.max_paths, self.registers, self.has_strayed = max_paths, 0, False
+        self.leaf: Any = None
+
+    def results(
+        self, scripts: list[list[tuple[Draw, int]]], run: Callable[[], Any]
+    ) -> list[Any] | None:
+        """The result at each leaf, or None if the run's tree is another."""
+        found, self.has_strayed = [], False
+        try:
+            for script in scripts:
+                self.leaf = ahead = iter(script)
+                self.registers = 0
+                found.append(run())
+                if self.has_strayed or next(ahead, None):
+                    return None
+        except (_Abandon, Exception):  # A full search will meet the error again.
+            return None
+        return found
+
+    def branch(self, draw: Draw, chances: Sequence[float], tail: float = 0.0) -> int:
+        """Give the child that the script takes."""
+        expected, child = next(self.leaf, (None, 0))
+        if expected is not draw and expected != draw:
+            self.refuse()
+        return child
+
+    def require_few(self, ways: float) -> None:
+        """Give up at more ways than the limit on paths."""
+        if ways > self.max_paths:
+            self.refuse()
+
+    def refuse(self, *_: Any) -> NoReturn:
+        """Give up, whatever the environment catches."""
+        self.has_strayed = True
+        raise _Abandon
+
+    note_noise = refuse
+
+
+Walker = PathSearch | Retrace
+
+
+class Walk:
+    """What the streams of one environment share.
+
+    Attributes:
+        walker: What answers draws, while a run is explored.
+        is_passive: Tells whether the code now running can affect nothing.
+        streams: The streams that have been drawn from.
+        why_no_replay: Why a replay would not make the same draws, if it would not.
+    """
+
+    def __init__(self, is_passive: Callable[[], bool]) -> None:
+        self.walker: Walker | None = None
+        self.is_passive = is_passive
+        self.streams: set[int] = set()
+        self.why_no_replay: str | None = None
+
+    def cannot_replay(self, reason: str, advice: str = 'train with engine="python"') -> None:
+        """Note that a replay would not make the same draws."""
+        self.why_no_replay = self.why_no_replay or f"{reason}, at {users_line()}; {advice}"
 
 
 def _all_lead_to(ends: set[int], links: list[tuple[int, int, float]], count: int) -> bool:

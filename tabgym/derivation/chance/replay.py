@@ -2,15 +2,15 @@
 
 import math
 import operator
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tabgym.compiler import Compilable, unchecked
 from tabgym.compiler.intrinsics import fused_multiply_add
 from tabgym.derivation.chance.fusing import fused_add
-from tabgym.derivation.chance.real_numbers import Variable
 from tabgym.derivation.chance.tree import (
     BETA,
     BINOMIAL,
@@ -22,11 +22,11 @@ from tabgym.derivation.chance.tree import (
     NORMAL,
     POISSON,
     RANDOM,
-    Draw,
     Fork,
     Leaf,
     Tree,
 )
+from tabgym.derivation.chance.variables import Variable
 
 # Records that are not draws: a uniform draw with its only comparison, a leaf with a noisy reward,
 # and a neglected tail.
@@ -46,7 +46,7 @@ _OPERATIONS = {
 class Replay(Compilable):
     """Many trees of draws in flat arrays.
 
-    A link is the place of a record in `records` or, if negative, the complement of an outcome.
+    A link is the place of a record in `records` or, if negative, the complement of a leaf's number.
     """
 
     def __init__(
@@ -60,7 +60,7 @@ class Replay(Compilable):
         self.reward = 0.0
 
     def walk(self, root: int, rng: np.random.Generator) -> int:
-        """Make the draws of one tree, and give the number of the outcome that they lead to."""
+        """Make the draws of one tree, and give the number of the leaf that they lead to."""
         self.is_noisy = False
         link = int(root)
         while link >= 0:
@@ -179,66 +179,66 @@ def _geometric(p: float, rng: Any) -> int:
     return trials
 
 
-class ReplayBuilder:
-    """Gathers trees into a `Replay`."""
+class Shape(NamedTuple):
+    """A tree without its results, as plain values. Most pairs of a model share theirs with others.
 
-    def __init__(self) -> None:
-        self._records = [_TAIL, 0, 0, 0]
-        self._numbers: list[float] = []
-        self._places: dict[bytes, int] = {}
-        self._blanks: dict[tuple[int, Draw, int], list[int]] = {}
-        self._registers = self._depth = 1
+    Attributes:
+        probabilities: Those of its leaves.
+        draws: The kind, place, parameters and children of each, from the root on. A child is the
+            index of a draw, the complement of a leaf's number, or None if it is neglected.
+    """
 
-    def add(self, tree: Tree, outcome_numbers: Sequence[int]) -> int:
-        """Add a tree, given a number from 0 up for each leaf, and give its root for `walk`.
+    probabilities: tuple[float, ...]
+    draws: tuple[tuple[Any, int, tuple[float, ...], tuple[int | None, ...]], ...]
+    neglected: float
 
-        A noisy reward must have been given to `split_reward` by now.
-        """
-        if tree.why_not:
-            raise ValueError(f"these draws cannot be replayed: {tree.why_not}")
-        links: dict[Any, int] = {None: 0}
-        for leaf, outcome in zip(tree.leaves, outcome_numbers, strict=True):
-            links[leaf] = -1 - outcome if leaf.noise is None else self._noisy(leaf, outcome)
-        if tree.root in links:
-            return links[tree.root]
-        records, pending = self._records, [self._record(tree.root, links)]
-        for place, node in pending:
-            for child in node.children:
-                if child not in links:
-                    pending.append(self._record(child, links))
-                records[place] = links[child]
-                place += 1
-        return links[tree.root]
 
-    def build(self) -> Replay:
-        """The replay of every tree added."""
-        return Replay(self._records, self._numbers, self._registers, self._depth)
+def shape_of(tree: Tree) -> Shape:
+    """The shape of a tree. A noisy reward must have been given to `split_reward` by now."""
+    numbers = {leaf: -1 - number for number, leaf in enumerate(tree.leaves)}
+    links: dict[Any, int | None] = {leaf: n for leaf, n in numbers.items() if leaf.noise is None}
+    links[None] = None
+    ends: list[Any] = []
 
-    def _record(self, end: Any, links: dict[Any, int]) -> tuple[int, Fork]:
-        """Record a draw, and give the place for its children and the node that has them."""
-        kind, node = (_PICK, end.children[0]) if _is_pick(end) else (end.draw.kind, end)
-        count = len(node.children)
-        if (record := self._blanks.get((kind, node.draw, count))) is None:
-            _, parameters, place = node.draw
-            if kind >= RANDOM:
-                self._registers = max(self._registers, place + 1)
-            record = [kind, place, self._stored(parameters), count] + [0] * count
-            self._blanks[kind, node.draw, count] = record
-        links[end] = link = len(self._records)
-        self._records += record
-        return link + _HEAD, node
+    def link(end: Any) -> int | None:
+        if end not in links:
+            links[end] = len(ends)
+            ends.append(end)
+        return links[end]
 
-    def _noisy(self, leaf: Leaf, outcome: int) -> int:
-        steps = _postfix(leaf.noise)
-        self._depth = max(self._depth, len(steps) // 2)
-        self._records += [_NOISE, len(steps) // 2, self._stored(steps), 1, -1 - outcome]
-        return len(self._records) - _HEAD - 1
+    link(tree.root)
+    draws = []
+    for end in ends:
+        if isinstance(end, Leaf):
+            steps = _postfix(end.noise)
+            draws.append((_NOISE, len(steps) // 2, tuple(steps), (numbers[end],)))
+        else:
+            kind, fork = (_PICK, end.children[0]) if _is_pick(end) else (end.draw.kind, end)
+            draws.append(
+                (kind, fork.draw.place, fork.draw.parameters, tuple(map(link, fork.children)))
+            )
+    return Shape(tuple([leaf.probability for leaf in tree.leaves]), tuple(draws), tree.neglected)
 
-    def _stored(self, numbers: Sequence[float]) -> int:
-        place = self._places.setdefault(np.array(numbers, float).tobytes(), len(self._numbers))
-        if place == len(self._numbers):
-            self._numbers += numbers
-        return place
+
+def replay_of(shapes: Iterable[Shape]) -> tuple[Replay, list[int]]:
+    """The replay of some shapes, and the root of each for `walk`."""
+    records, numbers, roots = [_TAIL, 0, 0, 0], list[float](), []
+    firsts: dict[tuple[float, ...], int] = {}
+    registers = depth = 1
+    for shape in shapes:
+        starts = list(accumulate((_HEAD + len(x[3]) for x in shape.draws), initial=len(records)))
+        roots.append(starts[0] if shape.draws else -1)
+        for kind, place, parameters, children in shape.draws:
+            if parameters not in firsts:
+                firsts[parameters] = len(numbers)
+                numbers += parameters
+            records += [kind, place, firsts[parameters], len(children)]
+            records += [0 if x is None else x if x < 0 else starts[x] for x in children]
+            if kind == _NOISE:
+                depth = max(depth, place)
+            elif kind >= RANDOM:
+                registers = max(registers, place + 1)
+    return Replay(records, numbers, registers, depth), roots
 
 
 def _is_pick(node: Fork) -> bool:

@@ -1,22 +1,24 @@
 """Single draws that take every branch, from which the stand-ins for generators are built."""
 
 import math
-from collections.abc import Callable
 from functools import lru_cache
-from operator import index
 from typing import Any, NoReturn
 
 import numpy as np
 
 from tabgym.derivation.chance import tree
+from tabgym.derivation.chance.laws import Law, moments, support, whole_masses, whole_support
 from tabgym.derivation.chance.loops import Opaque
-from tabgym.derivation.chance.paths import NEGLIGIBLE, PathSearch
-from tabgym.derivation.chance.real_numbers import RandomReal, Variable
+from tabgym.derivation.chance.paths import Walk, Walker
+from tabgym.derivation.chance.real_numbers import RandomReal
 from tabgym.derivation.chance.tree import Draw
+from tabgym.derivation.chance.variables import Variable
 from tabgym.derivation.users_line import users_line
 from tabgym.errors import NoModelError
 
+OWN_GENERATOR = "draw from self.np_random instead"
 _CERTAIN = (1.0,)
+_NORMAL, _EXPONENTIAL = Law("norm"), Law("expon")
 # Finding a draw is quicker than making one, and the same object is quick to compare.
 _draw = lru_cache(maxsize=1024)(Draw)
 
@@ -25,49 +27,42 @@ class DrawStream(Opaque):
     """One stream of draws.
 
     Args:
-        current: Gives the search under way.
+        walk: The exploration that it is part of.
         stream: Its number, which is negative for a global generator.
-        why_not: Why a replay cannot make this stream's draws, if it cannot.
-
-    Attributes:
-        first_line: Where the environment first drew from it.
+        name: Words for its generator, if that is of a kind that a replay cannot draw from.
     """
 
-    def __init__(
-        self, current: Callable[[], PathSearch | None], stream: int, why_not: str | None
-    ) -> None:
-        self.current, self.stream, self.why_not = current, stream, why_not
-        self.first_line: str | None = None
+    def __init__(self, walk: Walk, stream: int, name: str | None) -> None:
+        self.walk, self.stream, self._name, self._is_new = walk, stream, name, True
 
-    def search(self) -> PathSearch:
-        """The search under way, which notes that this stream was drawn from."""
-        search = self.current()
-        if search is None:
+    def walker(self) -> Walker:
+        """What answers draws now. It notes that this stream was drawn from."""
+        if (walker := self.walk.walker) is None:
             raise NoModelError(f"a random draw is made outside reset and step, at {users_line()}")
-        if self.stream not in search.tree.streams:
-            search.tree.streams.add(self.stream)
-            self.first_line = self.first_line or users_line()
-            if self.why_not is not None:
-                search.tree.why_not = search.tree.why_not or f"{self.why_not}, at {self.first_line}"
-        return search
+        if self._is_new:
+            self._is_new = False
+            if name := self._name or (self.walk.streams and "a second generator"):
+                self.walk.cannot_replay(f"the environment draws from {name}", OWN_GENERATOR)
+            self.walk.streams.add(self.stream)
+        return walker
 
     def unknown(self, name: str) -> NoReturn:
         """Refuse a method that has no stand-in."""
-        self.search().refuse(f"the random generator's {name} cannot be followed exactly")
+        self.walker().refuse(f"the random generator's {name} cannot be followed exactly")
 
     def below(self, count: int, kind: int = tree.INTEGER) -> int:
         """A whole number from 0 up to `count`."""
-        search = self.search()
-        if count <= 0:
-            raise ValueError("there is nothing to draw from: low >= high")
-        if count == 1:
+        walker = self.walker()
+        if count <= 1:
+            if count <= 0:
+                raise ValueError("there is nothing to draw from: low >= high")
             return 0
-        search.require_few(count)
-        return search.branch(_draw(kind, (count,)), _even(count))
+        walker.require_few(count)
+        return walker.branch(*_even(kind, count))
 
     def shuffle(self, items: Any, kind: int = tree.MASKED) -> None:
         """Shuffle a sequence in place, from its end, as NumPy and Python do."""
-        self.search().require_few(math.factorial(min(len(items), 20)))
+        self.walker().require_few(math.factorial(min(len(items), 20)))
         for i in range(len(items) - 1, 0, -1):
             j = self.below(i + 1, kind)
             if isinstance(items, np.ndarray):
@@ -77,23 +72,25 @@ class DrawStream(Opaque):
 
     def weighted(self, chances: Any) -> int:
         """An index, by where a uniform draw falls among the running sums."""
-        running = np.cumsum(chances, dtype=float)
-        return self.random().variable.count_reached((running / running[-1]).tolist())
+        return self.random().variable.count_reached(_running_sums(chances.tobytes()))
 
-    def count(self, kind: int, *parameters: Any) -> int:
-        """A binomial, Poisson or geometric draw."""
-        search, numbers = self.search(), tuple(map(float, parameters))
-        least, most = _support(kind, numbers)
-        search.require_few(most - least)
-        return least + search.branch(Draw(kind, numbers, least), *_masses(kind, numbers))
+    def count(self, kind: int | str, *parameters: float) -> int:
+        """A whole number, of a kind that a replay can draw or else of the law with this name."""
+        walker = self.walker()
+        if (found := _whole(kind, parameters, walker.max_paths)) is None:
+            walker.require_few(math.inf)
+        elif type(kind) is str:
+            self.walk.cannot_replay("the compiled engine does not make this kind of draw")
+        draw, chances, tail = found  # type: ignore[misc]
+        return draw.place + walker.branch(draw, chances, tail)
 
     def binomial(self, n: Any, p: Any) -> int:
         """The number of successes in n trials."""
-        return self.count(tree.BINOMIAL, index(n), p)
+        return self.count(tree.BINOMIAL, int(n), float(p))
 
     def random(self) -> RandomReal:
         """A uniform number from 0 up to 1."""
-        return self._real(tree.RANDOM, (), None)
+        return self._real(tree.RANDOM, None, None)
 
     def uniform(self, low: Any, high: Any) -> Any:
         """A uniform number from `low` up to `high`."""
@@ -103,32 +100,38 @@ class DrawStream(Opaque):
     def normal(self, mean: Any, sd: Any) -> Any:
         """A Gaussian number."""
         mean, sd = _real_number(mean), _scale(sd)
-        noise = self._real(tree.NORMAL, (), (0.0, 1.0))
+        noise = self._real(tree.NORMAL, _NORMAL, (0.0, 1.0))
         return noise.moved(mean, sd) if sd else mean
 
     def exponential(self, scale: Any) -> Any:
         """An exponential number with this mean."""
-        return _scale(scale) * self._real(tree.EXPONENTIAL, (), (1.0, 1.0))
+        return _scale(scale) * self._real(tree.EXPONENTIAL, _EXPONENTIAL, (1.0, 1.0))
 
     def gamma(self, shape: Any, scale: Any) -> Any:
         """A number from the gamma distribution."""
-        shape = _scale(shape)
-        return _scale(scale) * self._real(tree.GAMMA, (shape,), (shape, shape))
+        if not (shape := _scale(shape)):
+            return 0.0
+        return _scale(scale) * self._real(tree.GAMMA, Law("gamma", (shape,)), (shape, shape))
 
     def beta(self, a: Any, b: Any) -> Any:
         """A number from the beta distribution."""
         a, b = float(a), float(b)
         if not (a > 0 and b > 0):
             raise ValueError("a and b must be positive")
-        return self._real(tree.BETA, (a, b), (a / (a + b), a * b / (a + b) ** 2 / (a + b + 1)))
+        known = a / (a + b), a * b / (a + b) ** 2 / (a + b + 1)
+        return self._real(tree.BETA, Law("beta", (a, b)), known)
 
-    def _real(
-        self, kind: int, parameters: tuple[float, ...], moments: tuple[float, float] | None
-    ) -> RandomReal:
-        search = self.search()
-        variable = Variable(search, moments)
-        search.branch(_draw(kind, parameters, search.registers), _CERTAIN)
-        search.registers += 1
+    def real(self, name: str, *parameters: Any) -> RandomReal:
+        """A number from any continuous law."""
+        law = Law(name, tuple(map(float, parameters)))
+        self.walk.cannot_replay("the compiled engine does not make this kind of draw")
+        return self._real(name, law, moments(law, *support(law)))
+
+    def _real(self, kind: int | str, law: Law | None, known: Any) -> RandomReal:
+        walker = self.walker()
+        variable = Variable(self.walk, walker, law, known)
+        walker.branch(_draw(kind, law.parameters if law else (), walker.registers), _CERTAIN)
+        walker.registers += 1
         return RandomReal(variable, variable)
 
 
@@ -142,47 +145,23 @@ def _scale(value: Any) -> float:
     return float(value)
 
 
-@lru_cache(maxsize=64)
-def _even(count: int) -> tuple[float, ...]:
-    return (1 / count,) * count
+@lru_cache(maxsize=256)
+def _even(kind: int, count: int) -> tuple[Draw, tuple[float, ...]]:
+    return Draw(kind, (count,)), (1 / count,) * count
+
+
+@lru_cache(maxsize=1024)
+def _running_sums(chances: bytes) -> tuple[float, ...]:
+    running = np.frombuffer(chances).cumsum()
+    return tuple((running / running[-1]).tolist())
 
 
 @lru_cache(maxsize=4096)
-def _support(kind: int, parameters: tuple[float, ...]) -> tuple[int, int]:
-    """Bounds outside which the probability is negligible."""
-    last = parameters[-1]
-    if not (min(parameters) >= 0 and 0 <= last <= (1e18 if kind == tree.POISSON else 1)):
-        raise ValueError(f"a distribution's parameters are out of range: {parameters}")
-    if kind == tree.GEOMETRIC:
-        if last == 0:
-            raise ValueError("p <= 0")
-        return 1, 1 if last == 1 else math.ceil(math.log(NEGLIGIBLE) / math.log1p(-last))
-    mean = math.prod(parameters)
-    reach = 10 * math.sqrt(mean) + 30  # By Bernstein's inequality.
-    most = parameters[0] if kind == tree.BINOMIAL else math.inf
-    return max(0, int(mean - reach)), int(min(most, mean + reach))
-
-
-@lru_cache(maxsize=4096)
-def _masses(kind: int, parameters: tuple[float, ...]) -> tuple[list[float], float]:
-    """The probability of each value within the bounds, and of all that are neglected."""
-    # Not scipy.stats, which is slow to load and draws random numbers while it does.
-    from scipy import special
-
-    (least, most), last = _support(kind, parameters), parameters[-1]
-    k = np.arange(least, most + 1)
-    if kind == tree.POISSON:
-        logs = special.xlogy(k, last) - special.gammaln(k + 1) - last
-        outside = special.pdtrc(most, last) + (least and special.pdtr(least - 1, last))
-    elif kind == tree.BINOMIAL:
-        n = int(parameters[0])
-        ways = -math.log1p(n) - special.betaln(n - k + 1, k + 1)
-        logs = ways + special.xlogy(k, last) + special.xlog1py(n - k, -last)
-        outside = special.bdtrc(most, n, last) + (least and special.bdtr(least - 1, n, last))
-    else:
-        logs, outside = special.xlog1py(k - 1, -last) + math.log(last), (1 - last) ** most
-    masses = np.exp(logs)
-    rare = masses < NEGLIGIBLE
-    tail = float(outside + masses[rare].sum())
-    masses[rare] = 0.0
-    return (masses * ((1 - tail) / masses.sum())).tolist(), tail
+def _whole(
+    kind: int | str, parameters: tuple[float, ...], most_ways: int
+) -> tuple[Draw, list[float], float] | None:
+    """The draw of a whole number, its chances and its tail, unless it has too many ways."""
+    least, most = whole_support(kind, parameters)
+    if most - least > most_ways:
+        return None
+    return Draw(kind, parameters, least), *whole_masses(kind, parameters)

@@ -9,6 +9,7 @@ INTEGER, MASKED, BINOMIAL, POISSON, GEOMETRIC = range(5)
 RANDOM, NORMAL, EXPONENTIAL, GAMMA, BETA = range(5, 10)
 # This draws nothing. It picks a child by how many cuts a register's number has reached.
 COMPARE = 10
+# A draw that no replay can make has the name of its law for a kind.
 
 
 class Draw(NamedTuple):
@@ -20,7 +21,7 @@ class Draw(NamedTuple):
         place: The register, or the value that the first child stands for.
     """
 
-    kind: int
+    kind: Any
     parameters: tuple[float, ...] = ()
     place: int = 0
 
@@ -53,15 +54,14 @@ class Tree:
         root: The first draw, or the only leaf.
         leaves: The results. Several may be equal.
         neglected: The probability of the tails that were left out.
-        streams: The streams drawn from. The global ones have negative numbers.
-        why_not: Why a `Replay` cannot make these draws, if it cannot.
+        scripts: For each leaf, each draw on the way to it and the child that was taken. It is None
+            if the tree has a loop or noise, so that another run's tree cannot be told by them.
     """
 
-    __slots__ = ("leaves", "neglected", "root", "streams", "why_not")
+    __slots__ = ("leaves", "neglected", "root", "scripts")
 
     def __init__(self) -> None:
         self.root: Fork | Leaf | None = None
         self.leaves: list[Leaf] = []
         self.neglected = 0.0
-        self.streams: set[int] = set()
-        self.why_not: str | None = None
+        self.scripts: list[list[tuple[Draw, int]]] | None = []

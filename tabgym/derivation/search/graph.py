@@ -1,13 +1,17 @@
 """What a search finds: every situation that can arise, and what each action can lead to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tabgym.derivation.chance.replay import Replay
-from tabgym.derivation.state.freezing import Frozen
+from tabgym.support.aliases import Bools, Floats, Ints
 
 Mask = tuple[bool, ...] | None
+# The pair of the span that `reset` has.
+START = -1
 
 
 def allowed_by(mask: Mask, n_actions: int) -> Sequence[int]:
@@ -17,38 +21,40 @@ def allowed_by(mask: Mask, n_actions: int) -> Sequence[int]:
     return [action for action, is_allowed in enumerate(mask) if is_allowed]
 
 
-class Node(NamedTuple):
-    """A state, by number, with the observation and the mask that it was entered with."""
+class Nodes(NamedTuple):
+    """Each state, by number, with an observation and a mask that it is entered with."""
 
-    state: int
-    observation: int
-    mask: Mask
-
-
-class Outcome(NamedTuple):
-    """One way that a reset or a step can go."""
-
-    probability: float
-    node: int
-    reward: float
-    reward_sd: float
-    terminated: bool
-    truncated: bool
+    state: Ints
+    observation: Ints
+    mask: list[Mask]
 
 
-class Span(NamedTuple):
-    """The outcomes of a pair from step `since` of an episode until just before step `until`.
+class Outcomes(NamedTuple):
+    """Each way that a reset or a step can go."""
+
+    probability: Floats
+    node: Ints
+    reward: Floats
+    reward_sd: Floats
+    terminated: Bools
+    truncated: Bools
+
+
+class Spans(NamedTuple):
+    """The outcomes of each pair for a stretch of an episode, in order of pair and then of time.
 
     Attributes:
-        first, stop: Where they are in `Graph.outcomes`.
+        pair: It is `state * n_actions + action`, but the first is `START`.
+        until: The step before which the stretch ends.
+        first, size: Where they are among the outcomes, and how many.
         root: Where the replay of their draws begins.
     """
 
-    since: int
-    until: int
-    first: int
-    stop: int
-    root: int
+    pair: Ints
+    until: Ints
+    first: Ints
+    size: Ints
+    root: Ints
 
 
 @dataclass
@@ -56,10 +62,12 @@ class Graph:
     """The result of a search.
 
     Attributes:
-        spans: For each pair, `state * n_actions + action`, its outcomes over time.
-        visited: The (node, step) in which an agent can act. The step is 0 unless `is_timed`.
-        is_timed: Whether the count of steps is part of the state.
-        time_limit: If it is not, the count at which the environment truncates.
+        visited, steps: Each node in which an agent can act, and when. The step is 0 unless
+            `is_timed`.
+        is_timed: Whether a count of steps does more than truncate.
+        period: If it does, the number of steps after which all repeats, or 0 if there is none.
+            With a period, `visited` goes on past the time limit.
+        time_limit: The count at which the environment truncates, if that is all that happens then.
         streams: The random generators that it draws from.
         replay: Repeats its draws on a real generator.
         shows_endings: Whether the last observations of ended episodes are kept, or are None. They
@@ -68,29 +76,38 @@ class Graph:
     """
 
     n_actions: int
+    obeys_masks: bool
+    shows_endings: bool
     is_timed: bool
-    states: list[Frozen] = field(default_factory=list)
-    observations: list[Any] = field(default_factory=list)
-    nodes: list[Node] = field(default_factory=list)
-    outcomes: list[Outcome] = field(default_factory=list)
-    start: Span = Span(0, 0, 0, 0, 0)  # noqa: RUF009
-    spans: dict[int, list[Span]] = field(default_factory=dict)
-    visited: list[tuple[int, int]] = field(default_factory=list)
-    time_limit: int | None = None
-    neglected: float = 0.0
-    streams: set[int] = field(default_factory=set)
-    replay: Replay | None = None
-    why_no_replay: str | None = None
-    obeys_masks: bool = True
-    shows_endings: bool = True
+    observations: list[Any]
+    nodes: Nodes
+    outcomes: Outcomes
+    spans: Spans
+    visited: Ints
+    steps: Ints
+    period: int
+    time_limit: int | None
+    neglected: float
+    streams: set[int]
+    replay: Replay | None
+    why_no_replay: str | None
 
-    def legal_actions(self, node: int) -> Sequence[int]:
-        """The actions that were tried in a node."""
-        return allowed_by(self.nodes[node].mask if self.obeys_masks else None, self.n_actions)
+    def masks(self, as_obeyed: bool = False) -> Bools:
+        """Each node's mask, or the actions that were tried in it."""
+        masks = np.ones((len(self.nodes.mask), self.n_actions), bool)
+        if any(self.nodes.mask) and (self.obeys_masks or not as_obeyed):
+            masks[:] = [mask or (True,) * self.n_actions for mask in self.nodes.mask]
+        return masks | (as_obeyed & ~masks.any(axis=1, keepdims=True))
 
-    def span_at(self, node: int, action: int, step: int) -> Span | None:
-        """The outcomes of an action at a step of the episode, if they have been found."""
-        for span in reversed(self.spans.get(self.nodes[node].state * self.n_actions + action, ())):
-            if span.since <= step:
-                return span if step < span.until else None
-        return None
+    def spans_at(self, nodes: Ints, actions: Ints, steps: Ints) -> Ints:
+        """The span of each action in its node, at its step of the episode."""
+        stride = int(steps.max(initial=0)) + 2
+        keys = self.spans.pair * stride + np.minimum(self.spans.until, stride - 1)
+        wanted = (self.nodes.state[nodes] * self.n_actions + actions) * stride + steps
+        # A pair that was tried again may have a span which ends no later than the one before.
+        return np.searchsorted(np.maximum.accumulate(keys), wanted, side="right")
+
+
+def ranges(first: Ints, counts: Ints) -> Ints:
+    """The ranges with these starts and lengths, one after another."""
+    return np.asarray(np.arange(counts.sum()) + (first - counts.cumsum() + counts).repeat(counts))

@@ -1,9 +1,9 @@
-"""How large and slow a derivation may be, and the line that shows how far it has come."""
+"""How large and slow a derivation may be."""
 
-import sys
-import time
+from collections.abc import Callable
+from time import monotonic  # The worker puts a stand-in in the module, but this stays real.
+from typing import NamedTuple
 
-from tabgym.derivation.search.graph import Graph
 from tabgym.errors import NoModelError
 
 MAX_SECONDS = 120.0
@@ -15,7 +15,9 @@ MAX_EPISODE_STEPS = 20_000
 MAX_VALUES = 50_000_000
 # Past this many states, there may be at most so many for each observation.
 FREE_STATES, MAX_HIDDEN = 30_000, 300
-_DELAY_SECONDS = 1.0
+# A pace is trusted once it has been measured for this long.
+_PACE_SECONDS = 2.0
+_REPORT_SECONDS = 0.2
 
 
 class NotDerived(NoModelError):
@@ -30,49 +32,69 @@ class OutOfTime(NotDerived):
     """The time allowed ran out, so a longer wait might have given a model."""
 
 
-def excess_of(graph: Graph, values: int) -> str | None:
-    """What a graph whose states hold this many values has too much of, if anything."""
-    states, observations = len(graph.states), len(graph.observations)
-    if len(graph.visited) > MAX_STATES:
-        return f"more than {MAX_STATES:,} states"
-    if len(graph.outcomes) > MAX_TRANSITIONS:
-        return f"more than {MAX_TRANSITIONS:,} transitions"
-    if values > MAX_VALUES:
-        return f"more than {MAX_VALUES:,} values in its states"
-    if states > max(FREE_STATES, MAX_HIDDEN * observations):
-        return f"{states:,} states so far behind {observations:,} observations"
-    if graph.visited[-1][1] > MAX_EPISODE_STEPS:
-        return f"episodes of more than {MAX_EPISODE_STEPS:,} steps"
-    return None
+class Size(NamedTuple):
+    """How far a search has come.
+
+    Attributes:
+        visited: The situations found in which an agent can act.
+        done: Those of them in which every action has been tried.
+        values: The numbers and other small values that the states and observations hold.
+        step: The step of the episode that it has reached, where that is part of the state.
+    """
+
+    visited: int
+    done: int
+    states: int
+    observations: int
+    transitions: int
+    values: int
+    step: int
+
+    def excess(self) -> str | None:
+        """What there is too much of, or will be once all that has been found is done."""
+        if self.visited > MAX_STATES:
+            return f"more than {MAX_STATES:,} states"
+        # Those that wait are allowed to have only half as many as those so far.
+        waiting = (self.visited - self.done) / self.done / 2 if self.done >= 200 else 0
+        if self.transitions * (1 + waiting) > MAX_TRANSITIONS:
+            return f"more than {MAX_TRANSITIONS:,} transitions"
+        if self.values > MAX_VALUES:
+            return f"more than {MAX_VALUES:,} values in its states"
+        if self.states > max(FREE_STATES, MAX_HIDDEN * self.observations):
+            return f"{self.states:,} states so far behind {self.observations:,} observations"
+        if self.step > MAX_EPISODE_STEPS:
+            return f"episodes of more than {MAX_EPISODE_STEPS:,} steps"
+        return None
 
 
 class Timer:
-    """Keeps the time limit, and shows progress on a terminal once the job has proved long."""
+    """Keeps the time limit, and now and then reports how many states there are."""
 
-    def __init__(self, seconds: float | None, progress: bool | None) -> None:
-        self.seconds = MAX_SECONDS if seconds is None else min(seconds, MAX_SECONDS)
-        # The search puts a stand-in in the place of the module's function.
-        self._now = time.monotonic
-        self._began, self._stream = self._now(), sys.stderr
-        is_shown = progress or (progress is None and sys.stderr and sys.stderr.isatty())
-        self._due = self._began + (0 if progress else _DELAY_SECONDS if is_shown else MAX_SECONDS)
-        self._width = 0
+    def __init__(self, seconds: float, report: Callable[[int], None]) -> None:
+        self.seconds, self.report, self.states = seconds, report, 0
+        self._began = self._due = monotonic()
 
-    def check(self, states: int) -> None:
-        """Raise OutOfTime if the time is up, and otherwise show the progress when it is due."""
-        now = self._now()
+    def check(self) -> None:
+        """Raise OutOfTime if the time is up."""
+        now = monotonic()
         if now - self._began > self.seconds:
-            raise OutOfTime(f"{self.seconds:g} s were not enough: {states:,} states so far")
+            raise out_of_time(self.seconds, self.states)
         if now >= self._due:
-            self._due = now + 0.2
-            self._show(f"Deriving a model: {states:,} states in {now - self._began:.0f} s")
+            self._due = now + _REPORT_SECONDS
+            self.report(self.states)
 
-    def close(self) -> None:
-        """Remove the line of progress."""
-        if self._width:
-            self._show("")
+    def require_time_for(self, began: float, done: int, left: int, what: str) -> None:
+        """Give up early if what is left would take too long at twice the pace since `began`."""
+        now = monotonic()
+        if now - began > _PACE_SECONDS and (now - began) / done * left / 2 > self.seconds - (
+            now - self._began
+        ):
+            raise OutOfTime(
+                f"{self.seconds:g} s are not enough: there are {done + left:,} {what} or more, "
+                f"and each takes {1000 * (now - began) / done:.2g} ms"
+            )
 
-    def _show(self, text: str) -> None:
-        self._stream.write(text.ljust(self._width) + "\r")
-        self._stream.flush()
-        self._width = len(text)
+
+def out_of_time(seconds: float, states: int) -> OutOfTime:
+    """The error for a derivation that has used all its time."""
+    return OutOfTime(f"{seconds:g} s were not enough: {states:,} states so far")

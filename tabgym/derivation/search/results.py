@@ -2,35 +2,19 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from tabgym.derivation.chance.system_inputs import is_symbolic
+from tabgym.derivation.chance.global_sources import is_symbolic
 from tabgym.derivation.search.graph import Mask
-from tabgym.derivation.state.freezing import Frozen
 from tabgym.derivation.state.object_types import is_plain
 from tabgym.derivation.state.stand_ins import Clock, Unread
 from tabgym.spaces import Index
-from tabgym.spaces.masks import mask_reader
+from tabgym.spaces.masks import mask_reader, masking_layer
 from tabgym.spaces.observations import copied, plain
 
-
-class Result(NamedTuple):
-    """One way that a `reset` or a `step` went. The observation is given by its number."""
-
-    state: Frozen
-    observation: int
-    mask: Mask
-    reward: float
-    reward_sd: float
-    terminated: bool
-    truncated: bool
-
-    @property
-    def is_last(self) -> bool:
-        """Whether the episode is over."""
-        return self.terminated or self.truncated
+_INTEGERS = {int, np.int64}
 
 
 def revealed(value: Any) -> Any:
@@ -61,15 +45,18 @@ def _copy_of_part(part: Any) -> Any:
 
 def key_of(observation: Any) -> Any:
     """A hashable value that is equal only for equal observations."""
-    if type(observation) is int:
+    cls = type(observation)
+    if cls in _INTEGERS or cls is str:
         return observation
-    if isinstance(observation, np.ndarray) and not observation.dtype.hasobject:
+    if issubclass(cls, np.ndarray) and not observation.dtype.hasobject:
         return observation.dtype, observation.shape, observation.tobytes()
-    if isinstance(observation, dict):
+    if issubclass(cls, dict):
         return tuple([(key, key_of(value)) for key, value in observation.items()])
-    if isinstance(observation, (tuple, list)):
+    if issubclass(cls, (tuple, list)):
+        if _INTEGERS.issuperset(map(type, observation)):
+            return tuple(observation)
         return tuple(map(key_of, observation))
-    return plain(observation)
+    return plain(copy_of(observation))
 
 
 class MaskReader:
@@ -78,6 +65,7 @@ class MaskReader:
     def __init__(self, layers: Sequence[Any], actions: Index) -> None:
         self._read, self._actions = mask_reader(layers), actions
         self._known: dict[Any, Mask] = {}
+        self.asks = masking_layer(layers) is not None
 
     def __call__(self, observation: Any, info: Any) -> Mask:
         """Return a flag for each action, or None if there is no mask."""

@@ -1,197 +1,214 @@
 """Try every action in every state that an environment can reach."""
 
-import math
-from functools import partial
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from time import monotonic
+from typing import Any
+
+import numpy as np
 
 from tabgym.derivation.chance.brancher import Brancher
-from tabgym.derivation.chance.replay import ReplayBuilder
-from tabgym.derivation.chance.tree import Tree
+from tabgym.derivation.chance.replay import replay_of
 from tabgym.derivation.search import limits
-from tabgym.derivation.search.graph import Graph, Mask, Node, Outcome, Span, allowed_by
-from tabgym.derivation.search.results import Result
-from tabgym.derivation.search.stepping import EARLY, Stepper
-from tabgym.derivation.search.time_limit import TimeLimit, TimeMatters
-from tabgym.derivation.state.borrowing import BorrowedEnv
+from tabgym.derivation.search.crew import Crew
+from tabgym.derivation.search.expanding import Expander, Task
+from tabgym.derivation.search.fresh_starts import FreshStarts
+from tabgym.derivation.search.graph import START, Graph, allowed_by
+from tabgym.derivation.search.ledger import Ledger
+from tabgym.derivation.search.periods import common_limit, repeats
+from tabgym.derivation.search.stepping import Stepper
+from tabgym.derivation.search.tabulating import require_valid
+from tabgym.derivation.search.time_limit import TimeMatters
+from tabgym.derivation.search.transitions import transitions_of
 from tabgym.derivation.state.freezing import Frozen
-from tabgym.derivation.state.roles import Roles
-from tabgym.derivation.state.stand_ins import FOREVER
+from tabgym.derivation.state.rig import Rig
+from tabgym.derivation.state.roles import Roles, advice_to_declare
+from tabgym.derivation.state.untouchable import Underivable
 from tabgym.errors import NoModelError
-from tabgym.spaces import MAX_PAIRS, index_of
-from tabgym.spaces.index import has_at_most
 
-# This makes a named tuple in half the time that its class takes.
-_new = tuple.__new__
-_ADVICE = (
-    "If it is only a cache, use functools.cache instead; "
-    "if it is only a record, keep it in a wrapper and leave that off here"
-)
-# A call with more outcomes than this is slow to explore whole.
-_MANY = 64
+# Most faults show within this many states, and they often make the search endless.
+_EARLY = 50
+# New nodes may keep coming for this many steps past a time limit.
+_MOST_ROUNDS = 1000
 
 
 class Search:
     """One attempt, under fixed roles. It raises Matters, Restart or TimeMatters if they are wrong.
 
     Args:
-        borrowed: The environment, which already has the brancher's generators.
+        rig: The environment, which already has the brancher's generators.
         roles: What each field is taken for.
         brancher: Explores one call.
         timer: Keeps the time limit.
         is_timed: Whether the count of steps is part of the state.
+
+    Attributes:
+        origin: The state that the environment was in.
     """
 
     def __init__(
-        self,
-        borrowed: BorrowedEnv,
-        roles: Roles,
-        brancher: Brancher,
-        timer: limits.Timer,
-        is_timed: bool,
+        self, rig: Rig, roles: Roles, brancher: Brancher, timer: limits.Timer, is_timed: bool
     ) -> None:
-        self._borrowed, self._roles, self._brancher, self._timer = borrowed, roles, brancher, timer
-        actions = index_of(borrowed.subject.layers[0].action_space)
-        self._builder = ReplayBuilder()
-        self.graph = Graph(actions.size, is_timed, obeys_masks=borrowed.subject.obeys_masks)
-        space = borrowed.subject.observation_space
-        self.graph.shows_endings = has_at_most(space, MAX_PAIRS // actions.size)
-        self._stepper = Stepper(borrowed, roles, brancher, timer, self.graph, actions)
-        self._time_limit = TimeLimit()
-        self._state_numbers: dict[Frozen, int] = {}
-        self._node_numbers: dict[tuple[Frozen, int, Mask], int] = {}
-        self._values = 0
+        self._rig, self._roles, self._walk, self._timer = rig, roles, brancher.walk, timer
+        self.is_timed, self.ledger, self.origin = is_timed, Ledger(), Frozen()
+        self._stepper = Stepper(rig, roles, brancher, timer)
+        self._expander = Expander(self._stepper, is_timed)
+        self._crew = Crew(rig.references, timer, self._learned)
+        self._n_actions = self._stepper.actions.size
+        self._levels: list[list[int]] = []
+        self._visited = self._done = 0
+        self._next_look, self._began = _EARLY, monotonic()
 
     def run(self) -> Graph:
         """Search breadth first, which visits the steps of an episode in order."""
-        graph, outcomes = self.graph, self.graph.outcomes
-        origin = self._stepper.present_state()
-        self._rehearse(origin)
-        start = self._stepper.list_starts(origin)
-        self._start = _chances(start)
-        graph.start = self._record(start, 0, FOREVER)
-        graph.visited += dict.fromkeys((outcome.node, 0) for outcome in graph.outcomes)
-        seen, tick = set(graph.visited), int(graph.is_timed)
-        for done, (node, step) in enumerate(graph.visited):
-            for action in graph.legal_actions(node):
-                span = graph.span_at(node, action, step) or self._expand(node, action, step)
-                for _, reached, _, _, terminated, truncated in outcomes[span.first : span.stop]:
-                    if not (terminated or truncated or (reached, step + tick) in seen):
-                        seen.add((reached, step + tick))
-                        graph.visited.append((reached, step + tick))
-            if not done % 64:
-                self._require_room()
-            # This is checked early too, since such state often makes the search endless.
-            if done in (EARLY, 2000):
-                self._require_fresh_starts()
-        self._require_fresh_starts()
-        self._stepper.require_no_change()
-        graph.time_limit = self._time_limit.steps
-        graph.replay = None if graph.why_no_replay else self._builder.build()
+        with self._stepper.running() as self.origin, closing(self._crew):
+            self._rehearse()
+            self._fresh_starts = FreshStarts(self._stepper, self._rig.heap.slots, self.origin)
+            self.ledger.enter([START], self._expander.starts(self._fresh_starts.tree), None)
+            self._spread(self.ledger.latest[START][1])
+            self._fresh_starts.require_of_all(self.ledger.states, self._crew)
+            graph = self._graph()
+            if self.is_timed:
+                graph = self._with_period(graph)
+            self._stepper.require_no_change()
         return graph
-
-    def _rehearse(self, origin: Frozen) -> None:
-        """Try the actions at one start, so that wrong roles show before all starts are listed."""
-        result = self._stepper.explore_reset(origin, most_leaves=1).leaves[0].result
-        mask = result.mask if self.graph.obeys_masks else None
-        for action in allowed_by(mask, self.graph.n_actions)[:_MANY]:
-            self._stepper.explore_step(result.state, action, 0, most_leaves=1)
-        self._stepper.forget_observations()
-
-    def _expand(self, node: int, action: int, step: int) -> Span:
-        graph = self.graph
-        state = graph.nodes[node].state
-        tree, until = self._stepper.explore_step(graph.states[state], action, step)
-        if not graph.is_timed:
-            if until != FOREVER or self._time_limit.found != {None}:
-                at_step = partial(self._stepper.explore_step, graph.states[state], action)
-                self._time_limit.note(tree.leaves, until, at_step)
-            until = FOREVER
-        span = self._record(tree, step, until)
-        graph.spans.setdefault(state * graph.n_actions + action, []).append(span)
-        if len(tree.leaves) > _MANY:
-            self._require_room()
-        return span
-
-    def _record(self, tree: Tree, since: int, until: int) -> Span:
-        graph, outcomes = self.graph, self.graph.outcomes
-        first = len(outcomes)
-        for leaf in tree.leaves:
-            frozen, observation, mask, reward, sd, terminated, truncated = leaf.result
-            if (node := self._node_numbers.get((frozen, observation, mask))) is None:
-                node = self._add_node(frozen, observation, mask)
-            if not math.isfinite(reward):
-                raise NoModelError(f"step returns a reward of {reward}, which is not finite")
-            outcomes.append(
-                _new(Outcome, (leaf.probability, node, reward, sd, terminated, truncated))
-            )
-        graph.neglected = max(graph.neglected, tree.neglected)
-        graph.streams.update(tree.streams)
-        graph.why_no_replay = graph.why_no_replay or tree.why_not
-        if len(graph.streams) > 1 and not graph.why_no_replay:
-            line = self._brancher.first_line(max(graph.streams))
-            graph.why_no_replay = f"the environment draws from a second generator, at {line}"
-        root = 0 if graph.why_no_replay else self._builder.add(tree, range(first, len(outcomes)))
-        return Span(since, until, first, len(outcomes), root)
-
-    def _add_node(self, frozen: Frozen, observation: int, mask: Mask) -> int:
-        graph = self.graph
-        state = self._state_numbers.setdefault(frozen, len(graph.states))
-        if state == len(graph.states):
-            graph.states.append(frozen)
-            self._values += self._stepper.state_size + len(frozen)
-        self._node_numbers[graph.states[state], observation, mask] = len(graph.nodes)
-        graph.nodes.append(Node(state, observation, mask))
-        return len(graph.nodes) - 1
-
-    def _require_fresh_starts(self) -> None:
-        """Refuse state that outlives an episode, by resetting from each value of each slot."""
-        slots, states = self._borrowed.heap.slots, self.graph.states
-        examples = [{state[i]: state for state in states} for i in range(len(slots))]
-        chosen = [state for values in sorted(examples, key=len) for state in values.values()]
-        most = max(2, (self._stepper.runs // 16 + 200) // (self.graph.start.stop or 1))
-        for state in list(dict.fromkeys([states[-1], *chosen]))[:most]:
-            start = _chances(self._stepper.explore_reset(state))
-            if start.keys() == self._start.keys() and all(
-                math.isclose(start[result], self._start[result]) for result in start
-            ):
-                continue
-            kept = [
-                str(slot.field)
-                for i, slot in enumerate(slots)
-                if {x.state[i] for x in start} != {x.state[i] for x in self._start}
-            ]
-            raise NoModelError(
-                "how an episode starts depends on earlier ones: after reset, "
-                f"{' and '.join(kept[:4]) or 'the observation'} can differ; "
-                f"have reset set everything that step changes. {_ADVICE}"
-            )
-
-    def _require_room(self) -> None:
-        graph = self.graph
-        self._timer.check(len(graph.visited))
-        if excess := limits.excess_of(graph, self._values + self._stepper.observed_values):
-            if not graph.is_timed and self._time_limit.steps:
-                # Only the time limit may keep the states few.
-                raise TimeMatters
-            raise NoModelError(f"it has {excess}{self.blame()}")
 
     def blame(self) -> str:
         """The end of a sentence, which names the field that has the most values."""
-        graph, slots = self.graph, self._borrowed.heap.slots
-        counts = {
-            str(slot.field): len({state[i] for state in graph.states})
-            for i, slot in enumerate(slots)
-        }
-        if graph.is_timed and graph.visited:
-            counts |= dict.fromkeys(map(str, self._roles.clocks()), graph.visited[-1][1] + 1)
-        if not counts or not graph.states:
+        states, slots = self.ledger.states[-50_000:], self._rig.heap.slots
+        counts = {x.field: len({state[i] for state in states}) for i, x in enumerate(slots)}
+        if self.is_timed:
+            counts |= dict.fromkeys(self._roles.clocks(), len(self._levels))
+        if not counts or not states:
             return ""
-        name = max(counts, key=counts.__getitem__)
-        return f"; {name} affects what happens and has taken {counts[name]:,} values. {_ADVICE}"
+        field = max(counts, key=counts.__getitem__)
+        return (
+            f"; {field} seems to affect what happens, and has taken {counts[field]:,} values "
+            f"or more{advice_to_declare([field])}"
+        )
 
+    def _learned(self) -> Any:
+        walk, roles, limit = self._walk, self._roles, self._expander.time_limit
+        seen = len(walk.streams), walk.why_no_replay, len(limit.found), roles.time.period
+        return seen, roles.learned(), self._rig.outside()
 
-def _chances(tree: Tree) -> dict[Result, float]:
-    """The probability of each different result."""
-    chances: dict[Result, float] = {}
-    for leaf in tree.leaves:
-        chances[leaf.result] = chances.get(leaf.result, 0.0) + leaf.probability
-    return chances
+    def _rehearse(self) -> None:
+        """Try the actions at one start, so that wrong roles show before all starts are listed."""
+        stepper = self._stepper
+        state, _, _, mask, _ = stepper.nodes[stepper.reset(self.origin, 1).leaves[0].result[0]]
+        for action in self._legal(mask)[:64]:
+            stepper.try_out(state, action)
+
+    def _legal(self, mask: Any) -> Sequence[int]:
+        return allowed_by(mask if self._rig.subject.obeys_masks else None, self._n_actions)
+
+    def _spread(self, reached: Iterable[int]) -> None:
+        """Visit these nodes and all that follow. With time, a node is visited at each step."""
+        seen = {-1}
+        while level := [node for node in dict.fromkeys(reached) if node not in seen]:
+            if not self.is_timed:
+                seen.update(level)
+            reached = self._visit(level)
+
+    def _visit(self, level: list[int]) -> list[int]:
+        """Try each action whose outcomes are not yet known, and return the nodes that follow."""
+        ledger, latest, step = self.ledger, self.ledger.latest, len(self._levels) * self.is_timed
+        self._levels.append(level)
+        self._visited += len(level)
+        pairs: list[int] = []
+        tasks: dict[int, list[int]] = {}
+        for node in level:
+            state, _, mask = ledger.nodes[node]
+            for action in self._legal(mask):
+                pairs.append(pair := state * self._n_actions + action)
+                if pair not in latest or latest[pair][0] <= step:
+                    latest[pair] = step + 1, []
+                    tasks.setdefault(state, []).append(action)
+        self._done += len(level) - len(tasks)
+        self._expand(tasks, step)
+        self._require_room()
+        return [node for pair in pairs for node in latest[pair][1]]
+
+    def _expand(self, actions: dict[int, list[int]], step: int) -> None:
+        ledger, states = self.ledger, iter(actions)
+        tasks: list[Task] = [(ledger.states[state], actions[state], step) for state in actions]
+        for part, batch, maker in self._crew.do(self._expander.expand, tasks):
+            chosen = [next(states) for _ in part]
+            pairs = [state * self._n_actions + x for state in chosen for x in actions[state]]
+            ledger.enter(pairs, batch, maker)
+            self._done += len(part)
+            self._require_room()
+
+    def _require_room(self) -> None:
+        ledger, timer, visited = self.ledger, self._timer, self._visited
+        timer.states = visited
+        timer.check()
+        if self._done >= self._next_look:
+            self._next_look = 8 * self._done
+            self._stepper.require_no_change()
+            self._fresh_starts.require_of_some(ledger.states)
+            self._require_valid(self._levels[-1][-1:])
+        counts = len(ledger.states), len(ledger.observations), ledger.transitions, ledger.values
+        size = limits.Size(visited, self._done, *counts, len(self._levels) * self.is_timed)
+        if excess := size.excess():
+            if not self.is_timed and self._expander.time_limit.steps:
+                raise TimeMatters  # Only the time limit may keep the states few.
+            raise NoModelError(f"it has {excess}{self.blame()}")
+        timer.require_time_for(self._began, self._done, visited - self._done, "states")
+
+    def _require_valid(self, nodes: list[int]) -> None:
+        shown = [self.ledger.observations[self.ledger.nodes[node][1]] for node in nodes]
+        require_valid(shown, self._rig.subject.observation_space, self._n_actions)
+
+    def _with_period(self, graph: Graph) -> Graph:
+        """A count that truncates and also tells the hour is a time limit, if all goes on past it."""
+        limit, periods = common_limit(graph), (1, self._roles.time.period)
+        if not limit or not any(repeats(graph, period) for period in periods):
+            return graph
+        found = transitions_of(graph)
+        is_last = (graph.steps[found.pair // self._n_actions] == limit - 1) & ~found.terminated
+        reached, hours = found.node[is_last].tolist(), periods[1]
+        seen = set(zip(graph.visited.tolist(), (graph.steps % hours).tolist(), strict=True))
+        self.ledger.pass_limit()
+        # Whatever time does must have had its chance to show, and nothing new may be left.
+        least = limit + min(limit, _EARLY) + hours
+        try:
+            for step in range(limit, least + _MOST_ROUNDS):
+                level = [node for node in dict.fromkeys(reached) if node >= 0]
+                visits = {(node, step % hours) for node in level}
+                if not level or (step >= least and visits <= seen):
+                    break
+                seen |= visits
+                self._require_valid(level)
+                reached = self._visit(level)
+            else:
+                return graph
+        except (Exception, Underivable):  # It cannot go on.
+            return graph
+        longer = self._graph()
+        period = next((period for period in periods if repeats(longer, period)), 0)
+        return replace(longer, period=period, time_limit=limit) if period else graph
+
+    def _graph(self) -> Graph:
+        ledger, walk = self.ledger, self._walk
+        replay, roots = (
+            (None, [0] * len(ledger.shapes)) if walk.why_no_replay else replay_of(ledger.shapes)
+        )
+        steps = np.repeat(np.arange(len(self._levels)), list(map(len, self._levels)))
+        return Graph(
+            self._n_actions,
+            self._rig.subject.obeys_masks,
+            self._stepper.shows_endings,
+            self.is_timed,
+            list(ledger.observations),
+            *ledger.columns(roots),
+            visited=np.concatenate(self._levels),
+            steps=steps * self.is_timed,
+            period=0,
+            time_limit=self._expander.time_limit.steps,
+            neglected=max(shape.neglected for shape in ledger.shapes),
+            streams=set(walk.streams),
+            replay=replay,
+            why_no_replay=walk.why_no_replay,
+        )

@@ -1,175 +1,184 @@
 """Run `reset` and `step` from any state, along every branch of their random draws."""
 
 import math
-import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from time import monotonic
 from typing import Any
 
 import numpy as np
 
 from tabgym.derivation.chance.brancher import Brancher
 from tabgym.derivation.chance.real_numbers import split_reward
+from tabgym.derivation.chance.replay import Shape, shape_of
 from tabgym.derivation.chance.tree import Tree
-from tabgym.derivation.search import limits
-from tabgym.derivation.search.graph import Graph
-from tabgym.derivation.search.results import MaskReader, Result, copy_of, key_of, revealed
-from tabgym.derivation.state.borrowing import BorrowedEnv
-from tabgym.derivation.state.freezing import ANY, MIDWAY, RESET, STEP, Freezer, Frozen
-from tabgym.derivation.state.heap import with_originals
+from tabgym.derivation.search.graph import Mask
+from tabgym.derivation.search.limits import Timer
+from tabgym.derivation.search.results import MaskReader, copy_of, key_of, revealed
+from tabgym.derivation.state.freezing import ANY, END, MIDWAY, RESET, STEP, Freezer, Frozen
+from tabgym.derivation.state.rig import Rig
 from tabgym.derivation.state.roles import Restart, Roles
 from tabgym.derivation.state.stand_ins import FOREVER, Matters
+from tabgym.derivation.state.subject import with_originals
 from tabgym.derivation.state.thawing import Thawer
+from tabgym.derivation.state.watch import Watch
 from tabgym.errors import NoModelError
-from tabgym.spaces import Index
+from tabgym.spaces import MAX_PAIRS, index_of
+from tabgym.spaces.index import has_at_most
+from tabgym.support.env_forms import checked_reset
 
-# This makes a named tuple in half the time that its class takes.
-_new = tuple.__new__
-# After this many states, the search lists the starts again for the first time.
-EARLY = 50
+# One way that a call went: its node, the mean and deviation of its reward, terminated, truncated.
+Result = tuple[int, float, float, bool, bool]
+# A state, an observation's key, that observation, a mask, and about how many values they hold.
+Node = tuple[Frozen, Hashable, Any, Mask, int]
 
 
 class Stepper:
-    """Runs the environment for one `Search`, and numbers the observations in its graph.
+    """Runs the environment for one `Search`.
+
+    Args:
+        rig: The environment, which already has the brancher's generators.
+        roles: What each field is taken for.
+        brancher: Explores one call.
+        timer: Keeps the time limit.
 
     Attributes:
+        nodes: Where its runs have led, by its own numbers.
+        shapes: The shapes of its trees, by its own numbers.
         runs: The number of calls of `reset` and `step` so far.
-        observed_values: Roughly how many numbers the observations hold.
     """
 
-    def __init__(
-        self,
-        borrowed: BorrowedEnv,
-        roles: Roles,
-        brancher: Brancher,
-        timer: limits.Timer,
-        graph: Graph,
-        actions: Index,
-    ) -> None:
-        self._borrowed, self._roles, self._brancher, self._timer = borrowed, roles, brancher, timer
-        self._env, self._time = borrowed.subject.layers[0], roles.time
-        self._graph, self._actions = graph, actions
-        self._mask_in = MaskReader(borrowed.subject.layers, actions)
-        self._author = with_originals(borrowed.subject.layers)[-1]
-        self._freezer = Freezer(borrowed.heap, roles, borrowed.streams)
-        self._thawer = Thawer(borrowed.heap, roles, borrowed.streams)
-        self._watch = borrowed.heap.watch()
-        self._observation_numbers: dict[Hashable, int] = {}
-        self.runs = self.observed_values = 0
-        # Looking at everything costs about as much as this many runs, several times over.
-        self._full_check_period = self._next_full_check = 50 + len(borrowed.heap.picture) // 2
-        self._from: Frozen = ()
-        self._action = 0
+    def __init__(self, rig: Rig, roles: Roles, brancher: Brancher, timer: Timer) -> None:
+        self._rig, self._roles, self._brancher, self._timer = rig, roles, brancher, timer
+        layers = rig.subject.layers
+        self._env, self._time, self._author = layers[0], roles.time, with_originals(layers)[-1]
+        self.actions = index_of(self._env.action_space)
+        self.shows_endings = has_at_most(
+            rig.subject.observation_space, MAX_PAIRS // self.actions.size
+        )
+        self._mask_in = MaskReader(layers, self.actions)
+        self._freezer = Freezer(rig.heap, roles, rig.streams)
+        self._thawer = Thawer(rig.heap, roles, rig.streams)
+        self._watch = Watch(rig.heap, rig.locks_arrays)
+        self.nodes: list[Node] = []
+        self.shapes: list[Shape] = []
+        self._node_numbers: dict[Hashable, int] = {}
+        self._shape_numbers: dict[Shape, int] = {}
+        self._recent: dict[int, tuple[Tree, int]] = {}
+        self.runs = 0
+        self._from: Frozen | None = None
+        self._restore: Callable[[], None] = bool
+        self._action: Any = None
 
-    @property
-    def state_size(self) -> int:
-        """The number of values in the state that the last run left."""
-        return self._freezer.size
+    @contextmanager
+    def running(self) -> Iterator[Frozen]:
+        """Watch all that is taken for constant, and give the state that the environment is in."""
+        origin = self._freezer.freeze(ANY)
+        with self._watch.watching():
+            yield origin
 
-    def present_state(self) -> Frozen:
-        """The state that the environment is in."""
-        return self._freezer.freeze(ANY)
+    def step(self, state: Frozen, action: int, step: int) -> tuple[int, list[Result], int]:
+        """The shape and results of an action at a step, and the step from which they may differ."""
+        self._prepare(state, action, step)
+        tree, shape = self._recent.get(action) or (None, 0)
+        if tree is None or (results := self._brancher.retrace(tree, self._step)) is None:
+            tree = self._brancher.explore(self._step, self._snapshot)
+            shape, results = self.read(tree)
+            self._recent[action] = tree, shape
+        return shape, results, self._time.until
 
-    def forget_observations(self) -> None:
-        """Number the observations afresh."""
-        self._graph.observations.clear()
-        self._observation_numbers.clear()
+    def try_out(self, state: Frozen, action: int) -> None:
+        """Take one way of an action, to see whether the roles hold."""
+        self._prepare(state, action, 0)
+        self._brancher.explore(self._step, self._snapshot, 1)
 
-    def explore_reset(self, origin: Frozen, most_leaves: float = math.inf) -> Tree:
-        """The outcomes of `reset` from this state."""
-        self._from = origin
-        return self._explore(self._reset, 0, most_leaves)
-
-    def explore_step(
-        self, origin: Frozen, action: int, step: int, most_leaves: float = math.inf
-    ) -> tuple[Tree, int]:
-        """The outcomes of an action at this step, and the first step at which they may differ."""
-        self._from, self._action = origin, action
-        return self._explore(self._step, step, most_leaves), self._time.until
-
-    def list_starts(self, origin: Frozen) -> Tree:
-        """Explore `reset`, and give up early if it is so slow that the time is sure to run out."""
-        began, calls = time.thread_time(), 0
-        states: set[Frozen] = set()
+    def reset(self, state: Frozen, most_leaves: float = math.inf) -> Tree:
+        """Explore `reset` from a state, and give up early if the time is sure to run out."""
+        self._from, self._restore = None, self._thawer.restorer(state, is_resetting=True)
+        self._time.now, self._time.until = 0, FOREVER
+        began, first = monotonic(), self.runs
 
         def reset() -> Result:
-            nonlocal calls
-            calls += 1
             result = self._reset()
-            if len(states) <= EARLY:
-                states.add(result.state)
-            elif not calls % 32 and (spent := time.thread_time() - began) > 1:
-                # With so many starts, the check for fresh starts repeats this work at least four
-                # times. The paths that are left are allowed to be twice as quick as those so far.
-                ways = calls + self._brancher.paths_left()
-                if 5 * spent * (1 + ways / calls) / 2 > self._timer.seconds:
-                    raise limits.OutOfTime(
-                        f"{self._timer.seconds:g} s are not enough: a reset has {ways:,} outcomes "
-                        f"or more, and each takes {1000 * spent / calls:.2g} ms"
-                    )
+            if not (done := self.runs - first) % 32:
+                # The check for fresh starts repeats this work at least twice.
+                left = 3 * (done + self._brancher.paths_left()) - done
+                self._timer.require_time_for(began, done, left, "resets to make")
             return result
 
-        self._from = origin
-        return self._explore(reset)
+        return self._brancher.explore(reset, self._snapshot, most_leaves)
+
+    def require_no_change(self) -> None:
+        """Raise Restart if anything has changed that is not taken for state."""
+        if self._rig.absorb_changes():
+            raise Restart
+        self._watch.settle()
+
+    def _prepare(self, state: Frozen, action: int, step: int) -> None:
+        if state is not self._from:
+            self._from, self._restore = state, self._thawer.restorer(state)
+        self._action = action
+        self._time.now, self._time.until = step, FOREVER
+
+    def read(self, tree: Tree) -> tuple[int, list[Result]]:
+        """A tree's shape and results."""
+        shape = shape_of(tree)
+        number = self._shape_numbers.setdefault(shape, len(self.shapes))
+        if number == len(self.shapes):
+            self.shapes.append(shape)
+        return number, [leaf.result for leaf in tree.leaves]
 
     def _reset(self) -> Result:
-        self._thawer.thaw(self._from, is_resetting=True)
-        observation, info = self._borrowed.subject.reset()
+        self._restore()
+        observation, info = checked_reset(self._rig.subject.reset())
         if type(getattr(self._author, "_np_random", None)) is np.random.Generator:
             raise NoModelError(
                 "reset seeds np_random itself, which makes every episode the same; "
                 "pass on only the seed that it is given, with super().reset(seed=seed)"
             )
-        return self._result(RESET, observation, info, 0.0, 0.0, False, False)
+        return (
+            self._node(RESET, observation, self._mask_in(observation, info)),
+            0.0,
+            0.0,
+            False,
+            False,
+        )
 
     def _step(self) -> Result:
-        self._thawer.thaw(self._from)
-        result = self._env.step(self._actions.decode(self._action))
-        observation, reward, terminated, truncated, info = result
-        mean, sd = (reward, 0.0) if type(reward) is float else split_reward(revealed(reward))
-        terminated, truncated = bool(terminated), bool(truncated)
-        moment = ANY if terminated or truncated else STEP
-        return self._result(moment, observation, info, mean, sd, terminated, truncated)
+        self._restore()
+        observation, reward, terminated, truncated, info = self._env.step(
+            self.actions.decode(self._action)
+        )
+        mean, sd = (reward, 0.0) if type(reward) in (float, int) else split_reward(revealed(reward))
+        if terminated:
+            node = self._node(END, observation if self.shows_endings else None, None)
+            return node, mean, sd, True, bool(truncated)
+        # The mask is read before the state, as `action_masks` is more of the environment's code.
+        has_none = type(info) is dict and not (
+            info or self._mask_in.asks or issubclass(type(observation), dict)
+        )
+        mask = None if has_none else self._mask_in(observation, info)
+        if truncated:
+            return self._node(END, observation, mask), mean, sd, False, True
+        return self._node(STEP, observation, mask), mean, sd, False, False
 
-    def _result(self, moment: int, observation: Any, info: Any, *rest: Any) -> Result:
-        """Read the state that a run has left. `rest` is the last four fields of a Result."""
-        # The mask is read first, as `action_masks` is more of the environment's code.
-        mask = None if rest[2] else self._mask_in(observation, info)
-        observation = None if rest[2] and not self._graph.shows_endings else observation
+    def _node(self, moment: int, observation: Any, mask: Mask) -> int:
+        """The number of the node that a run has left the environment in."""
         self.runs = runs = self.runs + 1
-        if not runs % 32:
-            self._timer.check(len(self._graph.visited))
-        if runs == self._next_full_check or not self._watch.is_quiet():
+        if not runs & 31:
+            self._timer.check()
+        if not self._watch.is_quiet():
             self.require_no_change()
-        # A later run may undo a change, so small objects are looked at after every one.
-        self._borrowed.require_foreign_unchanged(10_000)
-        number = self._observation_numbers.get(observation) if type(observation) is int else None
-        if number is None:
-            number = self._number_of(copy_of(observation))
-        self._freezer.size = 0
-        state = self._freezer.freeze(moment)
+        shown = observation if type(observation) is int else key_of(observation)
+        key = self._freezer.freeze(moment), shown, mask
         if self._roles.noticed:
             raise Matters(self._roles.noticed[0])
-        return _new(Result, (state, number, mask, *rest))
-
-    def _number_of(self, observation: Any) -> int:
-        observations = self._graph.observations
-        number = self._observation_numbers.setdefault(key_of(observation), len(observations))
-        if number == len(observations):
-            observations.append(observation)
-            self.observed_values += getattr(observation, "nbytes", 0) // 16
+        if (number := self._node_numbers.get(key)) is None:
+            number = self._node_numbers[key] = len(self.nodes)
+            kept = copy_of(observation)
+            size = self._freezer.size + len(key[0]) + getattr(kept, "nbytes", 0) // 16
+            self.nodes.append((key[0], shown, kept, mask, size))
         return number
 
     def _snapshot(self) -> Frozen:
         return self._freezer.freeze(MIDWAY)
-
-    def _explore(
-        self, run: Callable[[], Result], step: int = 0, most_leaves: float = math.inf
-    ) -> Tree:
-        self._time.now, self._time.until = step, FOREVER
-        return self._brancher.explore(run, self._snapshot, most_leaves)
-
-    def require_no_change(self) -> None:
-        """Raise Restart if anything has changed that is not taken for state."""
-        self._next_full_check = self.runs + self._full_check_period
-        if self._borrowed.absorb_changes():
-            raise Restart

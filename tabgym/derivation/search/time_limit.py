@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tabgym.derivation.chance.tree import Leaf, Tree
+from tabgym.derivation.search.stepping import Result
 from tabgym.derivation.state.stand_ins import FOREVER
 
 # A count that is still being compared with new numbers after this many is not just a time limit.
@@ -25,27 +25,26 @@ class TimeLimit:
         return next(iter(self.found), None)
 
     def note(
-        self, leaves: list[Leaf], until: int, at_step: Callable[[int], tuple[Tree, int]]
+        self,
+        shape: int,
+        results: list[Result],
+        until: int,
+        at_step: Callable[[int], tuple[int, list[Result], int]],
     ) -> None:
         """Raise TimeMatters unless later steps go like the first, but for one common limit."""
-        goes_on = not all(leaf.result.is_last for leaf in leaves)
-        known = self.steps or FOREVER
-        limit = None
+        goes_on = not all(x[3] or x[4] for x in results)
+        known, limit = self.steps or FOREVER, None
         for _ in range(_MAX_SPANS):
             if until >= (FOREVER if goes_on else known):
                 break
             step = until
-            tree, until = at_step(step)
-            later = tree.leaves
-            if len(later) != len(leaves):
+            later_shape, later, until = at_step(step)
+            is_cut = all(x[3] or x[4] for x in later)
+            if later_shape != shape or any(
+                x[:4] != y[:4] or not (is_cut or x[3] or x[4] == y[4])
+                for x, y in zip(later, results, strict=True)
+            ):
                 raise TimeMatters
-            is_cut = all(leaf.result.is_last for leaf in later)
-            for leaf, first in zip(later, leaves, strict=True):
-                result = leaf.result
-                if is_cut or result.terminated:
-                    result = result._replace(truncated=first.result.truncated)
-                if result != first.result or leaf.probability != first.probability:
-                    raise TimeMatters
             if goes_on and is_cut:
                 limit = step + 1
                 break

@@ -1,30 +1,38 @@
-"""Save, compare and put back what containers, arrays and random generators hold."""
+"""Save, compare and put back what containers, arrays and foreign objects hold."""
 
-import copy
-import functools
+import io
 import operator
 import pickle
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
-from tabgym.support.rng import GENERATORS, set_state, state_of
+from tabgym.derivation.state.object_types import CONTAINERS, is_number_row
+
+
+class _Picturing(pickle.Pickler):
+    """Code goes by its identity, as the worker's copies cannot be found by name."""
+
+    def reducer_override(self, thing: Any) -> Any:
+        is_code = issubclass(type(thing), (type, FunctionType)) and thing is not int
+        return (int, (id(thing),)) if is_code else NotImplemented
 
 
 def pickled(thing: Any) -> bytes | None:
-    """The contents of a foreign object, if it will give them."""
+    """The contents of a foreign object, to compare, if it will give them."""
+    pickler = _Picturing(file := io.BytesIO())
     try:
-        return pickle.dumps(thing)
+        pickler.dump(thing)
     except Exception:
         return None
+    return file.getvalue()
 
 
 def contents_of(thing: Any) -> Any:
     """A shallow copy of what an object holds."""
     if isinstance(thing, np.ndarray):
         return thing.copy()
-    if isinstance(thing, GENERATORS):
-        return state_of(thing)
     return [*thing, *thing.values()] if isinstance(thing, dict) else list(thing)
 
 
@@ -32,9 +40,9 @@ def has_contents(thing: Any, contents: Any) -> bool:
     """Whether an object still holds what `contents_of` gave."""
     if isinstance(thing, np.ndarray):
         return bool(thing.tobytes() == contents.tobytes())
-    if isinstance(thing, GENERATORS):
-        return bool(state_of(thing) == contents)
     now = contents_of(thing)
+    if is_number_row(type(thing)):
+        return bool(now == contents)
     return len(now) == len(contents) and all(map(operator.is_, now, contents))
 
 
@@ -44,8 +52,8 @@ def refill(thing: Any, contents: Any) -> None:
         # A read-only view follows its base.
         if thing.flags.writeable:
             thing[...] = contents
-    elif isinstance(thing, GENERATORS):
-        set_state(thing, contents)
+    elif not isinstance(thing, CONTAINERS):
+        thing[:] = type(thing)(thing.typecode, contents) if hasattr(thing, "typecode") else contents
     else:
         thing.clear()
         if isinstance(thing, dict):
@@ -54,31 +62,3 @@ def refill(thing: Any, contents: Any) -> None:
                 thing[key] = value
         else:
             (thing.update if isinstance(thing, set) else thing.extend)(contents)
-
-
-class Watch:
-    """Tells quickly whether some small objects are as they were."""
-
-    def __init__(self) -> None:
-        self._reads: list[Any] = []
-        self._expected: list[Any] = []
-        self._containers: list[Any] = []
-        self._copies: list[Any] = []
-
-    def add(self, thing: Any, names: list[str] | None) -> None:
-        """Watch an array, a container, or some names in a namespace."""
-        if names is None and not isinstance(thing, np.ndarray):
-            self._containers.append(thing)
-            self._copies.append(copy.copy(thing))
-            return
-        read = functools.partial(operator.itemgetter(*names), thing) if names else thing.tobytes
-        self._reads.append(read)
-        self._expected.append(read())
-
-    def is_quiet(self) -> bool:
-        """Whether nothing seems to have changed."""
-        try:
-            now = list(map(operator.call, self._reads))
-            return now == self._expected and self._containers == self._copies
-        except (KeyError, ValueError):  # A name is gone, or one array has replaced another.
-            return False

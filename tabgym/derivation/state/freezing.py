@@ -1,40 +1,51 @@
 """Turn an environment's state into a hashable value, with its aliasing intact."""
 
-import math
 import types
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 
+from tabgym.derivation.chance.global_sources import is_symbolic
 from tabgym.derivation.chance.loops import Opaque
-from tabgym.derivation.chance.system_inputs import is_symbolic
 from tabgym.derivation.state.heap import Heap
 from tabgym.derivation.state.namespaces import MISSING, Field, attributes_of
-from tabgym.derivation.state.object_types import CONTAINERS, VALUES, is_inert, is_plain
+from tabgym.derivation.state.object_types import (
+    CONTAINERS,
+    VALUES,
+    is_inert,
+    is_number_row,
+    is_plain,
+)
 from tabgym.derivation.state.roles import (
     ABSENT,
     CLOCK,
+    DECLARED,
     SEALED,
     STATE,
     UNREAD,
     Restart,
     Roles,
+    advice_to_declare,
     is_total,
 )
 from tabgym.derivation.state.stand_ins import UNREAD_TEXT, Clock, Matters, Unread
 from tabgym.errors import NoModelError
 
 Frozen = tuple[Any, ...]
-# When a state is frozen: after a reset, after a step that the episode survives, at any other time
-# between calls, or in the middle of a call.
-RESET, STEP, ANY, MIDWAY = range(4)
+# When a state is frozen: after a reset, after a step that the episode survives or one that it does
+# not, at any other time between calls, or in the middle of a call.
+RESET, STEP, END, ANY, MIDWAY = range(5)
 # The first item of a frozen tuple says what it holds. AGAIN is an object already in this state,
 # FIXED is one that never changes, and STREAM is a random generator, each by its number.
-VALUE, TUPLE, ARRAY, VIEW, OBJECT, AGAIN, FIXED, STREAM, METHOD, HIDDEN, NOTHING = range(11)
-# What takes the place of a field that is not state, and of one that is not set.
-LEFT_OUT, _NOTHING = (HIDDEN,), (NOTHING,)
+VALUE, TUPLE, ARRAY, VIEW, OBJECT, AGAIN, FIXED, STREAM, METHOD, COUNT, NOTHING = range(11)
+NAN, ROW = 11, 12
+# What takes the place of a field that is not state. It is still itself after a pickle.
+LEFT_OUT: Any = NotImplemented
+_NOTHING = (NOTHING,)
+_SCALARS = {bool, np.bool_, np.int64, np.int32}
+_BARE = {int, type(None)}
 MUTABLE = (*CONTAINERS, np.ndarray)
 
 
@@ -52,18 +63,35 @@ class Freezer:
         self._moment = ANY
         self._seen: dict[int, int] = {}
         self._written: list[tuple[Field, Any]] = []
+        self._plan: list[tuple[Any, ...]] = []
 
     def freeze(self, moment: int) -> Frozen:
         """Return the state. Raise Matters or Restart if a field does not keep to its role."""
-        self._moment, self._seen, self._written = moment, {}, []
-        roles, frozen = self.roles.of, []
-        for space, name, field in self.heap.slots:
+        self._moment, self._seen, self.size = moment, {}, 0
+        frozen: list[Any] = []
+        for space, name, field, role in self._plan or self._planned():
             value = space.get(name, MISSING)
-            if type(value) is int and roles.get(field) is STATE:
-                frozen.append(value)
+            if role is STATE:
+                frozen.append(value if type(value) is int else self._freeze(value, field))
+            elif (
+                role is ABSENT or (role is UNREAD and type(value) is Unread)
+            ) and RESET < moment < MIDWAY:
+                frozen.append(LEFT_OUT)
             else:
                 frozen.append(self._freeze_field(field, value))
-        for field, value in self._written:
+        if self._written:
+            self._require_no_sharing()
+        return tuple(frozen)
+
+    def _planned(self) -> list[tuple[Any, ...]]:
+        """Each slot with its role, which cannot change without a new search."""
+        plan = [(*slot, self.roles.of.get(slot.field)) for slot in self.heap.slots]
+        self._plan = plan if all(role for *_, role in plan) else []
+        return plan
+
+    def _require_no_sharing(self) -> None:
+        written, self._written = self._written, []
+        for field, value in written:
             # Adding to the stand-in would not reach the object's other names.
             base = value.base if isinstance(value, np.ndarray) else None
             if self._is_shared(value) or self._is_shared(base):
@@ -73,7 +101,6 @@ class Freezer:
                     raise Matters(field)
                 self.roles.note_sharing(field)
                 raise Restart
-        return tuple(frozen)
 
     def _is_shared(self, value: Any) -> bool:
         return id(value) in self._seen or id(value) in self.heap.numbers
@@ -81,27 +108,35 @@ class Freezer:
     def _freeze_field(self, field: Field, value: Any) -> Any:
         roles, moment = self.roles, self._moment
         if moment == MIDWAY:
-            return self._freeze(value, field)
+            return LEFT_OUT if roles.of.get(field) is DECLARED else self._freeze(value, field)
         role = roles.of.get(field) or roles.give_first_role(field, value)
         if role is STATE:
             return self._freeze(value, field)
-        if role is SEALED:
+        if roles.is_settled:
+            pass
+        elif role is SEALED:
             self._note_record(field, value)
-        elif role is UNREAD and type(value) is not Unread:
-            if type(value) is int:
-                roles.note_count(field)
-            elif moment != ANY and not is_total(value):
-                roles.hide_completely(field)
-                raise Restart
-            elif isinstance(value, MUTABLE):
-                self._written.append((field, value))
-        elif role is UNREAD and moment == RESET and field in roles.blank:
-            # It may still be None when the first step is taken.
+        elif role is UNREAD and not self._adds_up(field, value):
             roles.hide_completely(field)
             raise Restart
-        elif role is CLOCK and moment != ANY:
+        elif role is CLOCK and moment <= STEP:
             self._require_ticking(field, value)
         return LEFT_OUT
+
+    def _adds_up(self, field: Field, value: Any) -> bool:
+        """Whether an UNREAD field may hold this and still be a total or a history."""
+        if type(value) is Unread:
+            # It may still be None when the first step is taken.
+            return not (self._moment == RESET and field in self.roles.blank)
+        if type(value) is int:
+            self.roles.note_count(field)
+        if issubclass(type(value), MUTABLE) and is_total(value):
+            self._written.append((field, value))
+            return True
+        if self._moment == ANY or type(value) is Clock or is_symbolic(value):
+            return True
+        is_number = is_total(value) and type(value) is not tuple
+        return is_number and self.roles.begins_as(field, value, self._moment == RESET)
 
     def _note_record(self, field: Field, value: Any) -> None:
         if type(value) is int:
@@ -131,15 +166,20 @@ class Freezer:
         cls = type(value)
         if cls is int or value is None or (cls is str and UNREAD_TEXT not in value):
             return value
+        if cls in _SCALARS:
+            return VALUE, cls, value
         if cls is tuple:
             return TUPLE, cls, *self._freeze_all(value, field)
         if cls is Unread or cls is Clock or cls is str:
             return self._freeze_stand_in(value, field)
         if issubclass(cls, VALUES):
-            return VALUE, cls, value if value == value else math.nan
+            return (VALUE, cls, value) if value == value else (NAN, cls)
         if value is MISSING:
             return _NOTHING
-        key = id(value)
+        return self._freeze_changeable(value, field)
+
+    def _freeze_changeable(self, value: Any, field: Field) -> Any:
+        cls, key = type(value), id(value)
         if key in self._seen:
             return AGAIN, self._seen[key]
         if cls is not list and cls is not np.ndarray:
@@ -150,12 +190,20 @@ class Freezer:
             return FIXED, self.heap.numbers[key]
         if cls is np.ndarray and not value.dtype.hasobject:
             return self._freeze_array(value, field)
+        if cls is list:
+            self._seen[key] = len(self._seen)
+            return OBJECT, cls, None, tuple(self._freeze_all(value, field)), ()
+        if is_number_row(cls):
+            self._seen[key] = len(self._seen)
+            return ROW, cls, getattr(value, "typecode", None), tuple(value)
         return self._freeze_other(value, field)
 
     def _freeze_other(self, value: Any, field: Field) -> Frozen:
         cls: Any = type(value)
         if issubclass(cls, (tuple, frozenset)):
             return TUPLE, cls, *self._freeze_all(_in_order(value), field)
+        if issubclass(cls, Opaque) and not is_symbolic(value):
+            return VALUE, cls, value
         if cls is types.MethodType:
             return METHOD, value.__func__, self._freeze(value.__self__, field)
         if cls is types.BuiltinMethodType and isinstance(value.__self__, MUTABLE):
@@ -171,21 +219,21 @@ class Freezer:
                 f"{field} keeps a continuous random number or the time of day, "
                 "so states are endless; draw among a few values with choice or integers"
             )
-        if issubclass(cls, Opaque):
-            # Such as the stand-in for a generator that `reset` makes with no seed.
-            return VALUE, cls, value
         if cls is np.ndarray or (is_plain(cls) and not is_inert(cls)):
             return self._freeze_object(value, field)
-        raise NoModelError(f"{field} holds a {cls.__name__}, whose state cannot be saved")
+        raise NoModelError(
+            f"{field} holds a {cls.__name__}, whose state cannot be saved{advice_to_declare([field])}"
+        )
 
-    def _freeze_all(self, values: Iterable[Any], field: Field) -> list[Any]:
-        frozen = [v if type(v) is int or v is None else self._freeze(v, field) for v in values]
-        self.size += len(frozen)
-        return frozen
+    def _freeze_all(self, values: Collection[Any], field: Field) -> Collection[Any]:
+        self.size += len(values)
+        if _BARE.issuperset(map(type, values)):
+            return values
+        return [v if type(v) is int or v is None else self._freeze(v, field) for v in values]
 
     def _freeze_stand_in(self, value: Any, field: Field) -> Any:
         if self._moment == MIDWAY:
-            return (HIDDEN, value.start) if type(value) is Clock else LEFT_OUT
+            return (COUNT, value.start) if type(value) is Clock else LEFT_OUT
         if type(value) is Clock:
             return value.value()
         if type(value) is Unread:
@@ -195,7 +243,7 @@ class Freezer:
     def _freeze_array(self, array: Any, field: Field) -> Frozen:
         base = array.base
         if type(base) is np.ndarray and base.flags.c_contiguous and array.size:
-            offset = array.ctypes.data - base.ctypes.data
+            offset = offset_in_base(array)
             frozen = (
                 VIEW,
                 array.dtype,
@@ -214,15 +262,15 @@ class Freezer:
         cls = type(thing)
         self._seen[id(thing)] = len(self._seen)
         extra: Any = None
-        items: list[Any] = []
+        items: Collection[Any] = []
         named: Any = ()
         if cls is dict and all(type(key) is str for key in thing) and len(thing) < 32:
             named = [(name, Field(field, name), value) for name, value in thing.items()]
         elif isinstance(thing, dict):
             extra = getattr(thing, "default_factory", None)
-            items = self._freeze_all((part for item in thing.items() for part in item), field)
+            items = self._freeze_all([part for item in thing.items() for part in item], field)
         elif isinstance(thing, np.ndarray):
-            extra, items = thing.shape, self._freeze_all(thing.flat, field)
+            extra, items = thing.shape, self._freeze_all(list(thing.flat), field)
         elif isinstance(thing, CONTAINERS):
             extra, items = getattr(thing, "maxlen", None), self._freeze_all(_in_order(thing), field)
         if cls not in MUTABLE:
@@ -249,5 +297,10 @@ def _parts_of(thing: Any, depth: int = 4) -> Iterator[Any]:
 
 
 def _in_order(items: Any) -> Any:
-    """Equal sets may list their members in different orders."""
-    return sorted(items, key=hash) if isinstance(items, (set, frozenset)) else items
+    """Equal sets may list their members in different orders, and hashes differ by process."""
+    return sorted(items, key=repr) if isinstance(items, (set, frozenset)) else items
+
+
+def offset_in_base(view: Any) -> int:
+    """How many bytes into its base a view begins."""
+    return int(view.__array_interface__["data"][0] - view.base.__array_interface__["data"][0])

@@ -1,26 +1,10 @@
 """The places where Python keeps named values, all seen as mappings."""
 
-import re
-import sys
 from collections.abc import Callable, Iterator, MutableMapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from tabgym.compiler.introspection.ownership import is_installed, package_of
-
 MISSING: Any = type("Missing", (), {"__repr__": lambda self: "missing"})()
-# Code in these packages keeps nothing of an environment's in its globals or classes.
-_LIBRARIES = {
-    "gymnasium",
-    "gym",
-    "tabgym",
-    "numpy",
-    "scipy",
-    "pandas",
-    "pygame",
-    "matplotlib",
-    "PIL",
-}
 
 
 class Field(NamedTuple):
@@ -33,9 +17,20 @@ class Field(NamedTuple):
     kind: Any
     name: str
 
+    @property
+    def short_name(self) -> str:
+        """What `records=` calls it."""
+        return str(self.kind).split()[2] if self.name == "cell_contents" else self.name
+
+    def is_named(self, names: tuple[str, ...]) -> bool:
+        """Whether it is among these, alone or after its class."""
+        return self.short_name in names or str(self) in names
+
     def __str__(self) -> str:
         if isinstance(self.kind, type):
             return f"{self.kind.__name__}.{self.name}"
+        if self.name == "cell_contents":
+            return str(self.kind)
         if isinstance(self.kind, Field):
             return f"{self.kind}[{self.name!r}]"
         return f"{self.name} ({self.kind})"
@@ -53,14 +48,14 @@ class Guard:
         return self._on_read()
 
 
-class Seal(Guard):
-    """Put on a class as `__getattribute__`, it has a function answer every read of an attribute."""
+class Hook(Guard):
+    """A method, such as `__getattribute__`, that we have put on one of the environment's classes."""
 
-    def __init__(self, read: Callable[[Any, str], Any]) -> None:
-        self._read = read
+    def __init__(self, method: Callable[..., Any]) -> None:
+        self._method = method
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
-        return self._read.__get__(instance, owner)
+        return self._method.__get__(instance, owner)
 
 
 class Attributes(MutableMapping[str, Any]):
@@ -86,16 +81,17 @@ class Attributes(MutableMapping[str, Any]):
     def __iter__(self) -> Iterator[str]:
         own = getattr(self.owner, "__dict__", ())
         if isinstance(self.owner, type):
-            ours = {name for name, value in vars(self.owner).items() if type(value) in _OURS}
-            return (name for name in list(own) if name not in _CLASS_CACHES and name not in ours)
+            found = vars(self.owner).items()
+            return iter([n for n, x in found if n not in _CLASS_CACHES and type(x) not in _OURS])
         return iter([*(name for name in self.names if name in self), *own])
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
 
-_OURS = (Guard, Seal)
-_CLASS_CACHES = {"__slotnames__", "_abc_impl", "__dict__", "__weakref__", "__annotations__"}
+_OURS = (Guard, Hook)
+_CLASS_CACHES = {"__slotnames__", "_abc_impl", "__dict__", "__weakref__", "_value2member_map_"}
+_CLASS_CACHES |= {"__annotations__", "__annotations_cache__", "__annotate_func__"}
 
 
 class Names(MutableMapping[str, Any]):
@@ -147,14 +143,14 @@ def slots_of(cls: type) -> tuple[str, ...]:
     )
 
 
-def is_library(module: str | None, own_packages: set[str]) -> bool:
-    """Whether a module is a general tool, as opposed to part of the environment."""
-    package = package_of(module)
-    if re.match(r"gym(nasium)?\.envs\.(?!registration)", module or ""):
-        return False
-    if package in _LIBRARIES:
-        return True
-    if package in own_packages:
-        return False
-    file = getattr(sys.modules.get(package), "__file__", None) or ""
-    return package in sys.stdlib_module_names or is_installed(file)
+class Slot(NamedTuple):
+    """One name in one namespace."""
+
+    space: MutableMapping[str, Any]
+    name: str
+    field: Field
+
+
+def quickest(space: MutableMapping[str, Any]) -> MutableMapping[str, Any]:
+    """The dict behind a namespace, if there is one."""
+    return space.scope if type(space) is Names else space

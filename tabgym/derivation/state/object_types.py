@@ -4,20 +4,27 @@ import datetime
 import decimal
 import enum
 import fractions
+import functools
+import gc
 import logging
 import pathlib
 import random
 import re
 import threading
 import types
+import weakref
 from collections import OrderedDict, defaultdict, deque
+from collections.abc import Callable, Iterable
 from functools import cache
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
 
 from tabgym.compiler.direct.calling import Direct
 from tabgym.compiler.introspection.ownership import package_of
+from tabgym.derivation.chance.loops import Opaque
+from tabgym.derivation.state.origins import is_written_in_python
 from tabgym.mdp.simulator import Views
 from tabgym.support.rng import GLOBAL_GENERATORS
 
@@ -29,39 +36,52 @@ VALUES = (
 # The generators behind `random.*` and `np.random.*`, and the module of each.
 SHARED = dict(zip(map(id, GLOBAL_GENERATORS), (random, np.random), strict=True))
 CONTAINERS = (list, dict, set, deque, bytearray)
+LOCKS = (type(threading.Lock()), type(threading.RLock()))
+DICT_VIEWS = {type(getattr({}, name)()): name for name in ("keys", "values", "items")}
+CACHED = type(functools.cache(len))
+# Objects that never change, and the function that gives the parts of each.
+WRAPPING: dict[type, Callable[[Any], Iterable[Any]]] = {
+    property: attrgetter("fget", "fset"),
+    functools.cached_property: lambda thing: [thing.func],
+    functools.partial: attrgetter("func", "args", "keywords"),
+    slice: attrgetter("start", "stop", "step"),
+    weakref.ref: lambda thing: [thing()],
+    **dict.fromkeys((staticmethod, classmethod, CACHED), lambda thing: [thing.__wrapped__]),
+    **dict.fromkeys((types.MappingProxyType, *DICT_VIEWS), gc.get_referents),
+}
 _INERT = (
-    *(
-        logging.Logger,
-        logging.LoggerAdapter,
-        EnvSpec,
-        np.ufunc,
-        slice,
-        Direct,
-        Views,
-        types.CodeType,
-    ),
-    *(type(threading.Lock()), type(threading.RLock()), type(np.sum), type(logging.Logger.manager)),
+    *(Opaque, Direct, Views, *LOCKS, logging.Logger, logging.LoggerAdapter, logging.Manager),
+    *(np.ufunc, type(np.sum), types.CodeType, types.GenericAlias, types.UnionType),
     *(types.MemberDescriptorType, types.GetSetDescriptorType, types.MethodDescriptorType),
-    *(types.WrapperDescriptorType, types.GenericAlias, types.UnionType, types.MappingProxyType),
+    types.WrapperDescriptorType,
 )
-_INERT_PACKAGES = {"pygame", "matplotlib", "typing", "dataclasses", "__future__", "_abc"}
+_INERT_PACKAGES = {"typing", "dataclasses", "__future__", "_abc"}
+# These keep caches and locks in their attributes, so their objects are compared by their pickles.
+_SEALED_PACKAGES = {"pandas", "matplotlib", "threading", "queue", "socket", "tempfile"}
 _PYTHON_BASES = (object, types.SimpleNamespace, tuple, OrderedDict, defaultdict, *CONTAINERS)
+_NUMBER_ROWS = {"array.array", "pygame.rect.Rect", "pygame.rect.FRect"}
+_NUMBER_ROWS |= {"pygame.math.Vector2", "pygame.math.Vector3"}
 _GYMS = ("gymnasium", "gym")
-_IMMUTABLE_TYPE = 1 << 8
 
 
 @cache
 def is_inert(cls: type) -> bool:
-    """Whether instances hold nothing that an environment's dynamics could change."""
+    """Whether instances hold nothing that an environment's dynamics could depend on."""
     return issubclass(cls, _INERT) or package_of(cls.__module__) in _INERT_PACKAGES
 
 
 @cache
 def is_plain(cls: type) -> bool:
     """Whether all that an instance holds is in its attributes and items."""
-    if package_of(cls.__module__) in ("pandas", "threading", "queue", "socket", "tempfile"):
+    if package_of(cls.__module__) in _SEALED_PACKAGES:
         return False
-    return all(base in _PYTHON_BASES or _is_written_in_python(base) for base in cls.__mro__)
+    return all(base in _PYTHON_BASES or is_written_in_python(base) for base in cls.__mro__)
+
+
+@cache
+def is_number_row(cls: type) -> bool:
+    """Whether it is a native class, such as pygame's Rect, that holds just a row of numbers."""
+    return f"{cls.__module__}.{cls.__name__}" in _NUMBER_ROWS
 
 
 @cache
@@ -69,13 +89,3 @@ def has_np_random(cls: type) -> bool:
     """Whether it is a space or an environment, of Gymnasium's or old Gym's, with a generator."""
     names = {base.__name__ for base in cls.__mro__ if package_of(base.__module__) in _GYMS}
     return bool(names & {"Space", "Env"}) and "Wrapper" not in names and hasattr(cls, "np_random")
-
-
-def is_immutable(cls: type) -> bool:
-    """Whether a class refuses new attributes, as those written in C do."""
-    return bool(cls.__flags__ & _IMMUTABLE_TYPE)
-
-
-def _is_written_in_python(cls: type) -> bool:
-    is_native = isinstance(vars(cls).get("__new__"), types.BuiltinFunctionType)
-    return not (is_immutable(cls) or is_native)

@@ -3,8 +3,8 @@
 import copy
 import inspect
 import sys
-from collections import deque
-from collections.abc import Iterator
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import Enum
 from functools import partial
@@ -13,16 +13,31 @@ from typing import Any
 
 import numpy as np
 
-from tabgym.derivation.chance.system_inputs import is_symbolic
-from tabgym.derivation.state.namespaces import MISSING, Field, Guard, Seal, slots_of
-from tabgym.derivation.state.object_types import VALUES, is_immutable
+from tabgym.derivation.chance.global_sources import is_symbolic
+from tabgym.derivation.state.namespaces import MISSING, Field, Guard, Hook, slots_of
+from tabgym.derivation.state.object_types import VALUES
+from tabgym.derivation.state.origins import is_immutable
 from tabgym.derivation.state.passive_code import PassiveCode
 from tabgym.derivation.state.stand_ins import Clock, Time, Unread
+from tabgym.errors import NoModelError
 
 # A total or a history. Other values, such as None, can be tested with `is`, which nothing notices.
-_TOTALS = {int, float, list, tuple, dict, set, deque, np.ndarray, Unread, Clock}
-_TOTALS |= {np.int32, np.int64, np.float32, np.float64}
-UNREAD, ABSENT, SEALED, CLOCK, STATE = "unread", "absent", "sealed", "clock", "state"
+_TOTALS = {int, float, list, tuple, set, deque, np.ndarray, Unread, Clock}
+_TOTALS |= {dict, defaultdict, Counter, OrderedDict}
+
+
+class Role(Enum):
+    """What a field is taken for."""
+
+    UNREAD = "It holds an `Unread`, and is only added to."
+    ABSENT = "It is deleted before each step, as it is always written before it is read."
+    SEALED = "It reads as an `Unread` whatever was written, and only to code that decides nothing."
+    DECLARED = "The user says that it affects nothing. It keeps its real value."
+    CLOCK = "It holds a `Clock`."
+    STATE = "It is part of the state."
+
+
+UNREAD, ABSENT, SEALED, DECLARED, CLOCK, STATE = Role
 
 
 class Restart(BaseException):
@@ -32,13 +47,9 @@ class Restart(BaseException):
 class Roles:
     """The roles of the fields, and their stand-ins.
 
-    An UNREAD field holds an `Unread`. An ABSENT one is deleted before each step, as it is always
-    written before it is read. A SEALED one is a record, such as a best score. It reads as an
-    `Unread` whatever was written, and only code that decides nothing may read it. A CLOCK holds a
-    `Clock`. Only a STATE field is part of the state.
-
     Args:
-        hides: If false, every field is state from the start.
+        records: The names of the fields that are DECLARED.
+        hides: If false, every other field is state from the start.
 
     Attributes:
         of: The role of each field.
@@ -48,13 +59,14 @@ class Roles:
         examples: A value that each field has held.
         blank: The fields that were first seen to be None or missing.
         sharing: The UNREAD fields that hold an object which has another name too.
+        is_settled: Whether the search is over, so that real values say nothing more about roles.
     """
 
-    def __init__(self, hides: bool = True) -> None:
-        self._hides = hides
-        self.of: dict[Field, str] = {}
+    def __init__(self, records: tuple[str, ...] = (), hides: bool = True) -> None:
+        self._declared, self._hides, self.is_settled = records, hides, False
+        self.of: dict[Field, Role] = {}
         self.noticed: list[Field] = []
-        self.time, self.passive_code = Time(self._is_passive), PassiveCode()
+        self.time, self.passive_code = Time(self.is_passive), PassiveCode()
         self.starts: dict[Field, int] = {}
         self.slopes: dict[Field, int] = {}
         self.unread: dict[Field, Unread] = {}
@@ -63,20 +75,45 @@ class Roles:
         self.blank: set[Field] = set()
         self._records: set[Field] = set()
         self.sharing: set[Field] = set()
+        self._beginnings: dict[Field, Any] = {}
 
-    def give_first_role(self, field: Field, value: Any) -> str:
+    def __getstate__(self) -> dict[str, Any]:
+        """All that it takes to freeze and thaw a real environment."""
+        kept = {name: vars(self)[name] for name in ("of", "starts", "slopes", "examples")}
+        return kept | {"is_settled": True}
+
+    def learned(self) -> tuple[int, ...]:
+        """Numbers that grow whenever a run teaches something without ending the search."""
+        return tuple(map(len, (self.of, self.starts, self.slopes, self._counts, self._beginnings)))
+
+    def give_first_role(self, field: Field, value: Any) -> Role:
         """Take a new field for the least that its value allows, and return that role."""
+        if self.is_settled:
+            raise NoModelError(f"{field} was never seen in the search")
         self.unread[field] = Unread(field, self.noticed, self._may_look)
         self.of[field] = UNREAD
-        self.examples[field] = copy.copy(value) if type(value) in _TOTALS - {Unread, Clock} else 0
+        is_real = type(value) in _TOTALS - {Unread, Clock}
+        self.examples[field] = copy.copy(value) if is_real else 0
+        if field.is_named(self._declared):
+            self.of[field] = DECLARED
+            self.examples[field] = None if value is MISSING else copy.deepcopy(value)
         # A function takes no stand-in for its defaults.
-        if not self._hides or field.name in ("__defaults__", "__kwdefaults__"):
+        elif not self._hides or field.name in ("__defaults__", "__kwdefaults__"):
             self.of[field] = STATE
         elif value is MISSING or value is None:
             self.blank.add(field)
         elif not is_total(value):
             self.hide_completely(field)
         return self.of[field]
+
+    def begins_as(self, field: Field, value: Any, is_reset: bool) -> bool:
+        """Whether a number is the one that every `reset` gives a field.
+
+        A field that is set to others is no total, and `is` might tell them apart unnoticed.
+        """
+        if is_reset:
+            self._beginnings.setdefault(field, value)
+        return bool(self._beginnings.get(field) == value)
 
     def note_count(self, field: Field) -> None:
         """Note that a field has held an int, so that it may be a clock."""
@@ -130,7 +167,7 @@ class Roles:
 
         try:
             for cls in classes:
-                cls.__getattribute__ = Seal(read)
+                cls.__getattribute__ = Hook(read)
             for field, role in self.of.items():
                 if role is ABSENT:
                     self._guard(field)
@@ -151,16 +188,18 @@ class Roles:
             self._records.add(field)
         self.unread[field]._matters()
 
-    def _is_passive(self) -> bool:
+    def is_passive(self) -> bool:
         """Whether the code now running only reports, or writes to fields that are sealed."""
         writes = self.passive_code.writes(sys._getframe())
-        return writes is not None and all(self.of.get(x) is SEALED for x in writes)  # type: ignore[arg-type]
+        return writes is not None and all(self.of.get(x) in (SEALED, DECLARED) for x in writes)
 
-    def _may_look(self) -> bool:
-        """As `_is_passive`, but start again if sealing another field might make it so."""
+    def _may_look(self, only_adds: bool = False) -> bool:
+        """As `is_passive`, but start again if sealing another field might make it so."""
+        if only_adds and self.passive_code.only_adds(sys._getframe()):
+            return True
         if (writes := self.passive_code.writes(sys._getframe())) is None:
             return False
-        fields = [x for x in writes if isinstance(x, Field) and self.of.get(x) is not SEALED]
+        fields = [x for x in writes if self.of.get(x) not in (SEALED, DECLARED)]
         if not fields:
             return True
         if all(self.of.get(x) not in (CLOCK, STATE) and _can_seal(x) for x in fields):
@@ -177,17 +216,24 @@ def _can_seal(field: Field) -> bool:
     cls = field.kind
     if not isinstance(cls, type) or is_immutable(cls):
         return False
-    if inspect.getattr_static(cls, "__setattr__") is not object.__setattr__:
+    writer = inspect.getattr_static(cls, "__setattr__")
+    if type(writer) is not Hook and writer is not object.__setattr__:
         return False
     reader = inspect.getattr_static(cls, "__getattribute__")
     default = inspect.getattr_static(cls, field.name, None)
     is_plain = issubclass(type(default), (*VALUES, Guard, MemberDescriptorType, Unread))
-    return is_plain and (type(reader) is Seal or reader is object.__getattribute__)
+    return is_plain and (type(reader) is Hook or reader is object.__getattribute__)
 
 
 def is_total(value: Any) -> bool:
     """Whether an `Unread` can stand for a value."""
-    cls = type(value)
-    if cls in _TOTALS:
-        return True
-    return not issubclass(cls, Enum) and (issubclass(cls, (dict, np.number)) or is_symbolic(value))
+    return type(value) in _TOTALS or issubclass(type(value), np.number) or is_symbolic(value)
+
+
+def advice_to_declare(fields: Iterable[Field]) -> str:
+    """How to have these fields left out of the state."""
+    names = "".join(f'"{name}", ' for name in dict.fromkeys(x.short_name for x in fields))
+    return (
+        "; if it is only a record or a cache, "
+        f"say so with MDP.from_env(env, records=({names.rstrip()}))"
+    )

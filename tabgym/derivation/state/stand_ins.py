@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable
+from types import GeneratorType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -28,13 +29,14 @@ class Unread:
     Args:
         field: The field that it stands for.
         noticed: The list to which it adds that field when it is looked at.
-        may_look: Tells whether the code now running can affect nothing.
+        may_look: Tells whether the code now running can affect nothing. It is told whether that code
+            may be just adding to a record.
     """
 
     # Its own names are private, so that they hide no attribute of what it stands for.
     __slots__ = ("_field", "_is_sharing", "_may_look", "_noticed")
 
-    def __init__(self, field: Field, noticed: list[Field], may_look: Callable[[], bool]) -> None:
+    def __init__(self, field: Field, noticed: list[Field], may_look: Callable[..., bool]) -> None:
         self._field, self._noticed, self._may_look = field, noticed, may_look
         self._is_sharing = False
 
@@ -49,20 +51,27 @@ class Unread:
     def _same(self, *_: Any, **__: Any) -> "Unread":
         return self
 
-    def _item(self, *_: Any) -> "Unread":
-        return self._matters() if self._is_sharing else self
+    def _add(self, *_: Any) -> "Unread":
+        """Do what could raise an error with the real value, which a `try` would act on."""
+        return self if self._may_look(True) else self._matters()
 
-    def _ignore(self, *_: Any, **__: Any) -> None:
-        pass
+    def _item(self, *_: Any) -> "Unread":
+        return self._matters() if self._is_sharing else self._add()
+
+    def _ignore(self, *given: Any, **__: Any) -> None:
+        for items in given:
+            if type(items) is GeneratorType or type(items) is map:
+                list(items)  # Making the items may do something.
 
     def __format__(self, _: str) -> str:
+        self._look()
         return UNREAD_TEXT
 
     def __repr__(self) -> str:
-        return UNREAD_TEXT
+        return format(self)
 
     def __getattr__(self, name: str) -> "Unread":
-        self._look()
+        self._matters() if self._is_sharing else self._look()
         if name.startswith("__"):
             raise AttributeError(name)
         return self
@@ -70,12 +79,12 @@ class Unread:
     def __array_ufunc__(self, _: Any, method: str, *__: Any, **options: Any) -> "Unread":
         return self if method == "__call__" and not options else self._look()
 
-    append = appendleft = extend = add = update = clear = fill = __setitem__ = _ignore
-    get = __getitem__ = _item
+    append = appendleft = extend = add = update = clear = fill = _ignore
+    __getitem__, __setitem__ = _item, _add
     copy = tolist = sum = mean = __copy__ = __deepcopy__ = _same
     __neg__ = __pos__ = __abs__ = __round__ = _same
     __call__ = __delitem__ = __array_function__ = _look
-    __class__ = property(_matters)
+    __class__, __reduce_ex__ = property(_matters), _matters
 
 
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor")
@@ -83,6 +92,8 @@ _COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 for _name in _ARITHMETIC:
     setattr(Unread, f"__{_name}__", Unread._same)
     setattr(Unread, f"__r{_name}__", Unread._same)
+for _name in ("rtruediv", "rfloordiv", "rmod"):
+    setattr(Unread, f"__{_name}__", Unread._add)
 for _name in _COMPARISONS:
     setattr(Unread, f"__{_name}__", Unread._look)
 
@@ -104,10 +115,13 @@ class Time:
 
     Args:
         is_passive: Tells whether the code now running can affect nothing.
+
+    Attributes:
+        period: The least common multiple of the numbers that a count has been taken modulo.
     """
 
     def __init__(self, is_passive: Callable[[], bool]) -> None:
-        self.now, self.until, self.is_passive = 0, FOREVER, is_passive
+        self.now, self.until, self.period, self.is_passive = 0, FOREVER, 1, is_passive
 
 
 class Clock:
@@ -143,6 +157,11 @@ class Clock:
         if type(other) is int:
             return Clock(self.time, other - self.start, -self.slope)
         return other - self.value()
+
+    def __mod__(self, other: Any) -> Any:
+        if type(other) is int and other and not self.time.is_passive():
+            self.time.period = math.lcm(self.time.period, other)
+        return self.value() % other
 
     def __bool__(self) -> bool:
         return bool(operator.ne(self, 0))
@@ -194,7 +213,8 @@ def _computing(function: Callable[[Any, Any], Any], is_reflected: bool) -> Calla
 for _name in _COMPARISONS:
     setattr(Clock, f"__{_name}__", _comparing(getattr(operator, _name)))
 for _name in (*_ARITHMETIC[2:], "lshift", "rshift"):
-    setattr(Clock, f"__{_name}__", _computing(getattr(operator, f"__{_name}__"), False))
+    if _name != "mod":
+        setattr(Clock, f"__{_name}__", _computing(getattr(operator, f"__{_name}__"), False))
     setattr(Clock, f"__r{_name}__", _computing(getattr(operator, f"__{_name}__"), True))
 for _name in ("index", "int", "float", "hash", "neg", "abs", "round", "format", "repr", "divmod"):
     setattr(Clock, f"__{_name}__", _revealing(f"__{_name}__"))

@@ -1,16 +1,11 @@
-"""The environment that a model is derived of: its layers and its random generators."""
+"""The environment that a model is derived of, and what its user has said about it."""
 
 import copy
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from tabgym.derivation.chance.global_sources import undiverted
-from tabgym.derivation.state.heap import Heap, Slot, with_originals
-from tabgym.derivation.state.object_types import SHARED
 from tabgym.support.aliases import Space
-from tabgym.support.rng import GENERATORS
 
 
 class Subject(NamedTuple):
@@ -21,12 +16,18 @@ class Subject(NamedTuple):
         options: What `reset` is given.
         obeys_masks: Whether an action that its mask forbids is not legal.
         observation_space: That of the outermost wrapper, which may not be among the layers.
+        records: The names of the fields that are said to affect nothing.
+        trust: The packages whose native code is said to be pure.
+        modules: The user's modules that it has been seen to import while it runs.
     """
 
     layers: Sequence[Any]
     options: dict[str, Any] | None
     obeys_masks: bool
     observation_space: Space
+    records: tuple[str, ...] = ()
+    trust: tuple[str, ...] = ()
+    modules: tuple[str, ...] = ()
 
     def reset(self) -> Any:
         """Begin an episode."""
@@ -34,33 +35,15 @@ class Subject(NamedTuple):
             return self.layers[0].reset()
         return self.layers[0].reset(options=copy.deepcopy(self.options))
 
-
-@contextmanager
-def joined(layers: Sequence[Any]) -> Iterator[None]:
-    """Have each layer call the next directly, with no window."""
-    edits = [(outer, "env", inner) for outer, inner in pairwise(layers)]
-    core = with_originals(layers)[-1]
-    if getattr(core, "__dict__", {}).get("render_mode") == "human":
-        edits.append((core, "render_mode", None))
-    originals = [(layer, name, vars(layer)[name]) for layer, name, _ in edits]
-    try:
-        for layer, name, value in edits:
-            vars(layer)[name] = value
-        yield
-    finally:
-        for layer, name, value in originals:
-            vars(layer)[name] = value
+    def edits(self) -> dict[int, dict[str, Any]]:
+        """By id, the attributes that make each layer of a copy call the next, with no window."""
+        edits = {id(outer): {"env": inner} for outer, inner in pairwise(self.layers)}
+        core = with_originals(self.layers)[-1]
+        if getattr(core, "__dict__", {}).get("render_mode") == "human":
+            edits[id(core)] = {"render_mode": None}
+        return edits
 
 
-def real_streams(heap: Heap, core: Any) -> list[Any]:
-    """The environment's generators by number. One that does not exist yet is its owner."""
-    found = [getattr(core, "_np_random", None) or core]
-    found += [generator_in(slot) for slot in heap.generators]
-    found += [getattr(owner, "_np_random", None) or owner for owner in heap.seeded]
-    return list({id(x): x for x in found if id(x) not in SHARED}.values())
-
-
-def generator_in(slot: Slot) -> Any:
-    """The generator that a slot holds, or whose method it holds."""
-    value = undiverted(slot.space[slot.name])
-    return value if isinstance(value, GENERATORS) else value.__self__
+def with_originals(layers: Sequence[Any]) -> list[Any]:
+    """Some layers, and those that `adapt` wrapped in the last."""
+    return [*layers, *vars(layers[-1]).get("_adapted_layers", ())]

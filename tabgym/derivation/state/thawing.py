@@ -3,7 +3,8 @@
 import copy
 import types
 from collections import defaultdict, deque
-from collections.abc import MutableMapping
+from collections.abc import Callable, MutableMapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ from tabgym.derivation.state.freezing import (
     LEFT_OUT,
     METHOD,
     MUTABLE,
+    NAN,
     NOTHING,
     OBJECT,
+    ROW,
     STREAM,
     TUPLE,
     VALUE,
@@ -25,7 +28,7 @@ from tabgym.derivation.state.freezing import (
 )
 from tabgym.derivation.state.heap import Heap
 from tabgym.derivation.state.namespaces import MISSING, Field, attributes_of, put
-from tabgym.derivation.state.roles import ABSENT, CLOCK, Roles
+from tabgym.derivation.state.roles import ABSENT, CLOCK, DECLARED, Roles
 from tabgym.derivation.state.stand_ins import Clock
 
 
@@ -35,44 +38,82 @@ class Thawer:
     def __init__(self, heap: Heap, roles: Roles, streams: list[Any]) -> None:
         self.heap, self.roles, self.streams = heap, roles, streams
         self._made: list[Any] = []
-        self._is_for_real = self._is_resetting = False
+        self._is_resetting = self._has_aliases = False
+        self._steps: int | None = None
 
-    def thaw(self, state: Frozen, is_resetting: bool = False) -> None:
-        """Put the environment in a state, with stand-ins for all that is not part of it."""
-        self._made, self._is_resetting = [], is_resetting
-        for (space, name, field), frozen in zip(self.heap.slots, state):  # noqa: B905
-            if type(frozen) is tuple:
-                self._thaw_field(space, name, field, frozen, MISSING)
+    def restorer(self, state: Frozen, is_resetting: bool = False) -> Callable[[], None]:
+        """Return a function that puts the environment in a state, with stand-ins for the rest."""
+        self._made, self._is_resetting, self._has_aliases = [], is_resetting, False
+        shared: dict[int, tuple[Any, dict[str, Any]]] = {}
+        makers, absent = [], []
+        for (space, name, field), frozen in zip(self.heap.slots, state, strict=True):
+            if frozen is LEFT_OUT and self.roles.of[field] is DECLARED:
+                continue
+            made = len(self._made)
+            value = self._stand_in(field) if frozen is LEFT_OUT else self._thaw(frozen)
+            if value is MISSING:
+                absent.append((space, name))
+            elif len(self._made) == made:
+                shared.setdefault(id(space), (space, {}))[1][name] = value
+            elif len(self._made) == made + 1 and type(value) in MUTABLE and frozen[0] != VIEW:
+                makers.append((space, name, value.copy))
             else:
-                space[name] = frozen
+                makers.append((space, name, partial(self._thaw_apart, frozen, is_resetting)))
+        updates = list(shared.values())
 
-    def thaw_for_real(self, state: Frozen) -> None:
-        """Put the environment in a state, and leave its bookkeeping as it is."""
-        self._made, self._is_for_real = [], True
+        def restore() -> None:
+            for space, values in updates:
+                space.update(values)
+            for space, name, make in makers:
+                space[name] = make()
+            for space, name in absent:
+                space.pop(name, None)
+
+        return partial(self._thaw_whole, state, is_resetting) if self._has_aliases else restore
+
+    def thaw_for_real(self, state: Frozen, steps: int) -> None:
+        """Put the environment in a state, so many steps into an episode, and leave its records."""
+        self._steps = steps
         try:
-            for (space, name, field), frozen in zip(self.heap.slots, state, strict=True):
-                self._thaw_field(space, name, field, frozen, space.get(name, MISSING))
+            self._thaw_whole(state, False)
         finally:
-            self._is_for_real = False
+            self._steps = None
+
+    def _thaw_whole(self, state: Frozen, is_resetting: bool) -> None:
+        self._made, self._is_resetting = [], is_resetting
+        for (space, name, field), frozen in zip(self.heap.slots, state, strict=True):
+            if frozen is not LEFT_OUT or self.roles.of[field] is not DECLARED:
+                old = MISSING if self._steps is None else space.get(name, MISSING)
+                self._thaw_field(space, name, field, frozen, old)
+
+    def _thaw_apart(self, frozen: Frozen, is_resetting: bool) -> Any:
+        self._made, self._is_resetting = [], is_resetting
+        return self._thaw(frozen)
+
+    def _stand_in(self, field: Field) -> Any:
+        roles = self.roles
+        if (role := roles.of[field]) is ABSENT:
+            return MISSING
+        if role is CLOCK and not self._is_resetting:
+            return Clock(roles.time, roles.starts[field], roles.slopes.get(field, 1))
+        if role is DECLARED:
+            self._has_aliases = True  # A shallow copy of its holder would not do.
+            return copy.deepcopy(roles.examples[field])
+        return roles.unread[field]
 
     def _thaw_field(
         self, space: MutableMapping[str, Any], name: str, field: Field, frozen: Any, old: Any
     ) -> None:
-        if frozen is not LEFT_OUT:
-            put(space, name, self._thaw(frozen, old))
-            return
         roles = self.roles
-        role = roles.of[field]
-        if self._is_for_real:
-            if role is CLOCK:
-                old = roles.starts[field] + roles.slopes.get(field, 1) * roles.time.now
-            put(space, name, old)
-        elif role is ABSENT:
-            space.pop(name, None)
-        elif role is CLOCK and not self._is_resetting:
-            space[name] = Clock(roles.time, roles.starts[field], roles.slopes.get(field, 1))
+        if frozen is not LEFT_OUT:
+            value = self._thaw(frozen, old)
+        elif self._steps is None:
+            value = self._stand_in(field)
+        elif roles.of[field] is CLOCK:
+            value = roles.starts[field] + roles.slopes.get(field, 1) * self._steps
         else:
-            space[name] = roles.unread[field]
+            value = old
+        put(space, name, value)
 
     def _thaw(self, frozen: Any, old: Any = MISSING) -> Any:
         if type(frozen) is not tuple:
@@ -87,18 +128,23 @@ class Thawer:
             )
         if tag == OBJECT:
             return self._thaw_object(frozen, old)
-        if tag in (ARRAY, VIEW):
-            if tag == ARRAY:
-                array = np.ndarray(frozen[2], frozen[1], frozen[3]).copy()
-            else:
-                array = np.ndarray(frozen[2], frozen[1], self._thaw(frozen[5]), *frozen[3:5])
-            self._made.append(array)
-            return array
+        if tag in (ARRAY, VIEW, ROW):
+            self._made.append(self._thaw_numbers(frozen))
+            return self._made[-1]
         if tag == METHOD:
             return types.MethodType(frozen[1], self._thaw(frozen[2]))
-        if tag == NOTHING:
-            return MISSING
+        if tag in (NOTHING, NAN):
+            return MISSING if tag == NOTHING else frozen[1]("nan")
+        self._has_aliases |= tag == AGAIN
         return {AGAIN: self._made, FIXED: self.heap.objects, STREAM: self.streams}[tag][frozen[1]]
+
+    def _thaw_numbers(self, frozen: Frozen) -> Any:
+        if frozen[0] == ARRAY:
+            return np.ndarray(frozen[2], frozen[1], frozen[3]).copy()
+        if frozen[0] == VIEW:
+            return np.ndarray(frozen[2], frozen[1], self._thaw(frozen[5]), *frozen[3:5])
+        _, cls, typecode, numbers = frozen
+        return cls(typecode, numbers) if typecode else cls(numbers)
 
     def _thaw_object(self, frozen: Frozen, old: Any) -> Any:
         _, cls, extra, items, fields = frozen
@@ -116,11 +162,11 @@ class Thawer:
             before: Any = {}
             if type(old) is cls:
                 before = old if cls is dict else attributes_of(old)
-            if self._is_for_real:
+            if self._steps is not None:
                 self._keep_absent(cls, space, before)
             for name, field, value in fields:
                 self._thaw_field(space, name, field, value, before.get(name, MISSING))
-                if self._is_for_real and name not in space:
+                if self._steps is not None and name not in space:
                     space[name] = copy.copy(self.roles.examples[field])
         return thing
 

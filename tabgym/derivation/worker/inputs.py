@@ -1,0 +1,49 @@
+"""What a derivation has read from outside, so that a change to it is seen."""
+
+import hashlib
+import os
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+# The impression of each path.
+Inputs = dict[str, Any]
+
+
+class Surroundings(NamedTuple):
+    """What the worker takes over from the user's process for each job."""
+
+    folder: str
+    variables: dict[str, str]
+    module_path: list[str]
+
+    @classmethod
+    def here(cls) -> "Surroundings":
+        """Those of this process."""
+        return cls(str(Path.cwd()), dict(os.environ), list(map(str, sys.path)))
+
+    def enter(self) -> None:
+        """Make them this process's."""
+        os.chdir(self.folder)
+        for name in os.environ.keys() - self.variables.keys():
+            del os.environ[name]
+        os.environ.update(self.variables)
+        sys.path[:] = self.module_path
+
+
+def impression_of(path: str) -> Any:
+    """A value that changes with a file or a folder's listing."""
+    try:
+        if Path(path).is_dir():
+            return sorted(each.name for each in Path(path).iterdir())
+        if not Path(path).is_file():
+            return Path(path).exists()
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest(), Path(path).stat().st_mtime_ns
+    except (OSError, ValueError) as error:
+        return type(error).__name__
+
+
+def are_unchanged(inputs: Inputs) -> bool:
+    """Whether all of them are as they were."""
+    return all(impression_of(path) == impression for path, impression in inputs.items())
