@@ -59,12 +59,14 @@ class DerivedAdapter(Adapter):
             kind = OutOfTime if isinstance(error, OutOfTime) else NotDerived
             # Sampling would meet the same obstacle.
             is_final = type(error) is NotDerived
-            raise kind(
+            refusal = kind(
                 f"no model of {name_of_env(self.env)} could be derived: {error}",
                 None
                 if is_final
                 else "tabgym.estimate_mdp(env, steps=...) samples an estimate instead",
-            ) from (error if hasattr(error, "__notes__") else None)
+            )
+            refusal.acts_outside = getattr(error, "acts_outside", False)
+            raise refusal from (error if hasattr(error, "__notes__") else None)
         return self._derivation.model
 
     def require_compilable(self) -> None:

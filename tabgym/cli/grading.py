@@ -25,6 +25,7 @@ class Grading:
     has_model: bool | None = None
     why_not: str | None = None
     gamma: float | None = None
+    acts_outside: bool = False
 
     @classmethod
     def of(
@@ -45,10 +46,10 @@ class Grading:
             grade = Grader.of(env, gamma, how["use_mask"], model).grade(agent)
             return cls(grade, has_model=True, gamma=gamma)
         except (UnboundedError, UnknownPolicy) as error:
-            return cls(why_not=str(error), has_model=True)
+            return cls(why_not=str(error), has_model=True, acts_outside=model.acts_outside)
         except NotDerived as error:
             has_model = None if isinstance(error, OutOfTime) else False
-            return cls(why_not=error.reason, has_model=has_model)
+            return cls(why_not=error.reason, has_model=has_model, acts_outside=error.acts_outside)
         except NoModelError as error:
             return cls(why_not=str(error), has_model=False)
 

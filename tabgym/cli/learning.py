@@ -73,6 +73,8 @@ def train(
         rows = grading.rows()
         if grading.grade:
             report |= {"greedy_return": grading.grade.score, "interval": None}
+        elif grading.acts_outside:  # Episodes that nobody asked for would do so too.
+            report |= {"greedy_return": None, "interval": None}
         else:
             sampled = tabgym.evaluate(learner, world, ROLL_OUTS, seed=seed + 1, **how)
             report |= {"greedy_return": sampled.returns.mean(), "interval": sampled.interval}

@@ -1,6 +1,7 @@
 """Derive an environment's model in the worker, or find that this has been done already."""
 
 import pickle
+import sys
 from collections import deque
 from contextlib import suppress
 from functools import cached_property
@@ -38,6 +39,7 @@ class Derivation:
             subject.modules,
         )
         self.model = tabulate(self.graph, subject, self._found.hidden)
+        self.model.acts_outside = self._found.acts_outside
         heap = Heap(subject, self._found.changing)
         self._classes, self._picture = list(map(type, subject.layers)), _picture(subject, heap)
         self.n_streams = len(real_streams(heap, subject.layers[-1]))
@@ -63,6 +65,8 @@ class Derivation:
             return False
         heap = Heap(subject._replace(modules=self._modules), self._found.changing)
         if self._picture != _picture(subject, heap) or not are_unchanged(self._found.inputs):
+            return False
+        if not self._found.fetched.isdisjoint(sys.modules):
             return False
         # What changes may have been edited too, in a part that `reset` leaves alone.
         with suppress(NoModelError, TypeError):
@@ -122,6 +126,8 @@ def _derive_afresh(subject: Subject, seconds: float, progress: bool | None) -> D
             kind, reply = worker.ask(job, progress)
             if kind != "wanted":
                 break
+            if set(reply) <= set(subject.modules):
+                raise NoModelError(f"something in {reply[0]} cannot be copied to another process")
             subject = subject._replace(modules=(*subject.modules, *reply))
         # A library that was patched for this job would still be so for the next.
         is_patched = subject.trust or any(callable(value) for *_, value in heap.amendments)

@@ -14,7 +14,7 @@ class Caveats:
             then that of a player who sees it, which an agent may be unable to reach.
         neglected: The most probability that the model leaves out of any step, as the tail of an
             unbounded draw.
-        assumptions: A line for each thing that was assumed in reading a table or a log.
+        assumptions: A line for each thing that was assumed in making the model.
     """
 
     is_estimate: bool = False

@@ -85,7 +85,8 @@ class Model:
         is_derived: Whether it was derived from an environment's code.
         has_hidden_state: Whether that environment keeps state that its observation does not show.
         neglected: The largest probability that was left out of any of its steps.
-        assumptions: A line for each thing that was assumed in reading its table or log.
+        assumptions: A line for each thing that was assumed in making it.
+        acts_outside: Whether the environment that it was derived from writes files.
         sum_error: The most by which the probabilities of a pair were seen to miss a sum of 1.
         time_limit: The count of steps at which its own code truncates, if it does.
         masks: The action masks that it reports, (S, A), if it does.
@@ -94,6 +95,7 @@ class Model:
     is_estimate = is_derived = has_hidden_state = False
     neglected = 0.0
     assumptions = ""
+    acts_outside = False
     sum_error = FLOAT_ERROR
     time_limit: int | None = None
     masks: Bools | None = None

@@ -92,11 +92,17 @@ class Decisions(Tabulated):
         require_timeless(choices, obs)
         found = set(choices[0].tolist()) - {-1}
         if len(found) > 1:
-            raise ValueError(
-                f"the action for {obs!r} depends on state that the observation hides: "
-                "add that state to the observation, or train an agent"
-            )
-        return int(found.pop()) if found else -1
+            found = self._best_in_all(states, time or 0)
+            if not found:
+                raise ValueError(
+                    f"the action for {obs!r} depends on state that the observation hides: "
+                    "add that state to the observation, or train an agent"
+                )
+        return min(found, default=-1)
+
+    def _best_in_all(self, states: Ints, time: int) -> set[int]:
+        """The actions that are as good as the policy's in all these states, which look alike."""
+        return set()
 
     def find_state(self, label: Any) -> int | None:
         """Return the index of the state with this label, if there is one."""

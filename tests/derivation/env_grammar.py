@@ -16,6 +16,7 @@ import tabgym
 
 PLACES, ACTIONS = 4, 2
 THIRDS, SKEWED = (1 / 3,) * 3, (0.2, 0.3, 0.5)
+FIVE_SIGMA = math.erfc(5 / 2**0.5) / 2
 POISSON = (math.exp(-0.7), 0.7 * math.exp(-0.7), 1 - 1.7 * math.exp(-0.7))
 
 # Code that sets `slot`, and the chance of each slot.
@@ -57,6 +58,13 @@ DRAWS = {
     "random.choices": ("slot = random.choices(range(3), weights=[2, 3, 5])[0]", SKEWED),
     "imported by name": ("slot = choice([0, 1, 2])", THIRDS),
     "rare slot": ("slot = 2 * (rng.random() < 1e-7)", (1 - 1e-7, 0, 1e-7)),
+    "rarest slot": ("slot = 2 * (rng.random() > 1 - 2**-30)", (1 - 2**-30, 0, 2**-30)),
+    "rare normal": ("slot = 2 * (rng.normal() > 5)", (1 - FIVE_SIGMA, 0, FIVE_SIGMA)),
+    "rounded exponential": (
+        "slot = min(int(rng.exponential()), 2)",
+        (1 - math.exp(-1), math.exp(-1) - math.exp(-2), math.exp(-2)),
+    ),
+    "global hypergeometric": ("slot = np.random.hypergeometric(2, 2, 2)", (1 / 6, 4 / 6, 1 / 6)),
     "rare global draw": (
         "slot = random.randrange(3) if rng.random() < 3e-5 else 0",
         (1 - 2e-5, 1e-5, 1e-5),
@@ -119,6 +127,46 @@ STORES = {
         "self.put_VAR(x={})",
         init="self.VAR = {'x': 0}; self.put_VAR = self.VAR.update",
     ),
+    "large lists": Store("self.VAR[29][29]", init="self.VAR = [[0] * 30 for _ in range(30)]"),
+    "large dict": Store("VAR_g[999]", module="VAR_g = dict.fromkeys(range(1000), 0)"),
+    "large array": Store(
+        "int(self.VAR[-1])", "self.VAR[-1] = {}", init="self.VAR = np.zeros(9000)"
+    ),
+    "many objects": Store("self.VAR[39].value", init="self.VAR = [Box() for _ in range(40)]"),
+    "enum by identity": Store(
+        "[x is self.VAR['x'] for x in Level].index(True)",
+        "self.VAR['x'] = Level({})",
+        init="self.VAR = {'x': Level(0)}",
+    ),
+    "token by identity": Store(
+        "[x is self.VAR[0] for x in TOKENS].index(True)",
+        "self.VAR[0] = TOKENS[{}]",
+        init="self.VAR = [TOKENS[0]]",
+    ),
+    "tuple by identity": Store(
+        "[x is self.VAR for x in ROWS].index(True)",
+        "self.VAR = ROWS[{}]",
+        init="self.VAR = ROWS[0]",
+    ),
+    "text": Store("int(str(self.VAR)[1:-1])", "self.VAR[0] = {}", init="self.VAR = [0]"),
+    "KeyError": Store(
+        "first_key(self.VAR)", "self.VAR.clear(); self.VAR[{}] = 0", init="self.VAR = {0: 0}"
+    ),
+    "IndexError": Store(
+        "length(self.VAR)", "self.VAR.clear(); self.VAR.extend([0] * ({}))", init="self.VAR = []"
+    ),
+    "Rect": Store("self.VAR.x", module="import pygame", init="self.VAR = pygame.Rect(0, 0, 1, 1)"),
+    "mapping proxy": Store(
+        "self.VAR['x']",
+        "self.VAR_under['x'] = {}",
+        init="self.VAR_under = {'x': 0}; self.VAR = types.MappingProxyType(self.VAR_under)",
+    ),
+    "foreign Series": Store(
+        "int(self.VAR['x'].iloc[0])",
+        "self.VAR['x'].iloc[0] = {}",
+        "import pandas as pd",
+        "self.VAR = {'x': pd.Series([0])}",
+    ),
     "foreign array": Store("self.VAR[0]", init="self.VAR = array.array('i', [0])"),
     "foreign stream": Store(
         "int(self.VAR.getvalue())",
@@ -131,10 +179,13 @@ STORES = {
 MEMORIES = {
     "none": ("0", lambda memo, place, action: {0: 1}),
     "last action": ("action", lambda memo, place, action: {action: 1}),
-    "rare": (
-        "9 if rng.random() < 1e-5 else memo",
-        lambda memo, place, action: {9: 1} if memo else {9: 1e-5, 0: 1 - 1e-5},
-    ),
+    **{
+        f"rare {chance}": (
+            f"9 if rng.random() < {chance} else memo",
+            lambda memo, place, action, p=chance: {9: 1} if memo else {9: p, 0: 1 - p},
+        )
+        for chance in (1e-3, 1e-5, 1e-7, 1e-9)
+    },
     # Random play almost never takes one action so many times in a row.
     "streak": (
         "memo if memo == 14 else (memo + 1) * action",
@@ -150,11 +201,24 @@ RECORDS = {
     "visits": ("self.visits = np.zeros(9)", "self.visits[place] += 1"),
     "lifetime": ("self.episodes += 1", "self.steps += 1"),
     "time limit": ("self.t = 0", "self.t += 1; truncated = self.t >= 7"),
+    "best": ("pass", "self.steps = max(self.steps, place); info['is_high'] = self.steps > 2"),
     "noise": ("pass", "reward = reward + rng.normal(0, 0.5)"),
 }
 
+# A bonus on each reward: how it is read, and how it is edited between two solves.
+BONUSES = {
+    "attribute": ("self.bonus", "self.bonus = bonus"),
+    "global": ("BONUS", "globals()['BONUS'] = bonus"),
+    "class": ("Box.bonus", "Box.bonus = bonus"),
+    "large list": ("BONUSES[-1]", "BONUSES[-1] = bonus"),
+    "slice": ("self.bonus.stop", "self.bonus = slice(bonus)"),
+    "method": ("self.bonus()", "Env.bonus = lambda self: bonus"),
+    "file": ("int(BONUS_FILE.read_text())", "BONUS_FILE.write_text(str(bonus))"),
+    "variable": ("int(os.environ['BONUS'])", "os.environ['BONUS'] = str(bonus)"),
+}
+
 SOURCE = """
-import array, io, random
+import array, enum, io, os, pathlib, random, types
 from collections import deque
 from random import choice
 import gymnasium as gym
@@ -162,6 +226,22 @@ import numpy as np
 
 TABLE = {table}
 SHARED = np.random.default_rng(1)
+BONUSES, BONUS_FILE = [0] * 500, pathlib.Path("bonus.txt")
+Level = enum.Enum("Level", {{f"L{{n}}": n for n in range(15)}})
+TOKENS, ROWS = [object() for _ in range(15)], [(n, "row") for n in range(15)]
+def first_key(table):
+    for key in range(15):
+        try:
+            table[key] += 0
+        except KeyError:
+            continue
+        return key
+def length(items):
+    for count in range(15):
+        try:
+            items[count]
+        except IndexError:
+            return count
 class Box:
     def __init__(self):
         self.value = 0
@@ -178,7 +258,11 @@ class Env(gym.Env):
         self.own, self.legacy = np.random.default_rng(4), np.random.RandomState(5)
         self.plain = random.Random(6)
         self.episodes = self.steps = 0
+        self.edit(0)
 {init}
+
+    def edit(self, bonus):
+        {set_bonus}
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
@@ -193,7 +277,7 @@ class Env(gym.Env):
 {draw}
         place, reward, terminated = TABLE[{get_place}][action][int(slot)]
         memo = {get_memo}
-        reward += 100 * (memo >= 14) + memo
+        reward += 100 * (memo >= 14) + memo + {bonus}
         {put_place}
         new = {next_memo}
         if new != memo:
@@ -217,11 +301,14 @@ class Style(NamedTuple):
     memo: str = "attribute"
     memory: str = "none"
     record: str = "none"
+    bonus: str = "attribute"
 
 
 def random_style(seed):
     rng = np.random.default_rng(seed)
-    return Style(*(str(rng.choice(list(x))) for x in (DRAWS, STORES, STORES, MEMORIES, RECORDS)))
+    return Style(
+        *(str(rng.choice(list(x))) for x in (DRAWS, STORES, STORES, MEMORIES, RECORDS, BONUSES))
+    )
 
 
 def random_table(seed):
@@ -244,6 +331,8 @@ def source_of(style, table):
 
     return SOURCE.format(
         table=table,
+        bonus=BONUSES[style.bonus][0],
+        set_bonus=BONUSES[style.bonus][1],
         places=PLACES,
         actions=ACTIONS,
         module=f"{place.module}\n{memo.module}",
@@ -261,7 +350,7 @@ def source_of(style, table):
     )
 
 
-def model_of(style, table):
+def model_of(style, table, bonus):
     """The true model, whose states are labelled (place, memo)."""
 
     def transitions(state, action):
@@ -270,7 +359,7 @@ def model_of(style, table):
             DRAWS[style.draw][1], table[place][action], strict=True
         ):
             for new, q in MEMORIES[style.memory][1](memo, place, action).items():
-                yield p * q, (after, new), reward + 100 * (memo >= 14) + memo, ended
+                yield p * q, (after, new), reward + 100 * (memo >= 14) + memo + bonus, ended
 
     states = [(place, memo) for memo in range(15) for place in range(PLACES)]
     return tabgym.MDP.from_function(transitions, states, ACTIONS, {(0, 0): 0.5, (1, 0): 0.5})

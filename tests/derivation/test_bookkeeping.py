@@ -249,8 +249,10 @@ def test_a_memo_is_refused_with_a_fix_that_works():
             self.counts[self.at] = self.at / 3
         return self.counts[self.at]
 
-    with pytest.raises(NoModelError, match=r"Walk\.counts.*functools\.cache"):
+    with pytest.raises(NoModelError, match=r'Walk\.counts.*records=\("counts",\)'):
         MDP.from_env(walk(Walk.note, memo))
+    told = MDP.from_env(walk(Walk.note, memo), records=("counts",))
+    assert tabgym.solve(told, gamma=0.9).start_value == pytest.approx(VALUE)
     third = functools.cache(lambda at: at / 3)
     fixed = walk(Walk.note, lambda self, info: third(self.at))
     assert tabgym.solve(fixed, gamma=0.9).start_value == pytest.approx(VALUE)

@@ -1,12 +1,9 @@
 """Draws are followed with the right probabilities, and replayed with the generator's own bits."""
 
-import builtins
 import math
 import random
-import threading
 from collections import Counter
 from itertools import permutations
-from random import random as imported_random
 
 import gymnasium as gym
 import numpy as np
@@ -17,7 +14,7 @@ from scipy import stats
 from tabgym.compiler import Program, TimeInPython, run_kernel
 from tabgym.derivation.chance.brancher import Brancher
 from tabgym.derivation.chance.real_numbers import split_reward
-from tabgym.derivation.chance.replay import ReplayBuilder
+from tabgym.derivation.chance.replay import replay_of, shape_of
 from tabgym.errors import NoModelError
 
 
@@ -154,6 +151,15 @@ def shuffled(rng):
     return tuple(items)
 
 
+def below_and_above(below):
+    return {False: below, True: 1 - below}
+
+
+def binned(distribution, edges):
+    return dict(enumerate(np.diff([0, *distribution.cdf(edges), 1])))
+
+
+HALVES = np.arange(200) + 0.5
 PAIRS = [(a, b) for a in range(3) for b in range(3) if a != b]
 ORDERS = even((a, b, 3 - a - b) for a, b in PAIRS)
 P = [0.2, 0.3, 0.5]
@@ -208,6 +214,28 @@ CASES = {
     ),
     "map": (drawn_by_map, even([0, 1, 1, 2])),
     "uniform retry": (rare_retry, even([0, 0, 1])),
+    "float": (lambda r: float(r.random()) < 0.25, {True: 0.25, False: 0.75}),
+    "whole float of trials": (lambda r: r.binomial(3.0, 0.3), masses(stats.binom(3, 0.3))),
+    "normal": (lambda r: r.normal(1, 2) > 0, below_and_above(stats.norm(1, 2).cdf(0))),
+    "exponential": (lambda r: r.exponential(2) > 3, below_and_above(1 - math.exp(-1.5))),
+    "beta": (lambda r: r.beta(2, 1) >= 0.5, below_and_above(0.25)),
+    "absolute": (lambda r: abs(r.normal()) > 1, below_and_above(math.erf(0.5**0.5))),
+    "rounded gamma": (lambda r: round(r.gamma(4, 1)), binned(stats.gamma(4), HALVES)),
+    "rounded normal": (lambda r: max(0, round(r.normal(2, 3))), binned(stats.norm(2, 3), HALVES)),
+    "NumPy's rounding": (
+        lambda r: int(np.clip(np.round(r.normal(2, 3)), 0, 3)),
+        binned(stats.norm(2, 3), HALVES[:3]),
+    ),
+    "clipped first": (
+        lambda r: int(np.rint(np.maximum(np.clip(r.normal(2, 3), -1, 3), 0))),
+        binned(stats.norm(2, 3), HALVES[:3]),
+    ),
+    "floor division": (
+        lambda r: r.exponential(2) // 3,
+        binned(stats.expon(0, 2), 3 * HALVES + 1.5),
+    ),
+    "digits": (lambda r: round(10 * round(r.random(), 1)), binned(stats.uniform(0, 10), HALVES)),
+    "digitized": (lambda r: int(np.digitize(r.normal(), [-1, 2])), binned(stats.norm(), [-1, 2])),
 }
 REWARDS = {
     "normal": (lambda r: 1 - r.normal(2, 3) / 7, 5 / 7, 3 / 7),
@@ -216,6 +244,16 @@ REWARDS = {
     "gamma": (lambda r: -r.gamma(4, 0.3), -1.2, 0.6),
     "float": (lambda r: 2 * float(r.normal(float("1"), np.ones((), float))), 2, 2),
     "beta": (lambda r: r.beta(2, 3), 0.4, 0.2),
+    "positive part": (
+        lambda r: max(r.normal(), 0),
+        (2 * math.pi) ** -0.5,
+        math.sqrt(0.5 - 1 / (2 * math.pi)),
+    ),
+    "capped": (
+        lambda r: min(r.exponential(), 1),
+        1 - 1 / math.e,
+        math.sqrt(2 - 4 / math.e - (1 - 1 / math.e) ** 2),
+    ),
     "clipped": (lambda r: max(r.random(), 0.5), 5 / 8, math.sqrt(5 / 12 - 25 / 64)),
 }
 
@@ -226,6 +264,55 @@ def test_probabilities(name):
     assert_chances(explored(function, max_paths=5000), expected)
 
 
+@pytest.mark.parametrize(
+    ("kind", "draw"),
+    [
+        ("generator", "chisquare(3)"),
+        ("generator", "f(4, 9)"),
+        ("generator", "gumbel(1, 2)"),
+        ("generator", "laplace(1, scale=2)"),
+        ("generator", "logistic(1, 2)"),
+        ("generator", "lognormal(0.5, 0.7)"),
+        ("generator", "noncentral_chisquare(2, 1)"),
+        ("generator", "noncentral_f(3, 8, 2)"),
+        ("generator", "pareto(1.5)"),
+        ("generator", "power(2)"),
+        ("generator", "rayleigh(2)"),
+        ("generator", "standard_cauchy()"),
+        ("generator", "standard_t(3)"),
+        ("generator", "triangular(-1, 2, 3)"),
+        ("generator", "wald(2, 3)"),
+        ("generator", "weibull(1.5)"),
+        ("generator", "negative_binomial(2.5, 0.6)"),
+        ("generator", "hypergeometric(3, 5, 4)"),
+        ("generator", "logseries(0.6)"),
+        ("generator", "zipf(12)"),
+        ("generator", "multivariate_hypergeometric([2, 3, 4], 5)[1]"),
+        ("python", "lognormvariate(0.5, 0.7)"),
+        ("python", "paretovariate(1.5)"),
+        ("python", "weibullvariate(2, 1.5)"),
+        ("python", "triangular(-1, 3, 2)"),
+    ],
+)
+def test_other_laws_are_those_that_the_real_generator_draws_from(kind, draw):
+    code = compile(f"rng.{draw}", "<draw>", "eval")
+
+    def binning(rng):
+        drawn = eval(code, {"rng": rng})
+        return sum(bool(drawn > edge) for edge in (0.5, 1.5, 2.5))
+
+    real, count = np.random.default_rng(0) if kind == "generator" else random.Random(0), 10_000
+    sampled, found = Counter(binning(real) for _ in range(count)), chances(explored(binning, kind))
+    for value in range(4):
+        # This is four standard errors at their largest.
+        assert found[value] == pytest.approx(sampled[value] / count, abs=2 / count**0.5)
+
+
+def test_a_rare_tail_keeps_its_precision():
+    found = chances(explored(lambda rng: rng.normal() > 10))
+    assert found[True] == pytest.approx(math.erfc(10 / 2**0.5) / 2, rel=1e-12, abs=0)
+
+
 def walk_many(replay, root, rng, means, outcomes, rewards):
     for place in range(len(outcomes)):
         outcomes[place] = replay.walk(root, rng)
@@ -233,9 +320,8 @@ def walk_many(replay, root, rng, means, outcomes, rewards):
 
 
 def replayed(tree, means, compiled):
-    builder, rng = ReplayBuilder(), np.random.default_rng(1)
-    root = builder.add(tree, range(len(tree.leaves)))
-    arguments = builder.build(), root, rng, np.array(means), np.zeros(300, int), np.zeros(300)
+    (replay, (root,)), rng = replay_of([shape_of(tree)]), np.random.default_rng(1)
+    arguments = replay, root, rng, np.array(means), np.zeros(300, int), np.zeros(300)
     if compiled:
         run_kernel(walk_many, *arguments, work=10**9)
     else:
@@ -271,26 +357,16 @@ def test_noisy_rewards(name, compiled):
     assert replayed(tree, means, compiled)[1].tolist() == [function(real) for _ in range(300)]
 
 
-def test_a_function_that_calls_float_is_left_as_it_was():
-    def compare(rng):
-        return float(rng.random()) < 0.25
-
-    code, names = compare.__code__, dir(builtins)
-    assert_chances(explored(compare), {True: 0.25, False: 0.75})
-    assert compare.__code__ is code
-    assert dir(builtins) == names
-
-
 def test_a_neglected_tail_raises():
     class Freak:
         def poisson(self, mean):
             return 35
 
-    tree, builder = explored(lambda rng: rng.poisson(1)), ReplayBuilder()
-    root = builder.add(tree, range(len(tree.leaves)))
+    tree = explored(lambda rng: rng.poisson(1))
+    replay, (root,) = replay_of([shape_of(tree)])
     assert 0 < tree.neglected < 1e-15
     with pytest.raises(RuntimeError, match="tail"):
-        builder.build().walk(root, Freak())
+        replay.walk(root, Freak())
 
 
 @pytest.mark.parametrize(
@@ -307,9 +383,7 @@ def test_a_neglected_tail_raises():
     ],
 )
 def test_pythons_generator(function, expected):
-    tree = explored(function, "python")
-    assert_chances(tree, expected)
-    assert "random.Random" in tree.why_not
+    assert_chances(explored(function, "python"), expected)
 
 
 def test_a_space_samples_from_a_stand_in():
@@ -330,11 +404,11 @@ def swallowing(rng):
     "function",
     [
         swallowing,
-        lambda r: r.normal() > 0,
+        lambda r: f"{r.random():.4f}" < "0.0001",
         lambda r: r.random() < r.random(),
         lambda r: r.random() * r.random(),
         lambda r: np.exp(r.normal()),
-        lambda r: float(r.normal()) < 0.5,
+        lambda r: int(r.standard_cauchy()),
         lambda r: (lambda: float(r.normal()))(),
         lambda r: np.array([r.normal()], dtype=float),
         lambda r: r.zipf(2),
@@ -348,29 +422,6 @@ def swallowing(rng):
 def test_refusals_name_the_line(function):
     with pytest.raises(NoModelError, match=r"line \d+ of test_chance\.py"):
         explored(function, max_paths=2000)
-
-
-def test_global_sources_branch_in_this_thread_only():
-    def run():
-        thread = threading.Thread(target=lambda: elsewhere.append(np.random.default_rng().random()))
-        thread.start()
-        thread.join()
-        return np.random.randint(2) + random.randrange(2) + (imported_random() < 0.5)  # noqa: NPY002
-
-    brancher, elsewhere, before, original = Brancher(), [], random.getstate(), random.random
-    with brancher.global_sources():
-        tree = brancher.explore(run, tuple)
-    assert_chances(tree, masses(stats.binom(3, 0.5)))
-    assert tree.streams == {-1, -2}
-    assert {type(x) for x in elsewhere} == {float}
-    assert (random.getstate(), random.random, imported_random) == (before, original, original)
-
-
-def test_a_stored_global_function_is_refused_and_undone():
-    brancher, stored, before = Brancher(), random.random, random.getstate()
-    with pytest.raises(NoModelError, match="stored"), brancher.global_sources():
-        brancher.explore(stored, tuple)
-    assert random.getstate() == before
 
 
 def test_a_loop_that_draws_through_a_local_name_keeps_what_it_has_just_assigned():

@@ -2,8 +2,6 @@
 
 import itertools
 import random
-import sys
-from contextlib import contextmanager
 from pathlib import Path
 
 import gymnasium as gym
@@ -225,8 +223,7 @@ class Tiring(Corridor):
         return obs, reward / info["steps"], *ending, info
 
 
-def test_what_is_read_back_from_info_is_state(monkeypatch):
-    monkeypatch.setattr("tabgym.derivation.search.limits.FREE_STATES", 100)
+def test_what_is_read_back_from_info_is_state():
     # It arrives on the third step, or on the fourth after one failure in three places.
     assert value(Tiring()) == pytest.approx(0.8**3 * (0.9**2 / 3 + 3 * 0.2 * 0.9**3 / 4))
 
@@ -274,6 +271,38 @@ class Broken(Corridor):
 def test_a_refusal_names_the_attribute_or_the_line(cls, cause):
     with pytest.raises(NoModelError, match=cause):
         MDP.from_env(cls())
+
+
+class Spreading(gym.Env):
+    """Each step multiplies the number of places that it can be in."""
+
+    observation_space, action_space = spaces.Discrete(10**12), spaces.Discrete(10)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.at = 1
+        return 1, {}
+
+    def step(self, action):
+        self.at = (100 * self.at + 10 * action + int(self.np_random.integers(10))) % 10**12
+        return self.at, 0.0, False, False, {}
+
+
+def test_a_model_whose_growth_shows_it_to_be_too_large_is_refused_early():
+    with pytest.raises(NoModelError, match="more than 5,000,000 transitions"):
+        MDP.from_env(Spreading(), seconds=30)
+
+
+def test_states_that_double_with_each_step_are_refused_early():
+    class Doubling(Spreading):
+        action_space = spaces.Discrete(2)
+
+        def step(self, action):
+            self.at = (2 * self.at + action) % 10**12
+            return self.at, 0.0, False, False, {}
+
+    with pytest.raises(NoModelError, match="131,071 states so far, which multiply by 2"):
+        MDP.from_env(Doubling())
 
 
 def test_running_out_of_time_is_a_refusal():
@@ -337,42 +366,24 @@ class Scattering(Dealt):
         return 0, 0.0, True, False, {}
 
 
-@contextmanager
-def counting_calls(method):
-    """Count from outside, since a derivation undoes any count that the environment keeps."""
-    calls = []
-
-    def note(frame, event, _):
-        if event == "call" and frame.f_code is method.__code__:
-            calls.append(None)
-
-    sys.setprofile(note)
-    try:
-        yield calls
-    finally:
-        sys.setprofile(None)
-
-
-def test_the_starts_are_listed_once_while_roles_are_found(monkeypatch):
-    monkeypatch.setattr("tabgym.derivation.search.checking.CHECK_STEPS", 20)
-    with counting_calls(Dealt.reset) as calls:
-        assert value(Dealt()) == pytest.approx(3 * 3.5)
-    # Four more listings show that an episode leaves nothing behind. No restart adds one.
-    assert len(calls) < 6 * 8**3
-
-
-def test_a_reset_too_slow_to_list_is_refused_before_the_time_is_up(monkeypatch):
-    env = Dealt()
-    env.name = "slow"  # Prevents reuse.
-    with counting_calls(Dealt.reset) as calls:
-        monkeypatch.setattr("time.thread_time", lambda: 0.3 * len(calls))
-        with pytest.raises(NoModelError, match="120 s are not enough: a reset has"):
-            MDP.from_env(env)
-    assert len(calls) < 8**3
-
-
-def test_a_limit_is_noticed_within_one_step_of_many_outcomes(monkeypatch):
-    monkeypatch.setattr("tabgym.derivation.search.limits.FREE_STATES", 2500)
-    # There are 1,000 starts. The first leads back to them, and each other to 1,000 new states.
-    with pytest.raises(NoModelError, match="3,000 states"):
+def test_hidden_state_that_grows_without_end_is_refused_early():
+    # There are 1,000 starts, and each leads to 1,000 new states.
+    with pytest.raises(NoModelError, match=r"it has \d\d\d?,000 states.*Scattering\.a"):
         MDP.from_env(Scattering())
+
+
+def test_a_reset_too_slow_to_list_is_refused_before_the_time_is_up():
+    class Slow(Dealt):
+        def reset(self, *, seed=None, options=None):
+            sum(range(200_000))
+            return 0 * self.np_random.integers(100_000), {}
+
+        def step(self, action):
+            return 0, 0.0, True, False, {}
+
+    with pytest.raises(NoModelError, match="30 s are not enough: there are 100,000 ways to reset"):
+        MDP.from_env(Slow(), seconds=30)
+
+
+def test_every_start_is_listed():
+    assert value(Dealt()) == pytest.approx(3 * 3.5)

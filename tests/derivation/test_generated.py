@@ -1,12 +1,20 @@
-"""Environments in many styles, with models known by construction. None may get a wrong model."""
+"""Environments in many styles, with models known by construction. None may get a wrong model.
+
+Run this file with a number to try so many more, and to see the share that is refused.
+"""
 
 import random
+import sys
+import tempfile
 import zlib
+from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 from env_grammar import (
     ACTIONS,
+    BONUSES,
     DRAWS,
     MEMORIES,
     PLACES,
@@ -27,14 +35,15 @@ from tabgym.errors import NoModelError
 
 GAMMA = 0.95
 # The stores that may be refused instead of captured.
-ELUSIVE = {"foreign array", "foreign stream", "late attribute"}
+ELUSIVE = {"foreign Series", "foreign stream", "late attribute"}
 UNSEEDED = ("own", "global", "space", "random.", "imported")
 
 STYLES = [
     *(Style(draw=draw) for draw in DRAWS),
     *(Style(place=store) for store in STORES),
-    *(Style(memo=store, memory="rare") for store in STORES),
+    *(Style(memo=store, memory="rare 1e-05") for store in STORES),
     *(Style(memory=memory, record=record) for memory in MEMORIES for record in RECORDS),
+    *(Style(bonus=bonus) for bonus in BONUSES),
     *(random_style(seed) for seed in range(30)),
 ]
 
@@ -54,27 +63,27 @@ def assert_same_values(derived, known):
         assert found == pytest.approx(value, abs=1e-8)
 
 
-@pytest.mark.parametrize("style", dict.fromkeys(STYLES), ids="/".join)
-def test_the_model_is_right_or_refused_by_name(style, tmp_path, monkeypatch, capsys):
+def is_derived(style, folder, monkeypatch):
+    """Whether the style is derived, before and after an edit. It fails if the model is wrong."""
+    monkeypatch.setenv("BONUS", "0")
     table = random_table(zlib.crc32(repr(style).encode()))
-    module = imported(source_of(style, table), tmp_path, monkeypatch)
-    env, known = module.Env(), model_of(style, table)
+    env = imported(source_of(style, table), folder, monkeypatch).Env()
     env.reset(seed=0)
     env.step(0)
-    before, files = surroundings(env), set(tmp_path.rglob("*"))
-    try:
-        derived = tabgym.MDP.from_env(env)
-    except NoModelError as error:
-        derived = str(error)
-    assert surroundings(env) == before
-    assert set(tmp_path.rglob("*")) == files
-    assert capsys.readouterr() == ("", "")
-    if isinstance(derived, str):
-        elusive = [name for name in ("place", "memo") if getattr(style, name) in ELUSIVE]
-        assert any(name in derived for name in elusive), derived
-        return
+    for bonus in (0, 2):
+        env.edit(bonus)
+        before, files = surroundings(env), set(folder.rglob("*"))
+        try:
+            derived = tabgym.MDP.from_env(env)
+        except NoModelError as error:
+            derived = str(error)
+        assert (surroundings(env), set(folder.rglob("*"))) == (before, files)
+        if isinstance(derived, str):
+            elusive = [name for name in ("place", "memo") if getattr(style, name) in ELUSIVE]
+            assert any(name in derived for name in elusive), derived
+            return False
+        assert_same_values(derived, known := model_of(style, table, bonus))
 
-    assert_same_values(derived, known)
     if style.memory == "none":
         seen = known.reachable[:PLACES]
         assert derived.n_states == PLACES
@@ -82,6 +91,13 @@ def test_the_model_is_right_or_refused_by_name(style, tmp_path, monkeypatch, cap
     if style.record == "time limit":
         best = tabgym.solve(known, horizon=7).start_value
         assert tabgym.grade(build(QLearning, env), env).best_score == pytest.approx(best)
+    return True
+
+
+@pytest.mark.parametrize("style", dict.fromkeys(STYLES), ids="/".join)
+def test_the_model_is_right_or_refused_by_name(style, tmp_path, monkeypatch, capsys):
+    assert is_derived(style, tmp_path, monkeypatch) or ELUSIVE & {style.place, style.memo}
+    assert capsys.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize(
@@ -159,3 +175,18 @@ def test_what_has_no_model_is_refused_by_name(line, named, tmp_path, monkeypatch
     env = imported(ONE_LINER.format(line), tmp_path, monkeypatch).Env()
     with pytest.raises(NoModelError, match=named):
         tabgym.MDP.from_env(env)
+
+
+if __name__ == "__main__":
+    counts = Counter()
+    for seed in range(*map(int, sys.argv[1:])):
+        with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+            patch.chdir(folder)
+            try:
+                counts[
+                    "right" if is_derived(random_style(seed), Path(folder), patch) else "refused"
+                ] += 1
+            except AssertionError as error:
+                counts["wrong, or refused for another cause"] += 1
+                print(seed, random_style(seed), error)
+    print(dict(counts))

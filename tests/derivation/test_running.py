@@ -2,19 +2,19 @@
 
 import io
 import random
-import signal
 import sys
 import time
 
 import gymnasium as gym
 import numpy as np
+import psutil
 import pytest
 from gymnasium.envs.toy_text import FrozenLakeEnv
 
 import tabgym
 from tabgym import MDP
 from tabgym.agents import QLearning
-from tabgym.derivation.search import limits
+from tabgym.derivation.worker import process
 
 TRAIL = []
 
@@ -56,40 +56,23 @@ def everything_about(env):
     )
 
 
-# These fall in the first real steps, in the search, and in the last check.
-@pytest.mark.parametrize("share", [0.01, 0.2, 0.99])
-def test_ctrl_c_leaves_everything_as_it_was(share):
-    def derive(env, last_step):
-        steps = 0
+def test_ctrl_c_ends_the_worker_and_leaves_everything_as_it_was(monkeypatch):
+    class Interrupting(io.StringIO):
+        def write(self, text):
+            if text.strip():
+                busy.extend(psutil.Process().children())
+                raise KeyboardInterrupt
 
-        def press(frame, event, _):
-            nonlocal steps
-            if event == "return" and frame.f_code is Ring.step.__code__:
-                steps += 1
-                if steps == last_step:
-                    signal.raise_signal(signal.SIGINT)
-
-        sys.setprofile(press)
-        try:
-            MDP.from_env(env)
-        finally:
-            sys.setprofile(None)
-        return steps
-
-    env, twin = Ring(), Ring()
-    env.name, twin.name = f"interrupted at {share}", f"finished for {share}"  # Prevents reuse.
-    last_step = int(share * derive(twin, None))
+    env, busy = Ring(100_000), []
     env.reset(seed=3)
     env.step(1)
     before = everything_about(env)
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            derive(env, last_step)
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    monkeypatch.setattr(sys, "stderr", Interrupting())
+    with pytest.raises(KeyboardInterrupt):
+        MDP.from_env(env, progress=True)
     assert everything_about(env) == before
-    assert MDP.from_env(env).n_states == 20
+    assert psutil.wait_procs(busy, timeout=0)[0]
+    assert MDP.from_env(Ring()).n_states == 20
 
 
 class Terminal(io.StringIO):
@@ -108,7 +91,7 @@ class Terminal(io.StringIO):
     ],
 )
 def test_progress_is_one_line_that_is_wiped(size, stream, progress, delay, is_shown, monkeypatch):
-    monkeypatch.setattr(limits, "_DELAY_SECONDS", delay)
+    monkeypatch.setattr(process, "_DELAY_SECONDS", delay)
     monkeypatch.setattr(sys, "stderr", stream())
     MDP.from_env(Ring(size), progress=progress)
     text = sys.stderr.getvalue()

@@ -5,6 +5,8 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import gymnasium as gym
+import pandas as pd
 import pytest
 
 import tabgym
@@ -132,3 +134,43 @@ def test_a_file_that_only_the_derivation_read_counts_through_the_model():
     Path("prize.txt").write_text("2")
     with pytest.raises(ValueError, match="a different experiment"):
         study()
+
+
+@pytest.mark.parametrize("where", ["built", "stepped"])
+@pytest.mark.parametrize("at_first", ["1", None])
+def test_a_changed_environment_variable_is_a_different_experiment(where, at_first, monkeypatch):
+    study = world(**{"built": "0", where: "float(__import__('os').getenv('PRIZE', 1))"})
+    if at_first:
+        monkeypatch.setenv("PRIZE", at_first)
+    study()
+    monkeypatch.setenv("SOMETHING_ELSE", "1")
+    assert study().returns.tolist() == [[[1], [1]]]
+    monkeypatch.setenv("PRIZE", "2")
+    with pytest.raises(ValueError, match=r"different experiment.*variable PRIZE"):
+        study()
+
+
+class Priced(gym.Env):
+    observation_space = action_space = gym.spaces.Discrete(1)
+
+    def __init__(self, prices):
+        pass
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        return 0, float(self.spec.kwargs["prices"][500]), True, False, {}
+
+
+@pytest.mark.parametrize("holding", [list, pd.Series])
+def test_a_changed_keyword_of_a_spec_is_a_different_experiment(holding, monkeypatch):
+    def study(price):
+        prices = holding([0] * 500 + [price] + [0] * 500)
+        spec = gym.envs.registration.EnvSpec("Priced-v0", Priced, kwargs={"prices": prices})
+        monkeypatch.setitem(gym.registry, spec.id, spec)
+        return run(spec.id, "sarsa").returns.tolist()
+
+    assert study(1) == study(1) == [[[1], [1]]]
+    with pytest.raises(ValueError, match="different experiment"):
+        study(2)

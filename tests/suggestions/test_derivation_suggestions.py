@@ -6,6 +6,7 @@ import random
 
 import gymnasium as gym
 import numpy as np
+import psutil
 import pytest
 from gymnasium import spaces, wrappers
 from suggesting import suggests
@@ -13,6 +14,7 @@ from suggesting import suggests
 import tabgym
 from tabgym.agents import QLearning
 from tabgym.compiler.introspection import bytecode
+from tabgym.derivation import deriving
 from tabgym.errors import NoModelError, NotCompilableError
 
 
@@ -50,13 +52,18 @@ def train(env, engine="compiled", steps=50):
     assert (history.engine, sum(history.lengths) > 0) == (engine, True)
 
 
-def test_a_stored_global_function():
-    stored = [random.random]
+def test_a_global_generator_that_is_reached_another_way():
+    def pay_unseen(_):
+        from tabgym.support.rng import GLOBAL_GENERATORS
+
+        return float(GLOBAL_GENERATORS[0].random() < 1e-9)
+
     with suggests(
         NoModelError, "call it as random.name(...) or np.random.name(...), or use self.np_random"
     ):
-        value(coin(pay=lambda _: float(stored[0]() < 0.25)))
-    assert value(coin(pay=lambda _: float(random.random() < 0.25))) == 0.25
+        value(coin(pay=pay_unseen))
+    stored = [random.random]
+    assert value(coin(pay=lambda _: float(stored[0]() < 0.25))) == 0.25
     assert value(coin(pay=lambda _: float(np.random.random() < 0.25))) == 0.25  # noqa: NPY002
     assert value(Coin()) == 0.25
 
@@ -97,10 +104,8 @@ def test_a_fixed_seed_in_reset():
 
 
 def test_what_can_be_done_with_a_continuous_number():
-    with suggests(
-        NoModelError, "can only be scaled, shifted and given as the reward, or compared if it is"
-    ):
-        value(coin(pay=lambda self: float(self.np_random.normal() > 1)))
+    with suggests(NoModelError, "can only be scaled and shifted, and then compared, rounded or"):
+        value(coin(pay=lambda self: np.sin(self.np_random.normal())))
     assert value(coin(pay=lambda self: 2 * self.np_random.normal(1) + 3)) == 5
     compared = coin(pay=lambda self: float(self.np_random.uniform(0, 4) > 1))
     assert value(compared) == pytest.approx(0.75)
@@ -137,57 +142,51 @@ def test_a_cache():
         return float(self.squares[face])
 
     @functools.cache
-    def square(face):
+    def square(self, face):
         return face**2
 
-    @functools.cache
-    def square_method(self, face):
-        return face**2
-
-    with suggests(NoModelError, "If it is only a cache, use functools.cache instead"):
-        value(coin(squares={}, pay=pay))
-    for env in (
-        coin(pay=lambda self: square(int(self.np_random.integers(3)))),
-        coin(square=square_method, pay=lambda self: self.square(int(self.np_random.integers(3)))),
-    ):
-        assert value(env) == pytest.approx(5 / 3)
-
-
-def test_a_record():
-    def note(self, reward):
-        if reward in self.seen:
-            return reward
-        self.seen.append(reward)
-        return reward
-
-    class Recorder(gym.RewardWrapper):
-        seen = []  # noqa: RUF012
-        reward = note
-
+    env = coin(squares={}, pay=pay)
     with suggests(
-        NoModelError, "if it is only a record, keep it in a wrapper and leave that off here"
+        NoModelError, "if it is only a record or a cache, say so with MDP.from_env(env, records="
     ):
-        value(coin(seen=[], pay=lambda self: note(self, Coin.pay(self))))
-    env = Recorder(Coin())
+        value(env)
+    assert value(tabgym.MDP.from_env(env, records=("squares",))) == pytest.approx(5 / 3)
+    cached = coin(square=square, pay=lambda self: self.square(int(self.np_random.integers(3))))
+    assert value(cached) == pytest.approx(5 / 3)
+
+
+def test_native_code():
+    env = coin(pay=lambda _: psutil.cpu_count() / psutil.cpu_count())
+    with suggests(
+        NoModelError,
+        "if it makes no random draws, keeps no state and changes nothing outside, say so with",
+    ) as caught:
+        value(env)
+    caught.match(r'trust=\("psutil",\)')
+    assert value(tabgym.MDP.from_env(env, trust=("psutil",))) == 1
+
+
+def test_a_draw_that_the_compiled_engine_does_not_make():
+    env = coin(pay=lambda self: float(self.np_random.weibull(2) > 1))
+    with suggests(NotCompilableError, 'train with engine="python"'):
+        train(env)
     train(env, "python")
-    assert sorted(env.seen) == [0, 1]
-    assert value(env.env) == 0.25
 
 
 def test_an_estimate_where_there_is_no_model():
-    env = coin(pay=lambda self: float(self.np_random.normal() > 0))
+    env = coin(pay=lambda self: float(np.sin(self.np_random.normal()) > 0))
     with suggests(NoModelError, "tabgym.estimate_mdp(env, steps=...) samples an estimate instead"):
         value(env)
     # This is four standard errors.
     assert value(tabgym.estimate_mdp(env, steps=1600, seed=0)) == pytest.approx(0.5, abs=0.05)
 
 
-def test_a_draw_in_a_neglected_tail(monkeypatch):
-    # No real run reaches a tail of 1e-17, so a far larger one is left out, and not checked.
-    monkeypatch.setattr("tabgym.derivation.chance.source.NEGLIGIBLE", 0.05)
-    monkeypatch.setattr("tabgym.derivation.chance.paths._MOST_NEGLECTED", 1)
-    monkeypatch.setattr("tabgym.derivation.search.checking.CHECK_STEPS", 1)
+def test_a_draw_in_a_neglected_tail():
     env = coin(pay=lambda self: float(self.np_random.poisson(1.2345)))
+    value(env)
+    # No real run reaches a tail of 1e-17, so a draw of 2 is made to lead there.
+    graph = deriving._RECENT[0].graph
+    graph.replay.records[graph.spans.root[1] + 4 + 2] = 0
     with suggests(RuntimeError, 'train with engine="python"'):
         train(env, steps=1000)
     train(env, "python", steps=1000)

@@ -17,7 +17,7 @@ from tabgym.derivation.chance.global_sources import Exploring
 from tabgym.derivation.chance.loops import LoopWatcher
 from tabgym.derivation.chance.paths import PathSearch, Retrace, Walk
 from tabgym.derivation.chance.source import DrawStream
-from tabgym.derivation.chance.tree import Tree
+from tabgym.derivation.chance.tree import Script, Tree
 from tabgym.errors import NoModelError
 
 # Whether to join paths in loops, and whether to count tries, from the quickest to the most wary.
@@ -91,13 +91,11 @@ class Brancher:
                 return tree
         raise NoModelError("a loop of random draws never ends")
 
-    def retrace(self, tree: Tree, run: Callable[[], Any]) -> list[Any] | None:
-        """The result of `run` at each leaf of another run's tree, or None if its own differs."""
-        if tree.scripts is None:
-            return None
+    def retrace(self, scripts: list[Script], run: Callable[[], Any]) -> list[Any] | None:
+        """The result of `run` along each of another run's scripts, or None if its draws differ."""
         self.walk.walker, Exploring.stand_ins = self._retrace, self._globals
         try:
-            return self._retrace.results(tree.scripts, run)
+            return self._retrace.results(scripts, run)
         finally:
             self.walk.walker = Exploring.stand_ins = None
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from tabgym.derivation.chance.laws import NEGLIGIBLE
 from tabgym.derivation.chance.loops import LoopWatcher, Visit, position_of
-from tabgym.derivation.chance.tree import COMPARE, Draw, Fork, Leaf, Tree
+from tabgym.derivation.chance.tree import COMPARE, Draw, Fork, Leaf, Script, Tree
 from tabgym.derivation.users_line import users_line
 from tabgym.errors import NoModelError
 
@@ -83,8 +83,7 @@ class PathSearch:
             self.top, self.visits = None, []
         if not self.links and not self.tails:
             return self.tree
-        if self.links:
-            self.tree.scripts = None
+        self.tree.is_scripted &= not self.links
         return self._weighed()
 
     def _follow(self, way: _Way, run: Callable[[], Any]) -> None:
@@ -112,9 +111,8 @@ class PathSearch:
         self._attach(leaf)
         self.tree.leaves.append(leaf)
         self.leaf_junctions.append(self.junction)
-        if leaf.noise is not None or self.links:
-            self.tree.scripts = None
-        elif self.tree.scripts is not None:
+        self.tree.is_scripted &= leaf.noise is None and not self.links
+        if self.tree.is_scripted or not self.tree.scripts:
             self.tree.scripts.append([(node.draw, child) for node, child in self.script])
 
     def branch(self, draw: Draw, chances: Sequence[float], tail: float = 0.0) -> int:
@@ -139,7 +137,7 @@ class PathSearch:
                 node.is_in_loop = True
                 self._join(node, before)
         if self.reach < NEGLIGIBLE and draw.kind != COMPARE:
-            self.tree.scripts = None
+            self.tree.is_scripted = False
             self.tails.append((self.junction, self.chance))
             self._abandon()
         return self._grow(node)
@@ -251,9 +249,7 @@ class Retrace:
         self.max_paths, self.registers, self.has_strayed = max_paths, 0, False
         self.leaf: Any = None
 
-    def results(
-        self, scripts: list[list[tuple[Draw, int]]], run: Callable[[], Any]
-    ) -> list[Any] | None:
+    def results(self, scripts: list[Script], run: Callable[[], Any]) -> list[Any] | None:
         """The result at each leaf, or None if the run's tree is another."""
         found, self.has_strayed = [], False
         try:
@@ -296,19 +292,21 @@ class Walk:
     Attributes:
         walker: What answers draws, while a run is explored.
         is_passive: Tells whether the code now running can affect nothing.
-        streams: The streams that have been drawn from.
+        streams: Where each stream was first drawn from.
         why_no_replay: Why a replay would not make the same draws, if it would not.
     """
 
     def __init__(self, is_passive: Callable[[], bool]) -> None:
         self.walker: Walker | None = None
         self.is_passive = is_passive
-        self.streams: set[int] = set()
+        self.streams: dict[int, str] = {}
         self.why_no_replay: str | None = None
 
-    def cannot_replay(self, reason: str, advice: str = 'train with engine="python"') -> None:
+    def cannot_replay(
+        self, reason: str, advice: str = 'train with engine="python"', line: str = ""
+    ) -> None:
         """Note that a replay would not make the same draws."""
-        self.why_no_replay = self.why_no_replay or f"{reason}, at {users_line()}; {advice}"
+        self.why_no_replay = self.why_no_replay or f"{reason}, at {line or users_line()}; {advice}"
 
 
 def _all_lead_to(ends: set[int], links: list[tuple[int, int, float]], count: int) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from tabgym.derivation.chance import fusing
 from tabgym.derivation.chance.fusing import fused_add, unrounded_product
-from tabgym.derivation.chance.variables import Operator, Steps, Variable, cut_of
+from tabgym.derivation.chance.variables import Operator, Steps, Variable, cut_of, cuts_of
 
 _NUMBERS = (int, float, np.integer, np.floating, np.bool_)
 _ADVICE = "it can only be scaled and shifted, and then compared, rounded or given as the reward"
@@ -111,11 +111,9 @@ class RandomReal:
         if kind is not np.ndarray:
             cut, above = cut_of(variable.law, steps, op, other)
             return bool(variable.count_reached((cut,))) == above
-        numbers = other.ravel().tolist() if other.dtype == float else other.flat
-        found = [cut_of(variable.law, steps, op, x) for x in numbers]
-        cuts = sorted({cut for cut, _ in found})
-        reached = cuts[: variable.count_reached(tuple(cuts))]
-        return np.array([(cut in reached) == up for cut, up in found]).reshape(other.shape)[()]
+        numbers = other.astype(float) if other.dtype.hasobject else other
+        cuts, ranks, above = cuts_of(variable.law, steps, op, numbers.dtype, numbers.tobytes())
+        return ((ranks < variable.count_reached(cuts)) == above).reshape(other.shape)[()]
 
     def _rounded(self, rounding: Operator, given: Any = None, unit: float = 1.0) -> Any:
         """The result of `rounding(self, given)`, which is a multiple of about `unit`."""

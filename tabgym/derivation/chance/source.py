@@ -41,9 +41,15 @@ class DrawStream(Opaque):
             raise NoModelError(f"a random draw is made outside reset and step, at {users_line()}")
         if self._is_new:
             self._is_new = False
-            if name := self._name or (self.walk.streams and "a second generator"):
-                self.walk.cannot_replay(f"the environment draws from {name}", OWN_GENERATOR)
-            self.walk.streams.add(self.stream)
+            streams = self.walk.streams
+            streams[self.stream] = line = users_line()
+            if self._name or len(streams) > 1:
+                name, line = (
+                    (self._name, line)
+                    if self._name
+                    else ("a second generator", streams[max(streams)])
+                )
+                self.walk.cannot_replay(f"the environment draws from {name}", OWN_GENERATOR, line)
         return walker
 
     def unknown(self, name: str) -> NoReturn:

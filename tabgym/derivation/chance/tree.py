@@ -26,6 +26,9 @@ class Draw(NamedTuple):
     place: int = 0
 
 
+Script = list[tuple[Draw, int]]
+
+
 class Leaf:
     """One result of a run, with its probability and any noisy reward that `split_reward` saw."""
 
@@ -54,14 +57,16 @@ class Tree:
         root: The first draw, or the only leaf.
         leaves: The results. Several may be equal.
         neglected: The probability of the tails that were left out.
-        scripts: For each leaf, each draw on the way to it and the child that was taken. It is None
-            if the tree has a loop or noise, so that another run's tree cannot be told by them.
+        scripts: The draws on the way to the first leaf and to others, with the children taken.
+        is_scripted: Whether they lead to every leaf, and any run that follows them has this tree.
+            A loop or noise prevents that.
     """
 
-    __slots__ = ("leaves", "neglected", "root", "scripts")
+    __slots__ = ("is_scripted", "leaves", "neglected", "root", "scripts")
 
     def __init__(self) -> None:
         self.root: Fork | Leaf | None = None
         self.leaves: list[Leaf] = []
         self.neglected = 0.0
-        self.scripts: list[list[tuple[Draw, int]]] | None = []
+        self.scripts: list[Script] = []
+        self.is_scripted = True

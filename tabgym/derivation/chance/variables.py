@@ -9,6 +9,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from tabgym.derivation.chance import laws
 from tabgym.derivation.chance.laws import Law
 from tabgym.derivation.chance.paths import Walk, Walker
@@ -116,6 +118,19 @@ def cut_of(law: Law | None, steps: Steps, op: Operator, number: Any) -> tuple[fl
     low, high = _ends(law)
     above = bool(op(apply(steps, high), number))
     return _first(law, low, high, lambda u: op(apply(steps, u), number) == above), above
+
+
+@lru_cache(maxsize=1024)
+def cuts_of(
+    law: Law | None, steps: Steps, op: Operator, dtype: Any, array: bytes
+) -> tuple[Cuts, Any, Any]:
+    """The cuts of a comparison with an array, and each item's place among them and truth above."""
+    numbers = np.frombuffer(array, dtype)
+    found = [
+        cut_of(law, steps, op, x) for x in (numbers.tolist() if dtype == np.float64 else numbers)
+    ]
+    cuts, ranks = np.unique([cut for cut, _ in found], return_inverse=True)
+    return tuple(cuts.tolist()), ranks, np.array([above for _, above in found], bool)
 
 
 @lru_cache(maxsize=256)

@@ -2,47 +2,80 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
 from typing import NoReturn
 
 from tabgym.derivation.chance.tree import Tree
 from tabgym.derivation.search.crew import Crew
 from tabgym.derivation.search.stepping import Result, Stepper
-from tabgym.derivation.state.freezing import Frozen
-from tabgym.derivation.state.namespaces import Slot
-from tabgym.derivation.state.roles import advice_to_declare
+from tabgym.derivation.state.freezing import NOTHING, Frozen
+from tabgym.derivation.state.namespaces import Field, Guard, Slot
+from tabgym.derivation.state.roles import STATE, Roles, advice_to_declare, can_guard
 from tabgym.errors import NoModelError
+
+
+class _Read(BaseException):
+    """`reset` has read a field that it had not set."""
 
 
 class FreshStarts:
     """Compares `reset` from other states with `reset` from the one that the environment was in.
 
+    Most fields are set before they are read, so only states that differ in the others are tried.
+
     Attributes:
         tree: That of the first `reset`.
     """
 
-    def __init__(self, stepper: Stepper, slots: list[Slot], origin: Frozen) -> None:
-        self._stepper, self._slots, self.tree = stepper, slots, stepper.reset(origin)
-        self._starts, self._first = _chances(self.tree), self.tree.leaves[0].result
+    def __init__(self, stepper: Stepper, slots: list[Slot], roles: Roles, origin: Frozen) -> None:
+        self._stepper, self._slots = stepper, slots
+        fresh = {x.field for x in slots if roles.of[x.field] is STATE and can_guard(x.field)}
+        for most_leaves in (1, math.inf):
+            while kept := self._kept(origin, fresh, most_leaves):
+                fresh -= kept
+        self._starts = _chances(self.tree)
+        self._others = [i for i, slot in enumerate(slots) if slot.field not in fresh]
+        self._tried = {tuple([origin[i] for i in self._others])}
 
-    def require_of_all(self, states: list[Frozen], crew: Crew) -> None:
-        """Follow one way of `reset` from every state, and every way from some."""
-        self.require_of_some(states)
-        for _ in crew.do(self._follow_one_way, states):
+    def require_of(self, states: list[Frozen], crew: Crew) -> None:
+        """Follow one way of `reset` from all these states, and every way from some."""
+        examples = {tuple([state[i] for i in self._others]): state for state in states}
+        new = [state for key, state in examples.items() if key not in self._tried]
+        self._tried.update(examples)
+        # Each value of each slot, for a small share of the search's time.
+        values = [{state[i]: state for state in new} for i in self._others]
+        chosen = dict.fromkeys(state for each in sorted(values, key=len) for state in each.values())
+        for state in list(chosen)[
+            : max(2, (self._stepper.runs // 50 + 200) // len(self.tree.leaves))
+        ]:
+            self._follow_every_way(state)
+        for _ in crew.do(self._follow_one_way, new):
             pass
 
-    def require_of_some(self, states: list[Frozen]) -> None:
-        """Follow every way from each value of each slot, for a small share of the search's time."""
-        if len(self._starts) == 1 and len(states) > 1000:
-            states = states[-1:]
-        examples = [{state[i]: state for state in states} for i in range(len(self._slots))]
-        chosen = [state for values in sorted(examples, key=len) for state in values.values()]
-        most = max(2, (self._stepper.runs // 50 + 200) // len(self._starts))
-        for state in list(dict.fromkeys([states[-1], *chosen]))[:most]:
-            self._follow_every_way(state)
+    def _kept(self, origin: Frozen, fields: set[Field], most_leaves: float) -> set[Field]:
+        """Explore `reset` without some fields, and return any that it reads or does not set."""
+        read: set[Field] = set()
+
+        def note(field: Field) -> NoReturn:
+            read.add(field)
+            raise _Read
+
+        places = [i for i, slot in enumerate(self._slots) if slot.field in fields]
+        with ExitStack() as stack, suppress(_Read):
+            for field in fields:
+                setattr(field.kind, field.name, Guard(partial(note, field)))
+                stack.callback(delattr, field.kind, field.name)
+            self.tree = self._stepper.reset(origin, most_leaves, [self._slots[i] for i in places])
+            states = [self._stepper.nodes[leaf.result[0]][0] for leaf in self.tree.leaves]
+            read |= {self._slots[i].field for i in places for x in states if x[i] == (NOTHING,)}
+        return read
 
     def _follow_one_way(self, states: Sequence[Frozen]) -> None:
         for state in states:
-            if self._stepper.reset(state, 1).leaves[0].result != self._first:
+            if self._stepper.reset_along(state, self.tree.scripts[0]) != [
+                self.tree.leaves[0].result
+            ]:
                 self._follow_every_way(state)
 
     def _follow_every_way(self, state: Frozen) -> None:

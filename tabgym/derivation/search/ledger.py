@@ -19,6 +19,7 @@ class Ledger:
         nodes: The numbers of each one's state and observation, and its mask.
         latest: For each pair, the step until which its last span holds, and the nodes in which that
             span lets an episode go on, with -1 for each ending.
+        live: The nodes in which any span does so, and -1.
         values: About how many values the states and observations hold.
     """
 
@@ -28,6 +29,7 @@ class Ledger:
         self.nodes: list[tuple[int, int, Mask]] = []
         self.shapes: list[Shape] = []
         self.latest: dict[int, tuple[int, list[int]]] = {}
+        self.live = {-1}
         self.transitions = self.values = 0
         self._numbers: tuple[dict[Any, int], ...] = ({}, {}, {}, {})
         # For each stepper, our numbers for its nodes and for its shapes.
@@ -51,6 +53,7 @@ class Ledger:
         ends = results[:, 3] if self._passes_limit else results[:, 3] + results[:, 4]
         for place in np.flatnonzero(ends).tolist():
             reached[place] = -1
+        self.live.update(reached)
         ours = [shapes[number] for number in batch.shapes]
         edges = accumulate((len(self.shapes[number].probabilities) for number in ours), initial=0)
         for pair, until, (first, stop) in zip(pairs, batch.untils, pairwise(edges), strict=True):

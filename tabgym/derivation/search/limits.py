@@ -1,6 +1,7 @@
 """How large and slow a derivation may be."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from time import monotonic  # The worker puts a stand-in in the module, but this stays real.
 from typing import NamedTuple
 
@@ -21,7 +22,13 @@ _REPORT_SECONDS = 0.2
 
 
 class NotDerived(NoModelError):
-    """A derivation failed for `reason`. The message adds what to do `instead` to get a model."""
+    """A derivation failed for `reason`. The message adds what to do `instead` to get a model.
+
+    Attributes:
+        acts_outside: Whether the environment was seen to write a file, or to do what may be worse.
+    """
+
+    acts_outside = False
 
     def __init__(self, reason: str, instead: str | None = None) -> None:
         super().__init__(reason if instead is None else f"{reason}. {instead}")
@@ -65,6 +72,16 @@ class Size(NamedTuple):
         if self.step > MAX_EPISODE_STEPS:
             return f"episodes of more than {MAX_EPISODE_STEPS:,} steps"
         return None
+
+
+def runaway(levels: list[int], visited: int) -> str | None:
+    """Words for it, if the last few steps' new states have grown so as to pass the limit in three more."""
+    if visited < MAX_STATES // 10 or len(levels) < 4:
+        return None
+    growth = min(later / earlier for earlier, later in pairwise(levels))
+    if growth < 1.5 or visited + levels[-1] * (growth + growth**2 + growth**3) <= MAX_STATES:
+        return None
+    return f"{visited:,} states so far, which multiply by {growth:.2g} with each step"
 
 
 class Timer:

@@ -26,6 +26,7 @@ from tabgym.derivation.state.rig import Rig
 from tabgym.derivation.state.roles import Roles, advice_to_declare
 from tabgym.derivation.state.untouchable import Underivable
 from tabgym.errors import NoModelError
+from tabgym.spaces.index import has_at_most
 
 # Most faults show within this many states, and they often make the search endless.
 _EARLY = 50
@@ -64,10 +65,12 @@ class Search:
         """Search breadth first, which visits the steps of an episode in order."""
         with self._stepper.running() as self.origin, closing(self._crew):
             self._rehearse()
-            self._fresh_starts = FreshStarts(self._stepper, self._rig.heap.slots, self.origin)
+            self._fresh_starts = FreshStarts(
+                self._stepper, self._rig.heap.slots, self._roles, self.origin
+            )
             self.ledger.enter([START], self._expander.starts(self._fresh_starts.tree), None)
             self._spread(self.ledger.latest[START][1])
-            self._fresh_starts.require_of_all(self.ledger.states, self._crew)
+            self._fresh_starts.require_of(self.ledger.states, self._crew)
             graph = self._graph()
             if self.is_timed:
                 graph = self._with_period(graph)
@@ -128,6 +131,11 @@ class Search:
         self._done += len(level) - len(tasks)
         self._expand(tasks, step)
         self._require_room()
+        if self._done >= self._next_look:
+            self._next_look = 8 * self._done
+            self._stepper.require_no_change()
+            self._fresh_starts.require_of(ledger.states, self._crew)
+            self._require_valid(level[-1:])
         return [node for pair in pairs for node in latest[pair][1]]
 
     def _expand(self, actions: dict[int, list[int]], step: int) -> None:
@@ -141,21 +149,33 @@ class Search:
             self._require_room()
 
     def _require_room(self) -> None:
-        ledger, timer, visited = self.ledger, self._timer, self._visited
+        ledger, timer, visited = (
+            self.ledger,
+            self._timer,
+            max(self._visited, len(self.ledger.live) - 1),
+        )
         timer.states = visited
         timer.check()
-        if self._done >= self._next_look:
-            self._next_look = 8 * self._done
-            self._stepper.require_no_change()
-            self._fresh_starts.require_of_some(ledger.states)
-            self._require_valid(self._levels[-1][-1:])
         counts = len(ledger.states), len(ledger.observations), ledger.transitions, ledger.values
         size = limits.Size(visited, self._done, *counts, len(self._levels) * self.is_timed)
-        if excess := size.excess():
+        if excess := size.excess() or self._runaway():
             if not self.is_timed and self._expander.time_limit.steps:
                 raise TimeMatters  # Only the time limit may keep the states few.
             raise NoModelError(f"it has {excess}{self.blame()}")
         timer.require_time_for(self._began, self._done, visited - self._done, "states")
+
+    def _runaway(self) -> str | None:
+        """Words for states that multiply with each step, if no space of observations bounds them."""
+        if self.is_timed or not (
+            found := limits.runaway(list(map(len, self._levels[-4:])), self._visited)
+        ):
+            return None
+        is_shown = len(self.ledger.observations) >= len(self.ledger.states)
+        return (
+            None
+            if is_shown and has_at_most(self._rig.subject.observation_space, limits.MAX_STATES)
+            else found
+        )
 
     def _require_valid(self, nodes: list[int]) -> None:
         shown = [self.ledger.observations[self.ledger.nodes[node][1]] for node in nodes]

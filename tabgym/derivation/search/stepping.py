@@ -1,7 +1,7 @@
 """Run `reset` and `step` from any state, along every branch of their random draws."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from time import monotonic
 from typing import Any
@@ -11,11 +11,12 @@ import numpy as np
 from tabgym.derivation.chance.brancher import Brancher
 from tabgym.derivation.chance.real_numbers import split_reward
 from tabgym.derivation.chance.replay import Shape, shape_of
-from tabgym.derivation.chance.tree import Tree
+from tabgym.derivation.chance.tree import Script, Tree
 from tabgym.derivation.search.graph import Mask
 from tabgym.derivation.search.limits import Timer
 from tabgym.derivation.search.results import MaskReader, copy_of, key_of, revealed
 from tabgym.derivation.state.freezing import ANY, END, MIDWAY, RESET, STEP, Freezer, Frozen
+from tabgym.derivation.state.namespaces import Slot
 from tabgym.derivation.state.rig import Rig
 from tabgym.derivation.state.roles import Restart, Roles
 from tabgym.derivation.state.stand_ins import FOREVER, Matters
@@ -64,7 +65,7 @@ class Stepper:
         self.shapes: list[Shape] = []
         self._node_numbers: dict[Hashable, int] = {}
         self._shape_numbers: dict[Shape, int] = {}
-        self._recent: dict[int, tuple[Tree, int]] = {}
+        self._recent: dict[int, tuple[list[Script], int]] = {}
         self.runs = 0
         self._from: Frozen | None = None
         self._restore: Callable[[], None] = bool
@@ -80,11 +81,11 @@ class Stepper:
     def step(self, state: Frozen, action: int, step: int) -> tuple[int, list[Result], int]:
         """The shape and results of an action at a step, and the step from which they may differ."""
         self._prepare(state, action, step)
-        tree, shape = self._recent.get(action) or (None, 0)
-        if tree is None or (results := self._brancher.retrace(tree, self._step)) is None:
+        scripts, shape = self._recent.get(action) or ([], 0)
+        if not (results := self._brancher.retrace(scripts, self._step)):
             tree = self._brancher.explore(self._step, self._snapshot)
             shape, results = self.read(tree)
-            self._recent[action] = tree, shape
+            self._recent[action] = tree.scripts if tree.is_scripted else [], shape
         return shape, results, self._time.until
 
     def try_out(self, state: Frozen, action: int) -> None:
@@ -92,27 +93,44 @@ class Stepper:
         self._prepare(state, action, 0)
         self._brancher.explore(self._step, self._snapshot, 1)
 
-    def reset(self, state: Frozen, most_leaves: float = math.inf) -> Tree:
-        """Explore `reset` from a state, and give up early if the time is sure to run out."""
-        self._from, self._restore = None, self._thawer.restorer(state, is_resetting=True)
-        self._time.now, self._time.until = 0, FOREVER
+    def reset(
+        self, state: Frozen, most_leaves: float = math.inf, without: Sequence[Slot] = ()
+    ) -> Tree:
+        """Explore `reset` from a state that lacks some slots. Give up early if time is sure to run out."""
+        self._prepare_reset(state, without)
         began, first = monotonic(), self.runs
 
         def reset() -> Result:
             result = self._reset()
             if not (done := self.runs - first) % 32:
-                # The check for fresh starts repeats this work at least twice.
-                left = 3 * (done + self._brancher.paths_left()) - done
-                self._timer.require_time_for(began, done, left, "resets to make")
+                self._timer.require_time_for(
+                    began, done, self._brancher.paths_left(), "ways to reset"
+                )
             return result
 
         return self._brancher.explore(reset, self._snapshot, most_leaves)
+
+    def reset_along(self, state: Frozen, script: Script) -> list[Result] | None:
+        """The result of one way of `reset` from a state, unless it draws otherwise."""
+        self._prepare_reset(state, ())
+        return self._brancher.retrace([script], self._reset)
 
     def require_no_change(self) -> None:
         """Raise Restart if anything has changed that is not taken for state."""
         if self._rig.absorb_changes():
             raise Restart
         self._watch.settle()
+
+    def _prepare_reset(self, state: Frozen, without: Sequence[Slot]) -> None:
+        restore = self._thawer.restorer(state, is_resetting=True)
+
+        def restore_without() -> None:
+            restore()
+            for space, name, _ in without:
+                space.pop(name, None)
+
+        self._from, self._restore = None, restore_without
+        self._time.now, self._time.until = 0, FOREVER
 
     def _prepare(self, state: Frozen, action: int, step: int) -> None:
         if state is not self._from:

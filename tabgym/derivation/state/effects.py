@@ -92,11 +92,14 @@ def _is_of(definition: ast.FunctionDef, code: CodeType) -> bool:
         if isinstance(node, (ast.Attribute, ast.Name))
     }
     places = list(code.co_positions())
+    # A test runner rewrites assertions.
+    asserts = [x for x in ast.walk(definition) if isinstance(x, ast.Assert)]
     return all(
         (step.argument, *places[step.offset // 2][1::2]) in written
         for step in steps_of(code)
         if step.kind in ("attribute", "set_attribute", "load_global")
-        if step.argument.isidentifier() and "__" not in step.argument
+        if "__" not in step.argument
+        if not any(x.lineno <= step.line <= (x.end_lineno or 0) for x in asserts)
     )
 
 

@@ -14,6 +14,7 @@ from tabgym.derivation.state.namespaces import MISSING, Field, attributes_of
 from tabgym.derivation.state.object_types import (
     CONTAINERS,
     VALUES,
+    WRAPPING,
     is_inert,
     is_number_row,
     is_plain,
@@ -40,12 +41,14 @@ RESET, STEP, END, ANY, MIDWAY = range(5)
 # The first item of a frozen tuple says what it holds. AGAIN is an object already in this state,
 # FIXED is one that never changes, and STREAM is a random generator, each by its number.
 VALUE, TUPLE, ARRAY, VIEW, OBJECT, AGAIN, FIXED, STREAM, METHOD, COUNT, NOTHING = range(11)
-NAN, ROW = 11, 12
+NAN, ROW, MADE = 11, 12, 13
 # What takes the place of a field that is not state. It is still itself after a pickle.
 LEFT_OUT: Any = NotImplemented
 _NOTHING = (NOTHING,)
 _SCALARS = {bool, np.bool_, np.int64, np.int32}
 _BARE = {int, type(None)}
+# These are made of their parts alone.
+WINDOWS = (slice, types.MappingProxyType)
 MUTABLE = (*CONTAINERS, np.ndarray)
 
 
@@ -209,6 +212,8 @@ class Freezer:
         if cls is types.BuiltinMethodType and isinstance(value.__self__, MUTABLE):
             function = getattr(type(value.__self__), value.__name__)
             return METHOD, function, self._freeze(value.__self__, field)
+        if cls in WINDOWS:
+            return MADE, WINDOWS.index(cls), *self._freeze_all(list(WRAPPING[cls](value)), field)
         is_function = cls in (types.FunctionType, types.BuiltinFunctionType)
         if isinstance(value, type) or (is_function and not getattr(value, "__closure__", None)):
             return VALUE, cls, value

@@ -127,6 +127,16 @@ class Heap:
                 fields |= self.fields_holding(thing)
         return fields
 
+    def constants(self) -> dict[Any, Any]:
+        """The texts, large numbers and tuples that have names, or are in a small table that has.
+
+        A state that equals one is given that very object, as its code may ask for it with `is`.
+        """
+        found = [value for space, _ in self.spaces for value in space.values()]
+        for table in [x for x in found if type(x) in (list, tuple, dict) and len(x) <= 100]:
+            found += table.values() if type(table) is dict else table
+        return {value: value for value in found if is_constant(value)}
+
     def fields_holding(self, thing: Any) -> set[Field]:
         """The nearest fields through which an object is reached."""
         fields, waiting, seen = set(), [thing], set()
@@ -314,6 +324,13 @@ class Heap:
         if name not in PLUMBING and name not in self.changing.get(kind, ()):
             self.picture.append(name)
             self._queue.append((space[name], Slot(space, name, Field(kind, name))))
+
+
+def is_constant(value: Any) -> bool:
+    """Whether it is text, an integer or a tuple of plain values."""
+    if issubclass(type(value), tuple):
+        return all(issubclass(type(x), VALUES) or is_constant(x) for x in value)
+    return type(value) in (str, int)
 
 
 def _is_patch(thing: Any) -> bool:

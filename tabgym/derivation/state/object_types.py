@@ -60,7 +60,7 @@ _INERT_PACKAGES = {"typing", "dataclasses", "__future__", "_abc"}
 _SEALED_PACKAGES = {"pandas", "matplotlib", "threading", "queue", "socket", "tempfile"}
 _PYTHON_BASES = (object, types.SimpleNamespace, tuple, OrderedDict, defaultdict, *CONTAINERS)
 _NUMBER_ROWS = {"array.array", "pygame.rect.Rect", "pygame.rect.FRect"}
-_NUMBER_ROWS |= {"pygame.math.Vector2", "pygame.math.Vector3"}
+_NUMBER_ROWS |= {"pygame.math.Vector2", "pygame.math.Vector3", "pygame.color.Color"}
 _GYMS = ("gymnasium", "gym")
 
 

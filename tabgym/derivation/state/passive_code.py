@@ -168,6 +168,10 @@ class _Flow:
                 self._return(call, path)
             case ast.Expr():
                 pass
+            case ast.keyword(str(key)) if (
+                updated := _updated(call.reader.parents[parent])
+            ) is not None:
+                self._affect(call, {Local(call.reader.variable(updated), (key, *path))})
             case _ if (built := _built_with(call, node, parent)) is not None:
                 self.follow(call, built[0], built[1] + path)
             case _ if path:
@@ -194,7 +198,7 @@ class _Flow:
                 pass
             case ast.Attribute(_, "copy"), ast.Call():
                 self.follow(call, outer, path)
-            case ast.Call(ast.Attribute(receiver, "update")), _:
+            case _ if (receiver := _updated(parent)) is not None:
                 self._affect(call, {Local(call.reader.variable(receiver), path)})
             case (ast.Call(), _) | (ast.keyword(), ast.Call()):
                 self._pass_on(call, node, parent if isinstance(parent, ast.Call) else outer, path)  # type: ignore[arg-type]
@@ -271,4 +275,12 @@ def _built_with(call: _Call, node: ast.AST, parent: ast.AST) -> tuple[ast.AST, _
                 return parent, (-len(last),)
         case ast.keyword(str(key)), ast.Call(ast.Name("dict")) as made:
             return made, (key,)
+    return None
+
+
+def _updated(node: ast.AST) -> ast.expr | None:
+    """The `x` of a call `x.update(...)`, if that is a variable."""
+    match node:
+        case ast.Call(ast.Attribute(ast.Name() as variable, "update")):
+            return variable
     return None

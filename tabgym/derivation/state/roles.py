@@ -126,12 +126,7 @@ class Roles:
 
     def hide_completely(self, field: Field) -> None:
         """Make a field ABSENT or else SEALED, or STATE if reading it could not be noticed."""
-        cls = field.kind
-        can_guard = isinstance(cls, type) and not is_immutable(cls) and not slots_of(cls)
-        if can_guard and not any(
-            field.name in vars(base) and type(vars(base)[field.name]) is not Guard
-            for base in cls.__mro__
-        ):
+        if can_guard(field):
             self.of[field] = ABSENT
             self._guard(field)
         else:
@@ -209,6 +204,15 @@ class Roles:
             self._records.add(field)
             self.unread[field]._matters()
         return False
+
+
+def can_guard(field: Field) -> bool:
+    """Whether a `Guard` on its class would notice every read of an attribute that is missing."""
+    cls = field.kind
+    if not isinstance(cls, type) or is_immutable(cls) or slots_of(cls):
+        return False
+    defaults = (vars(base)[field.name] for base in cls.__mro__ if field.name in vars(base))
+    return all(type(default) is Guard for default in defaults)
 
 
 def _can_seal(field: Field) -> bool:

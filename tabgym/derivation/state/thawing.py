@@ -14,6 +14,7 @@ from tabgym.derivation.state.freezing import (
     ARRAY,
     FIXED,
     LEFT_OUT,
+    MADE,
     METHOD,
     MUTABLE,
     NAN,
@@ -24,9 +25,10 @@ from tabgym.derivation.state.freezing import (
     TUPLE,
     VALUE,
     VIEW,
+    WINDOWS,
     Frozen,
 )
-from tabgym.derivation.state.heap import Heap
+from tabgym.derivation.state.heap import Heap, is_constant
 from tabgym.derivation.state.namespaces import MISSING, Field, attributes_of, put
 from tabgym.derivation.state.roles import ABSENT, CLOCK, DECLARED, Roles
 from tabgym.derivation.state.stand_ins import Clock
@@ -40,6 +42,7 @@ class Thawer:
         self._made: list[Any] = []
         self._is_resetting = self._has_aliases = False
         self._steps: int | None = None
+        self._constants = heap.constants()
 
     def restorer(self, state: Frozen, is_resetting: bool = False) -> Callable[[], None]:
         """Return a function that puts the environment in a state, with stand-ins for the rest."""
@@ -117,15 +120,12 @@ class Thawer:
 
     def _thaw(self, frozen: Any, old: Any = MISSING) -> Any:
         if type(frozen) is not tuple:
-            return frozen
+            return self._constants.get(frozen, frozen)
         tag = frozen[0]
         if tag == VALUE:
             return frozen[2]
         if tag == TUPLE:
-            items = [self._thaw(x) if type(x) is tuple else x for x in frozen[2:]]
-            return (frozenset if issubclass(frozen[1], frozenset) else tuple).__new__(
-                frozen[1], items
-            )
+            return self._thaw_tuple(frozen)
         if tag == OBJECT:
             return self._thaw_object(frozen, old)
         if tag in (ARRAY, VIEW, ROW):
@@ -133,10 +133,20 @@ class Thawer:
             return self._made[-1]
         if tag == METHOD:
             return types.MethodType(frozen[1], self._thaw(frozen[2]))
+        if tag == MADE:
+            return WINDOWS[frozen[1]](*map(self._thaw, frozen[2:]))
         if tag in (NOTHING, NAN):
             return MISSING if tag == NOTHING else frozen[1]("nan")
         self._has_aliases |= tag == AGAIN
         return {AGAIN: self._made, FIXED: self.heap.objects, STREAM: self.streams}[tag][frozen[1]]
+
+    def _thaw_tuple(self, frozen: Frozen) -> Any:
+        cls = frozen[1]
+        items = [x if type(x) is int else self._thaw(x) for x in frozen[2:]]
+        found = (frozenset if issubclass(cls, frozenset) else tuple).__new__(cls, items)
+        if is_constant(found) and (constant := self._constants.get(found)) is not None:
+            return constant if repr(constant) == repr(found) else found
+        return found
 
     def _thaw_numbers(self, frozen: Frozen) -> Any:
         if frozen[0] == ARRAY:

@@ -28,7 +28,12 @@ _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 # Python announces all that it does outside, and these are its announcements of anything else.
 _INSIDE = """array code compile cpython exec function gc glob import marshal object pathlib pickle sys
     time builtins.id os.walk"""
-_LOADERS = ("importlib._bootstrap", "linecache", "tabgym.compiler", "tabgym.derivation.state.origins")
+_LOADERS = (
+    "importlib._bootstrap",
+    "linecache",
+    "tabgym.compiler",
+    "tabgym.derivation.state.origins",
+)
 _READING = ("open", "os.listdir", "os.scandir")
 
 
@@ -87,6 +92,10 @@ class Isolation:
         for name in self.new_modules():
             del sys.modules[name]
         self.origins, sys.modules["__main__"] = None, self._main
+
+    def acts_outside(self) -> bool:
+        """Whether the job has written a file, or has been stopped from doing anything."""
+        return bool(Underivable.raised) or any(self._is_written.values())
 
     def new_modules(self) -> list[str]:
         """The modules of the user's that this job has brought in."""

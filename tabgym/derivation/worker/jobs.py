@@ -35,6 +35,8 @@ class Findings(NamedTuple):
         slots: The field of each part of a state.
         places: Where each object that a state may refer to is in the parcel's memo, or -1.
         hidden: The names of the fields that can differ while the observation is the same.
+        fetched: The user's modules that it read from their files, as they had not been loaded.
+        acts_outside: Whether it writes files.
     """
 
     graph: Graph
@@ -46,3 +48,5 @@ class Findings(NamedTuple):
     places: list[int]
     hidden: list[str]
     inputs: Inputs
+    fetched: set[str]
+    acts_outside: bool

@@ -8,14 +8,17 @@ import csv
 import dataclasses
 import io
 import linecache
+import marshal
 import operator
 import os
+import pickle
 import random
 import sys
 import threading
 import time
 import types
 import weakref
+from contextlib import suppress
 from enum import Enum
 from functools import cached_property
 from typing import Any
@@ -36,9 +39,10 @@ from tabgym.derivation.state.object_types import (
     SHARED,
     VALUES,
     WRAPPING,
+    is_number_row,
     is_plain,
 )
-from tabgym.derivation.state.origins import Origin, home_of, is_importable
+from tabgym.derivation.state.origins import Origin, Origins, home_of, is_importable
 from tabgym.derivation.state.subject import Subject
 from tabgym.derivation.state.untouchable import Sink, Untouchable, description_of
 from tabgym.derivation.worker import unpacking
@@ -66,6 +70,19 @@ class _Scope:
     names: dict[str, Any]
 
 
+class _OfLibraries(pickle.Pickler):
+    """Refuses whatever has code of the user's in it."""
+
+    def __init__(self, file: io.BytesIO, origins: Origins) -> None:
+        super().__init__(file)
+        self._origins = origins
+
+    def reducer_override(self, thing: Any) -> Any:
+        if self._origins.of(thing) is Origin.OWN:
+            raise pickle.PicklingError
+        return NotImplemented
+
+
 class Parcel(cloudpickle.Pickler):  # type: ignore[misc]
     """An environment, packed.
 
@@ -77,7 +94,6 @@ class Parcel(cloudpickle.Pickler):  # type: ignore[misc]
     """
 
     def __init__(self, subject: Subject, heap: Heap) -> None:
-        # Under protocol 5 every array would arrive as a view.
         super().__init__(file := io.BytesIO(), protocol=4)
         self.shared: list[Any] = []
         self.sources: dict[str, list[str]] = {}
@@ -110,8 +126,10 @@ class Parcel(cloudpickle.Pickler):  # type: ignore[misc]
                 if n in thing.names
             }
             return unpacking.new_module, (str(thing.names.get("__name__")), own)
+        if cls is types.CodeType:
+            return marshal.loads, (marshal.dumps(thing),)
         if cls is np.ndarray:
-            return _view(thing)
+            return _array(thing)
         if id(thing) in SHARED:
             return unpacking.global_generator, (SHARED[id(thing)].__name__,)
         if issubclass(cls, types.ModuleType):
@@ -123,7 +141,7 @@ class Parcel(cloudpickle.Pickler):  # type: ignore[misc]
             return self._function(thing, origin)
         if issubclass(cls, type):
             return self._class(thing) if origin is Origin.OWN else super().reducer_override(thing)
-        if self._has_barred_base(cls):
+        if origin is Origin.OWN and self._has_barred_base(cls):
             return self._untouchable(thing)
         if (origin is Origin.OWN or isinstance(thing, gym.Env)) and (
             found := self._instance(thing)
@@ -156,7 +174,12 @@ class Parcel(cloudpickle.Pickler):  # type: ignore[misc]
         return _filled(unpacking.same, (self._scope(vars(module)),), self._soon(module, values))
 
     def _function(self, function: Any, origin: Origin) -> Any:
-        if origin is not Origin.OWN and is_importable(function):
+        # A library's decorator gives its wrapper the name of the user's function.
+        is_named = (
+            is_importable(function)
+            and self._origins.of_module(function.__module__) is not Origin.OWN
+        )
+        if origin is not Origin.OWN and is_named:
             return _diverted(function) or NotImplemented
         self.shared.append(function)
         code, names = function.__code__, function.__globals__
@@ -206,6 +229,13 @@ class Parcel(cloudpickle.Pickler):  # type: ignore[misc]
             return _filled(unpacking.new_cell, (), self._soon(thing, contents))
         if hasattr(cls, "__next__"):
             return self._untouchable(thing)
+        if is_number_row(cls) and not hasattr(thing, "typecode"):
+            return cls, (tuple(thing),)
+        if package_of(cls.__module__) == "pandas":
+            # It may be made of another library's native objects, which it uses harmlessly.
+            with suppress(Exception):
+                _OfLibraries(file := io.BytesIO(), self._origins).dump(thing)
+                return pickle.loads, (file.getvalue(),)
         if cls in self.dispatch_table:
             return NotImplemented
         try:
@@ -214,7 +244,9 @@ class Parcel(cloudpickle.Pickler):  # type: ignore[misc]
             return self._untouchable(thing)
 
     def _has_barred_base(self, cls: type) -> bool:
-        return any(self._origins.of(base) is Origin.BARRED for base in cls.__mro__[1:-1])
+        if (origin := self._origins.of(cls)) is not Origin.OWN:
+            return origin is Origin.BARRED
+        return any(map(self._has_barred_base, cls.__bases__))
 
     def _untouchable(self, thing: Any) -> Any:
         self.shared.append(thing)
@@ -243,16 +275,15 @@ def _is_shallow(value: Any) -> bool:
     return is_key or issubclass(cls, (*_CODE, *VALUES, np.ndarray, frozenset))
 
 
-def _view(array: Any) -> Any:
+def _array(array: Any) -> Any:
+    """A view stays one, and any other array owns its memory."""
     base = array.base
-    if (
-        type(base) is not np.ndarray
-        or not base.flags.forc
-        or base.dtype.hasobject
-        or not array.size
-    ):
+    if array.dtype.hasobject:
         return NotImplemented
-    return np.ndarray, (array.shape, array.dtype, base, offset_in_base(array), array.strides)
+    if type(base) is np.ndarray and base.flags.forc and not base.dtype.hasobject and array.size:
+        return np.ndarray, (array.shape, array.dtype, base, offset_in_base(array), array.strides)
+    order = "F" if np.isfortran(array) else "C"
+    return unpacking.new_array, (array.shape, array.dtype, array.tobytes(order), order)
 
 
 def _diverted(function: Any) -> Any:

@@ -83,7 +83,11 @@ def _reply(job: Job, isolation: Isolation, report: Callable[[int], None]) -> tup
         reply = "refused", _refusal(error)
     if wanted := job.own_modules.intersection(isolation.wanted):
         return "wanted", sorted(wanted)
-    return ("refused", NoModelError(Underivable.raised[0])) if Underivable.raised else reply
+    if Underivable.raised:
+        reply = "refused", NoModelError(Underivable.raised[0])
+    if reply[0] == "refused":
+        reply[1].acts_outside = isolation.acts_outside()
+    return reply
 
 
 def _refusal(error: BaseException) -> Exception:
@@ -92,8 +96,9 @@ def _refusal(error: BaseException) -> Exception:
         refuse_old_step(error)
     except Misshapen as misshapen:
         return misshapen
-    if type(error) in (NoModelError, NotDerived, OutOfTime, Misshapen, MemoryError):
-        return type(error)(str(error))  # type: ignore[return-value]
+    for kind in (OutOfTime, NotDerived, NoModelError, Misshapen, MemoryError):
+        if isinstance(error, kind):
+            return kind(str(error))
     refusal = NoModelError(f"{users_line(error)} raised {error!r}")
     refusal.add_note("".join(traceback.format_exception(error, limit=-12)))
     return refusal
@@ -133,6 +138,8 @@ def _derive(job: Job, isolation: Isolation, report: Callable[[int], None]) -> by
             [copy.places.get(id(thing), -1) for thing in rig.heap.objects],
             _hidden_fields(learned, rig),
             isolation.inputs,
+            set(subject.modules) - set(copy.modules),
+            isolation.acts_outside(),
         )
         return references.dumps(findings)
 

@@ -9,6 +9,8 @@ from importlib import import_module
 from types import CellType, CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tabgym.compiler.introspection.ownership import package_of
 from tabgym.derivation.chance.global_sources import on_the_calendar
 from tabgym.derivation.chance.loops import Opaque
@@ -58,17 +60,23 @@ def unpack(data: bytes) -> Unpacked:
 def fill(owner: Any, values: dict[str, Any]) -> None:
     """Give an object, a class, a function or a module these values, running none of its code."""
     cls = type(owner)
-    for name, value in values.items():
+    for name, given in values.items():
+        value = _as_in_code(given)
         if cls is ModuleType:
             vars(owner)[name] = on_the_calendar(value)
         elif name == "__globals__":
-            owner.__globals__.update({n: on_the_calendar(x) for n, x in value.items()})
+            owner.__globals__.update({n: on_the_calendar(_as_in_code(x)) for n, x in value.items()})
         elif issubclass(cls, type):
             type.__setattr__(owner, name, value)
         elif cls in (FunctionType, CellType):
             setattr(owner, name, value)
         else:
             attributes_of(owner)[name] = value
+
+
+def _as_in_code(value: Any) -> Any:
+    """Python keeps one object for each word in a program, so `is` finds such words equal."""
+    return sys.intern(value) if type(value) is str and value.isidentifier() else value
 
 
 def same(thing: Any) -> Any:
@@ -88,10 +96,10 @@ def new_function(code: CodeType, scope: ModuleType | str, cells: Any) -> Functio
     return FunctionType(code, vars(module), closure=cells)
 
 
-def new_class(metaclass: Any, *arguments: Any) -> Any:
+def new_class(metaclass: Any, name: str, *arguments: Any) -> Any:
     """A class, made without the help of its own metaclass, whose work is among its values."""
     maker: Any = abc.ABCMeta if issubclass(metaclass, abc.ABCMeta) else type
-    return maker.__new__(metaclass, *arguments)
+    return maker.__new__(metaclass, sys.intern(name), *arguments)
 
 
 def new_instance(cls: type) -> Any:
@@ -105,6 +113,11 @@ def new_member(cls: type, name: str, value: Any) -> Any:
     member = object.__new__(cls) if native is object else native.__new__(cls, value)
     vars(member).update(_name_=name, _value_=value)
     return member
+
+
+def new_array(shape: tuple[int, ...], dtype: Any, data: bytes, order: Any) -> Any:
+    """An array that can be written to."""
+    return np.ndarray(shape, dtype, data, order=order).copy(order)
 
 
 def new_cell() -> CellType:

@@ -7,7 +7,7 @@ import hashlib
 import importlib.util
 import re
 from collections.abc import Sequence
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from tabgym.agents.settings import SET_ON_SUBCLASSES
 from tabgym.compiler.introspection.bytecode import names_used, nested_code
-from tabgym.compiler.introspection.ownership import is_installed, is_ours, is_users
+from tabgym.compiler.introspection.ownership import is_installed, is_ours, is_users, package_of
 from tabgym.experiments.experiment import Experiment
 from tabgym.mdp import MDP
 from tabgym.planning import PolicyValue
@@ -142,7 +142,14 @@ class Fingerprinter:
             return self.ancestry(value), self.facts(members, seen)
         if (contents := self.contents(value)) is not None:
             return self.facts(contents, seen)
-        return self.text(value)
+        return self.facts(self.unabridged(value), seen) or self.text(value)
+
+    def unabridged(self, value: Any) -> Any:
+        """The contents of a library's object whose text leaves some out, or None for any other."""
+        if isinstance(value, MappingProxyType):
+            return dict(value)
+        is_table = package_of(type(value).__module__) == "pandas" and hasattr(value, "to_csv")
+        return value.to_csv() if is_table else None
 
     def imports(self, function: FunctionType) -> dict[str, ModuleType]:
         """The modules that count for a function, beside those among its globals."""

@@ -13,6 +13,10 @@ class Format2Fingerprinter(Fingerprinter):
         """Every bit counted."""
         return model
 
+    def unabridged(self, value: Any) -> Any:
+        """Only the text counted."""
+        return None
+
     def unordered(self, value: Any, seen: Seen) -> Any:
         """The items were sorted by their whole description."""
         items = value.items() if isinstance(value, dict) else value

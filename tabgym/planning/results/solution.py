@@ -10,7 +10,8 @@ import numpy as np
 from tabgym.mdp import MDP
 from tabgym.mdp.labels import Observation
 from tabgym.mdp.saving import describe_model, rebuild_model
-from tabgym.planning.bellman import bellman_optimality
+from tabgym.planning.bellman import bellman_optimality, q_from_v
+from tabgym.planning.results.look_alikes import common_actions
 from tabgym.planning.results.policy_value import PolicyValue
 from tabgym.policies.decisions import Decisions
 from tabgym.support import checks, notebook_html
@@ -152,6 +153,19 @@ class Solution(PolicyValue, Decisions):
             return np.array([shown])
         order, observed = self._by_observation
         return order[slice(*np.searchsorted(observed, [shown, shown + 1]))]
+
+    def _best_in_all(self, states: Ints, time: int) -> set[int]:
+        time = time if self.horizon else 0
+        if time not in self._common_actions:
+            q = q_from_v(self.mdp, self.values_at(time + 1), self.gamma or 0) if time else self.q
+            self._common_actions[time] = common_actions(
+                self, q, self.error_bound, bool(self.horizon)
+            )
+        return {int(self._common_actions[time][self.mdp.observed[states[0]]])} - {-1}
+
+    @cached_property
+    def _common_actions(self) -> dict[int, Ints]:
+        return {}
 
     @cached_property
     def _by_observation(self) -> tuple[Ints, Ints]:

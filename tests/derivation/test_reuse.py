@@ -1,0 +1,160 @@
+"""A model is reused only while everything that went into it is unchanged."""
+
+import importlib
+import os
+import sys
+import types
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pandas as pd
+import pygame
+import pytest
+from blanks import Blank, blank, once, value
+
+from tabgym import MDP
+
+HOLDERS = {
+    "Rect": (lambda goal: pygame.Rect(goal, 0, 1, 1), lambda held: held.x),
+    "slice": (slice, lambda held: held.stop),
+    "mapping proxy": (lambda goal: types.MappingProxyType({"goal": goal}), lambda x: x["goal"]),
+    "view of keys": (lambda goal: {goal: 0}.keys(), max),
+    "Series": (lambda goal: pd.Series([goal]), lambda held: held[0]),
+    "masked array": (lambda goal: np.ma.array([goal]), lambda held: held[0]),
+    "ufunc": (
+        {2: np.minimum, 5: np.maximum, 8: np.bitwise_or}.get,
+        lambda f: f(2, 5) + (f(2, 5) > 5),
+    ),
+}
+
+
+class Walk(Blank):
+    def __init__(self, held, read):
+        self.held, self.read = held, read
+
+    def begin(self):
+        self.at = 0
+
+    def act(self, action):
+        self.at += 1
+        return float(is_there := bool(self.at == self.read(self.held))), is_there
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+def test_new_environments_have_their_own_goals(holder):
+    hold, read = HOLDERS[holder]
+    found = [value(Walk(hold(goal), read)) for goal in (2, 5, 8)]
+    assert found == pytest.approx([0.9, 0.6561, 0.4782969])
+
+
+def is_reused(env):
+    return MDP.from_env(env).outcomes is MDP.from_env(env).outcomes
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda: Path("price.txt").read_text(),
+        lambda: np.loadtxt("price.txt"),
+        lambda: pd.read_csv("price.txt", header=None).iloc[0, 0],
+        lambda: 1 + Path("2.flag").exists(),
+        lambda: len(list(Path().glob("*.flag"))),
+        lambda: os.environ["PRICE"],
+    ],
+)
+def test_a_price_from_outside(read, monkeypatch):
+    env = once(lambda self: float(read()))
+    for price in (1, 2):
+        Path("price.txt").write_text(str(price))
+        Path(f"{price}.flag").touch()
+        if "environ" in read.__code__.co_names:
+            monkeypatch.setenv("PRICE", str(price))
+        assert value(env) == price
+        assert is_reused(env)
+
+
+def test_a_price_in_the_spec():
+    env = once(lambda self: self.spec.kwargs["price"])
+    env.spec = gym.envs.registration.EnvSpec("Priced-v0", kwargs={"price": 1.0})
+    assert value(env) == 1
+    env.spec.kwargs["price"] = 2.0
+    assert value(env) == 2
+
+
+def importing_pay(self):
+    import price_list
+
+    return price_list.PRICE
+
+
+@pytest.fixture
+def price_list(monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    yield Path("price_list.py")
+    sys.modules.pop("price_list", None)
+
+
+def test_a_module_that_only_step_imports(price_list):
+    env = once(importing_pay)
+    for price in (1, 2):
+        price_list.write_text(f"PRICE = {price}")
+        assert value(env) == price
+    assert "price_list" not in sys.modules
+    importlib.import_module("price_list").PRICE = 3
+    assert value(env) == 3
+    sys.modules["price_list"].PRICE = 4
+    assert value(env) == 4
+    assert is_reused(env)
+
+
+def test_state_in_a_module_that_only_step_imports(price_list):
+    def begin(self):
+        import price_list
+
+        price_list.left = 2
+
+    def act(self, action):
+        import price_list
+
+        price_list.left -= 1
+        return 1.0, not price_list.left
+
+    price_list.write_text("left = 0")
+    assert value(blank(act, begin)) == pytest.approx(1.9)
+
+
+def test_a_global_of_an_installed_environment(monkeypatch):
+    from gymnasium.envs.toy_text import cliffwalking
+
+    env = gym.wrappers.TransformReward(gym.make("CliffWalking-v1"), float)
+    assert value(env, 1) == -13
+    monkeypatch.setattr(cliffwalking, "categorical_sample", lambda chances, rng: 0)
+    monkeypatch.setattr(cliffwalking.CliffWalkingEnv, "reset", reset_by_the_goal)
+    assert value(env, 1) == -1
+
+
+def reset_by_the_goal(self, *, seed=None, options=None):
+    self.s = 35
+    return 35, {}
+
+
+def test_a_library_that_the_user_has_patched(monkeypatch):
+    env = gym.wrappers.TransformReward(once(lambda self: 1.0), float)
+    with monkeypatch.context() as patch:
+        assert value(env) == 1
+        patch.setattr(gym.wrappers.TransformReward, "reward", lambda self, reward: 7.0)
+        assert value(env) == 7
+    env.is_new = True
+    assert value(env) == 1
+
+
+def test_an_edit_to_a_part_of_the_state_that_reset_leaves_alone():
+    def act(self, action):
+        self.facts[0] += 1
+        return float(self.facts[1]), self.facts[0] == 2
+
+    env = blank(act, lambda self: self.facts.__setitem__(0, 0), facts=[0, 1])
+    assert value(env) == pytest.approx(1.9)
+    env.facts[1] = 2
+    assert value(env) == pytest.approx(3.8)
