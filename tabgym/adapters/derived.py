@@ -47,7 +47,7 @@ class DerivedAdapter(Adapter):
         self._derivation: Derivation | None = None
 
     def declare(self, records: tuple[str, ...], trust: tuple[str, ...]) -> None:
-        """Take the user's word that these fields affect nothing, and that these packages are pure."""
+        """Take the user's word that these fields affect nothing and these packages are pure."""
         self._subject = self._subject._replace(records=records, trust=trust)
 
     def model(self, seconds: float | None = None, progress: bool | None = None) -> Model:

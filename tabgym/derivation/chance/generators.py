@@ -13,6 +13,7 @@ from tabgym.derivation.chance import tree
 from tabgym.derivation.chance.loops import Opaque
 from tabgym.derivation.chance.source import DrawStream
 
+_WHOLE = (int, np.int64)
 _ARRAYS = (np.ndarray, list, tuple)
 
 
@@ -168,11 +169,11 @@ class _NumPyMethods(StandIn):
         return found
 
     def _integers(self, low: Any, high: Any, size: Any, dtype: Any, endpoint: bool) -> Any:
-        if size is None and dtype is np.int64 and type(low) is int:
+        if size is None and dtype is np.int64 and type(low) in _WHOLE:
             if high is None:
-                return dtype(self._source.below(low + endpoint))
-            if type(high) is int:
-                return dtype(low + self._source.below(high - low + endpoint))
+                return dtype(self._source.below(int(low) + endpoint))
+            if type(high) in _WHOLE:
+                return dtype(low + self._source.below(int(high - low) + endpoint))
 
         def draw(least: Any, bound: Any) -> int:
             return int(least) + self._source.below(int(bound) - int(least) + endpoint)

@@ -47,7 +47,7 @@ class _Diversion(Opaque):
 
 
 class GlobalGenerator(Opaque):
-    """Takes the place of the generator behind `np.random` (0) or `random` (1), as SciPy holds it."""
+    """Stands for the generator behind `np.random` (0) or `random` (1), as SciPy holds it."""
 
     def __init__(self, real: Any, number: int) -> None:
         self._real, self._number = real, number
@@ -129,7 +129,7 @@ def divert() -> None:
         for name, function in list(vars(module).items()):
             if type(function) in _METHODS and getattr(function, "__self__", None) is real:
                 setattr(module, name, _Diversion(function, _method(generator, name)))
-        if module is random:
+        if number:
             module._inst = generator
         else:
             module.seed = _Diversion(real.seed, _method(generator, "seed"))
@@ -141,7 +141,9 @@ def divert() -> None:
         return Exploring.stand_ins[2] if Exploring.stand_ins and seed is None else make(seed)
 
     def seed_by_number(self: random.Random, a: Any = None, version: int = 2) -> None:
-        (_refuse_entropy if a is None and Exploring.stand_ins else seed)(self, a, version)
+        if a is None and Exploring.stand_ins:
+            _refuse_entropy()
+        seed(self, a, version)
 
     modules[0].default_rng, modules[1].Random.seed = _Diversion(make, default_rng), seed_by_number
     modules[1]._urandom = os.urandom = _Diversion(os.urandom, _refuse_entropy)

@@ -94,9 +94,9 @@ def whole_support(kind: int | str, parameters: tuple[float, ...]) -> tuple[int, 
             raise ValueError("p <= 0")
         return 1, 1 if last == 1 else math.ceil(math.log(NEGLIGIBLE) / math.log1p(-last))
     mean = math.prod(parameters)
-    reach = 10 * math.sqrt(mean) + 30  # By Bernstein's inequality.
+    spread = 10 * math.sqrt(mean) + 30  # By Bernstein's inequality.
     most = parameters[0] if kind == tree.BINOMIAL else math.inf
-    return max(0, int(mean - reach)), int(min(most, mean + reach))
+    return max(0, int(mean - spread)), int(min(most, mean + spread))
 
 
 @lru_cache(maxsize=4096)

@@ -95,12 +95,7 @@ class RandomReal:
         return formula, tuple(steps[::-1])
 
     def _compare(self, op: Operator, other: Any) -> Any:
-        kind, variable = type(other), self.formula
-        is_bare = type(variable) is Variable and variable.law is None
-        if is_bare and op is operator.lt and kind is float and other == other:
-            # This is `random() < p`, by far the commonest comparison.
-            self._require_fresh()
-            return not variable.count_reached((other,))
+        kind = type(other)
         if other is self:
             return op(0, 0)
         if kind is RandomReal:
@@ -159,6 +154,12 @@ class RandomReal:
         return self * -1.0
 
     def __lt__(self, other: Any) -> Any:
+        variable = self.formula
+        is_bare = type(variable) is Variable and variable.law is None
+        if is_bare and type(other) is float and other == other:
+            # This is `random() < p`, by far the commonest comparison.
+            self._require_fresh()
+            return not variable.count_reached((other,))
         return self._compare(operator.lt, other)
 
     def __le__(self, other: Any) -> Any:

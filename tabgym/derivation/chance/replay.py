@@ -207,7 +207,7 @@ def shape_of(tree: Tree) -> Shape:
         return links[end]
 
     link(tree.root)
-    draws = []
+    draws: list[Any] = []
     for end in ends:
         if isinstance(end, Leaf):
             steps = _postfix(end.noise)

@@ -82,7 +82,9 @@ class DrawStream(Opaque):
 
     def count(self, kind: int | str, *parameters: float) -> int:
         """A whole number, of a kind that a replay can draw or else of the law with this name."""
-        walker = self.walker()
+        walker = self.walk.walker
+        if walker is None or self._is_new:
+            walker = self.walker()
         if (found := _whole(kind, parameters, walker.max_paths)) is None:
             walker.require_few(math.inf)
         elif type(kind) is str:

@@ -1,4 +1,4 @@
-"""Make real, seeded steps: first to see what changes, and last to check the model in every state."""
+"""Make real, seeded steps: first to see what changes, and last to check every state."""
 
 import copy
 from collections.abc import Iterator, Sequence
@@ -157,9 +157,10 @@ class Check:
                 nodes.append(node)
         if not nodes:
             raise Mismatch(
-                f"a real {'step' if step else 'reset'} gave the observation {seen.observation!r:.80} "
-                f"and the reward {seen.reward}, which its code did not seem to allow: it may depend "
-                "on the time, on a record, or on randomness other than NumPy's and Python's"
+                f"a real {'step' if step else 'reset'} gave the observation "
+                f"{seen.observation!r:.80} and the reward {seen.reward}, which its code did not "
+                "seem to allow: it may depend on the time, on a record, or on randomness other "
+                "than NumPy's and Python's"
             )
         return list(dict.fromkeys(nodes))
 

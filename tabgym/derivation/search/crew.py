@@ -36,7 +36,7 @@ class Crew:
         self._helpers = min(cores or 1, _MOST_CORES) - 1 if hasattr(os, "fork") else 0
 
     def do(self, job: Callable[[Any], Any], tasks: Sequence[Any]) -> Iterator[tuple[Any, Any, Any]]:
-        """Yield, in order, each part of the tasks, `job(part)`, and the fork that did it or None."""
+        """Yield each part of the tasks in order, `job(part)`, and its fork or None."""
         done = 0
         while done < len(tasks):
             pace, left = self._paces.get(job, _PART_SECONDS), len(tasks) - done

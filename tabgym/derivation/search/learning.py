@@ -1,4 +1,4 @@
-"""Search an environment again and again, until no field is found to be more than it was taken for."""
+"""Search again and again, until no field is found to be more than it was taken for."""
 
 import re
 import traceback

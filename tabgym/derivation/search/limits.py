@@ -61,8 +61,8 @@ class Size(NamedTuple):
         """What there is too much of, or will be once all that has been found is done."""
         if self.visited > MAX_STATES:
             return f"more than {MAX_STATES:,} states"
-        # Those that wait are allowed to have only half as many as those so far.
-        waiting = (self.visited - self.done) / self.done / 2 if self.done >= 200 else 0
+        # Those that wait are allowed to have a third fewer than those so far.
+        waiting = (self.visited - self.done) / self.done / 1.5 if self.done >= 200 else 0
         if self.transitions * (1 + waiting) > MAX_TRANSITIONS:
             return f"more than {MAX_TRANSITIONS:,} transitions"
         if self.values > MAX_VALUES:
@@ -75,7 +75,7 @@ class Size(NamedTuple):
 
 
 def runaway(levels: list[int], visited: int) -> str | None:
-    """Words for it, if the last few steps' new states have grown so as to pass the limit in three more."""
+    """Words for states whose recent growth would pass the limit within three more steps."""
     if visited < MAX_STATES // 10 or len(levels) < 4:
         return None
     growth = min(later / earlier for earlier, later in pairwise(levels))

@@ -165,7 +165,7 @@ class Search:
         timer.require_time_for(self._began, self._done, visited - self._done, "states")
 
     def _runaway(self) -> str | None:
-        """Words for states that multiply with each step, if no space of observations bounds them."""
+        """Words for states that multiply with each step, unless their space bounds them."""
         if self.is_timed or not (
             found := limits.runaway(list(map(len, self._levels[-4:])), self._visited)
         ):
@@ -182,7 +182,7 @@ class Search:
         require_valid(shown, self._rig.subject.observation_space, self._n_actions)
 
     def _with_period(self, graph: Graph) -> Graph:
-        """A count that truncates and also tells the hour is a time limit, if all goes on past it."""
+        """A count that truncates and tells the hour is a time limit, if all goes on past it."""
         limit, periods = common_limit(graph), (1, self._roles.time.period)
         if not limit or not any(repeats(graph, period) for period in periods):
             return graph

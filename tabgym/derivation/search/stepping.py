@@ -15,7 +15,17 @@ from tabgym.derivation.chance.tree import Script, Tree
 from tabgym.derivation.search.graph import Mask
 from tabgym.derivation.search.limits import Timer
 from tabgym.derivation.search.results import MaskReader, copy_of, key_of, revealed
-from tabgym.derivation.state.freezing import ANY, END, MIDWAY, RESET, STEP, Freezer, Frozen
+from tabgym.derivation.state.freezing import (
+    ANY,
+    END,
+    MIDWAY,
+    RESET,
+    STEP,
+    Freezer,
+    Frozen,
+    imprint,
+    is_bare,
+)
 from tabgym.derivation.state.namespaces import Slot
 from tabgym.derivation.state.rig import Rig
 from tabgym.derivation.state.roles import Restart, Roles
@@ -66,15 +76,17 @@ class Stepper:
         self._node_numbers: dict[Hashable, int] = {}
         self._shape_numbers: dict[Shape, int] = {}
         self._recent: dict[int, tuple[list[Script], int]] = {}
+        self._glanced: dict[bytes | None, int] = {}
         self.runs = 0
         self._from: Frozen | None = None
-        self._restore: Callable[[], None] = bool
+        self._restore: Callable[[], Any] = bool
         self._action: Any = None
 
     @contextmanager
     def running(self) -> Iterator[Frozen]:
         """Watch all that is taken for constant, and give the state that the environment is in."""
         origin = self._freezer.freeze(ANY)
+        self._glance = self._freezer.glance()
         with self._watch.watching():
             yield origin
 
@@ -96,7 +108,7 @@ class Stepper:
     def reset(
         self, state: Frozen, most_leaves: float = math.inf, without: Sequence[Slot] = ()
     ) -> Tree:
-        """Explore `reset` from a state that lacks some slots. Give up early if time is sure to run out."""
+        """Explore `reset` from a state without some slots. Give up if time is sure to run out."""
         self._prepare_reset(state, without)
         began, first = monotonic(), self.runs
 
@@ -135,7 +147,7 @@ class Stepper:
     def _prepare(self, state: Frozen, action: int, step: int) -> None:
         if state is not self._from:
             self._from, self._restore = state, self._thawer.restorer(state)
-        self._action = action
+        self._action = self.actions.decode(action)
         self._time.now, self._time.until = step, FOREVER
 
     def read(self, tree: Tree) -> tuple[int, list[Result]]:
@@ -165,7 +177,7 @@ class Stepper:
     def _step(self) -> Result:
         self._restore()
         observation, reward, terminated, truncated, info = self._env.step(
-            self.actions.decode(self._action)
+            self._action if type(self._action) is int else copy_of(self._action)
         )
         mean, sd = (reward, 0.0) if type(reward) in (float, int) else split_reward(revealed(reward))
         if terminated:
@@ -187,10 +199,28 @@ class Stepper:
             self._timer.check()
         if not self._watch.is_quiet():
             self.require_no_change()
-        shown = observation if type(observation) is int else key_of(observation)
-        key = self._freezer.freeze(moment), shown, mask
         if self._roles.noticed:
             raise Matters(self._roles.noticed[0])
+        if self._glance is None or moment == RESET:
+            return self._number_of(moment, observation, mask)
+        try:
+            shown = observation
+            if type(observation) is np.ndarray and not observation.dtype.hasobject:
+                shown = observation.dtype.char, observation.shape, observation.tobytes().hex()
+            seen: Any = self._glance(), shown, mask
+        except KeyError:
+            seen = (...,)
+        if (number := self._glanced.get(mark := imprint(seen))) is None:
+            number = self._number_of(moment, observation, mask)
+            if is_bare(seen):
+                self._glanced[mark] = number
+            else:
+                self._glance = None
+        return number
+
+    def _number_of(self, moment: int, observation: Any, mask: Mask) -> int:
+        shown = observation if type(observation) is int else key_of(observation)
+        key = self._freezer.freeze(moment), shown, mask
         if (number := self._node_numbers.get(key)) is None:
             number = self._node_numbers[key] = len(self.nodes)
             kept = copy_of(observation)

@@ -23,11 +23,11 @@ class Transitions(NamedTuple):
 
     def take(self, which: Array) -> "Transitions":
         """Some of the entries."""
-        return Transitions(*(column[which] for column in self))
+        return Transitions._make(column[which] for column in self)
 
 
 def transitions_of(graph: Graph, rows: Ints | None = None) -> Transitions:
-    """Every outcome of every legal action, with a row for each of these items of `graph.visited`."""
+    """Every outcome of every legal action, in these rows of `graph.visited`."""
     nodes, steps = (x if rows is None else x[rows] for x in (graph.visited, graph.steps))
     row, action = graph.masks(as_obeyed=True)[nodes].nonzero()
     spans = graph.spans_at(nodes[row], action, steps[row])
@@ -36,7 +36,7 @@ def transitions_of(graph: Graph, rows: Ints | None = None) -> Transitions:
         raise NoModelError(f"it has {counts.sum():,} transitions, counting each step separately")
     places = ranges(graph.spans.first[spans], counts)
     chance, *others = (column[places] for column in graph.outcomes)
-    return Transitions((row * graph.n_actions + action).repeat(counts), *others, chance)
+    return Transitions._make([(row * graph.n_actions + action).repeat(counts), *others, chance])
 
 
 def merged(found: Transitions) -> Transitions:

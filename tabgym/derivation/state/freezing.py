@@ -1,8 +1,11 @@
 """Turn an environment's state into a hashable value, with its aliasing intact."""
 
+import marshal
 import types
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -16,8 +19,10 @@ from tabgym.derivation.state.object_types import (
     VALUES,
     WRAPPING,
     is_inert,
+    is_instance_with_a_dict,
     is_number_row,
     is_plain,
+    is_value,
 )
 from tabgym.derivation.state.roles import (
     ABSENT,
@@ -33,6 +38,7 @@ from tabgym.derivation.state.roles import (
 )
 from tabgym.derivation.state.stand_ins import UNREAD_TEXT, Clock, Matters, Unread
 from tabgym.errors import NoModelError
+from tabgym.support.rng import GENERATORS
 
 Frozen = tuple[Any, ...]
 # When a state is frozen: after a reset, after a step that the episode survives or one that it does
@@ -45,7 +51,7 @@ NAN, ROW, MADE = 11, 12, 13
 # What takes the place of a field that is not state. It is still itself after a pickle.
 LEFT_OUT: Any = NotImplemented
 _NOTHING = (NOTHING,)
-_SCALARS = {bool, np.bool_, np.int64, np.int32}
+_BARE_PARTS = {int, float, bool, str, type(None)}
 _BARE = {int, type(None)}
 # These are made of their parts alone.
 WINDOWS = (slice, types.MappingProxyType)
@@ -67,6 +73,8 @@ class Freezer:
         self._seen: dict[int, int] = {}
         self._written: list[tuple[Field, Any]] = []
         self._plan: list[tuple[Any, ...]] = []
+        # The objects with only bare attributes, of which a grid has many that are alike.
+        self._bare_objects: dict[type, dict[Any, Frozen]] = {}
 
     def freeze(self, moment: int) -> Frozen:
         """Return the state. Raise Matters or Restart if a field does not keep to its role."""
@@ -85,6 +93,17 @@ class Freezer:
         if self._written:
             self._require_no_sharing()
         return tuple(frozen)
+
+    def glance(self) -> Callable[[], Any] | None:
+        """A function that gives the raw state, if every other slot is ABSENT."""
+        plan = self._planned()
+        kept = [(space, name) for space, name, _, role in plan if role is not ABSENT]
+        if not kept or any(role not in (STATE, ABSENT) for *_, role in plan):
+            return None
+        spaces, names = zip(*kept, strict=True)
+        if any(space is not spaces[0] for space in spaces):
+            return None
+        return partial(itemgetter(*names), spaces[0])
 
     def _planned(self) -> list[tuple[Any, ...]]:
         """Each slot with its role, which cannot change without a new search."""
@@ -167,15 +186,15 @@ class Freezer:
 
     def _freeze(self, value: Any, field: Field) -> Any:
         cls = type(value)
+        if cls is np.ndarray or cls is list or cls in self._bare_objects:
+            return self._freeze_changeable(value, field)
         if cls is int or value is None or (cls is str and UNREAD_TEXT not in value):
             return value
-        if cls in _SCALARS:
-            return VALUE, cls, value
         if cls is tuple:
             return TUPLE, cls, *self._freeze_all(value, field)
         if cls is Unread or cls is Clock or cls is str:
             return self._freeze_stand_in(value, field)
-        if issubclass(cls, VALUES):
+        if is_value(cls):
             return (VALUE, cls, value) if value == value else (NAN, cls)
         if value is MISSING:
             return _NOTHING
@@ -185,17 +204,19 @@ class Freezer:
         cls, key = type(value), id(value)
         if key in self._seen:
             return AGAIN, self._seen[key]
-        if cls is not list and cls is not np.ndarray:
-            for number, stream in enumerate(self.streams):
-                if value is stream:
-                    return STREAM, number
-        if key in self.heap.numbers:
+        if key in self.heap.numbers and not issubclass(cls, GENERATORS):
             return FIXED, self.heap.numbers[key]
         if cls is np.ndarray and not value.dtype.hasobject:
             return self._freeze_array(value, field)
         if cls is list:
             self._seen[key] = len(self._seen)
             return OBJECT, cls, None, tuple(self._freeze_all(value, field)), ()
+        if (known := self._bare_objects.get(cls)) is not None:
+            if found := known.get((imprint(value.__dict__), self._moment)):
+                self._seen[key] = len(self._seen)
+                self.size += 1
+                return found
+            return self._freeze_object(value, field)
         if is_number_row(cls):
             self._seen[key] = len(self._seen)
             return ROW, cls, getattr(value, "typecode", None), tuple(value)
@@ -203,6 +224,9 @@ class Freezer:
 
     def _freeze_other(self, value: Any, field: Field) -> Frozen:
         cls: Any = type(value)
+        for number, stream in enumerate(self.streams):
+            if value is stream:
+                return STREAM, number
         if issubclass(cls, (tuple, frozenset)):
             return TUPLE, cls, *self._freeze_all(_in_order(value), field)
         if issubclass(cls, Opaque) and not is_symbolic(value):
@@ -227,7 +251,8 @@ class Freezer:
         if cls is np.ndarray or (is_plain(cls) and not is_inert(cls)):
             return self._freeze_object(value, field)
         raise NoModelError(
-            f"{field} holds a {cls.__name__}, whose state cannot be saved{advice_to_declare([field])}"
+            f"{field} holds a {cls.__name__}, whose state cannot be saved"
+            + advice_to_declare([field])
         )
 
     def _freeze_all(self, values: Collection[Any], field: Field) -> Collection[Any]:
@@ -287,7 +312,10 @@ class Freezer:
             if frozen is not LEFT_OUT or self.roles.of.get(inner) is not ABSENT:
                 fields.append((name, inner, frozen))
         self.size += 4 * len(fields)
-        return OBJECT, cls, extra, tuple(items), tuple(fields)
+        found = OBJECT, cls, extra, tuple(items), tuple(fields)
+        if is_instance_with_a_dict(cls) and is_bare(tuple(vars(thing).values())):
+            self._bare_objects.setdefault(cls, {})[imprint(vars(thing)), self._moment] = found
+        return found
 
 
 def _parts_of(thing: Any, depth: int = 4) -> Iterator[Any]:
@@ -309,3 +337,16 @@ def _in_order(items: Any) -> Any:
 def offset_in_base(view: Any) -> int:
     """How many bytes into its base a view begins."""
     return int(view.__array_interface__["data"][0] - view.base.__array_interface__["data"][0])
+
+
+def imprint(values: Any) -> bytes | None:
+    """Bytes that differ for any two values of which one `is_bare`. They take no Python to make."""
+    try:
+        return marshal.dumps(values, 2)
+    except ValueError:
+        return None
+
+
+def is_bare(value: Any) -> bool:
+    """Whether it is made of Python's own numbers, text and tuples alone."""
+    return all(map(is_bare, value)) if type(value) is tuple else type(value) in _BARE_PARTS

@@ -34,6 +34,7 @@ from tabgym.derivation.state.object_types import (
     is_inert,
     is_number_row,
     is_plain,
+    is_value,
 )
 from tabgym.derivation.state.origins import Origin, Origins
 from tabgym.derivation.state.subject import Subject, with_originals
@@ -151,7 +152,7 @@ class Heap:
 
     def _visit(self, thing: Any, holder: Any) -> None:
         cls = type(thing)
-        if cls in _SIMPLE or (issubclass(cls, VALUES) and not self._has_members(cls)):
+        if cls in _SIMPLE or (is_value(cls) and not self._has_members(cls)):
             self.picture += cls, thing if thing == thing else "nan"
             return
         key = id(thing)

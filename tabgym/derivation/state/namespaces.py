@@ -2,9 +2,23 @@
 
 from collections.abc import Callable, Iterator, MutableMapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 MISSING: Any = type("Missing", (), {"__repr__": lambda self: "missing"})()
+T = TypeVar("T")
+_CACHES: list[Any] = []
+
+
+def per_class(function: Callable[[Any], T]) -> Callable[[Any], T]:
+    """Work out a fact of each class once."""
+    _CACHES.append(cache(function))
+    return _CACHES[-1]  # type: ignore[no-any-return]
+
+
+def forget_classes() -> None:
+    """Let go of the classes of a finished job, and so of all that their code refers to."""
+    for each in _CACHES:
+        each.cache_clear()
 
 
 class Field(NamedTuple):
@@ -49,7 +63,7 @@ class Guard:
 
 
 class Hook(Guard):
-    """A method, such as `__getattribute__`, that we have put on one of the environment's classes."""
+    """A method, such as `__getattribute__`, that we have put on a class."""
 
     def __init__(self, method: Callable[..., Any]) -> None:
         self._method = method
@@ -119,7 +133,7 @@ class Names(MutableMapping[str, Any]):
 
 def attributes_of(owner: Any) -> MutableMapping[str, Any]:
     """The attributes of an instance."""
-    slots = slots_of(type(owner))  # type: ignore[arg-type]
+    slots = slots_of(type(owner))
     return Attributes(owner, slots) if slots else getattr(owner, "__dict__", {})
 
 
@@ -131,7 +145,7 @@ def put(space: MutableMapping[str, Any], name: str, value: Any) -> None:
         space[name] = value
 
 
-@cache
+@per_class
 def slots_of(cls: type) -> tuple[str, ...]:
     """The names in the `__slots__` of a class and its bases."""
     return tuple(

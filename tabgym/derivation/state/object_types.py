@@ -15,7 +15,6 @@ import types
 import weakref
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable
-from functools import cache
 from operator import attrgetter
 from typing import Any
 
@@ -24,6 +23,7 @@ import numpy as np
 from tabgym.compiler.direct.calling import Direct
 from tabgym.compiler.introspection.ownership import package_of
 from tabgym.derivation.chance.loops import Opaque
+from tabgym.derivation.state.namespaces import per_class, slots_of
 from tabgym.derivation.state.origins import is_written_in_python
 from tabgym.mdp.simulator import Views
 from tabgym.support.rng import GLOBAL_GENERATORS
@@ -64,13 +64,19 @@ _NUMBER_ROWS |= {"pygame.math.Vector2", "pygame.math.Vector3", "pygame.color.Col
 _GYMS = ("gymnasium", "gym")
 
 
-@cache
+@per_class
+def is_value(cls: type) -> bool:
+    """Whether instances never change, and are as good as any equal one."""
+    return issubclass(cls, VALUES)
+
+
+@per_class
 def is_inert(cls: type) -> bool:
     """Whether instances hold nothing that an environment's dynamics could depend on."""
     return issubclass(cls, _INERT) or package_of(cls.__module__) in _INERT_PACKAGES
 
 
-@cache
+@per_class
 def is_plain(cls: type) -> bool:
     """Whether all that an instance holds is in its attributes and items."""
     if package_of(cls.__module__) in _SEALED_PACKAGES:
@@ -78,13 +84,20 @@ def is_plain(cls: type) -> bool:
     return all(base in _PYTHON_BASES or is_written_in_python(base) for base in cls.__mro__)
 
 
-@cache
+@per_class
+def is_instance_with_a_dict(cls: type) -> bool:
+    """Whether all that an instance of a plain class holds is in its `__dict__`."""
+    is_python = all(map(is_written_in_python, cls.__mro__[:-1]))
+    return is_python and bool(cls.__dictoffset__) and not slots_of(cls)
+
+
+@per_class
 def is_number_row(cls: type) -> bool:
     """Whether it is a native class, such as pygame's Rect, that holds just a row of numbers."""
     return f"{cls.__module__}.{cls.__name__}" in _NUMBER_ROWS
 
 
-@cache
+@per_class
 def has_np_random(cls: type) -> bool:
     """Whether it is a space or an environment, of Gymnasium's or old Gym's, with a generator."""
     names = {base.__name__ for base in cls.__mro__ if package_of(base.__module__) in _GYMS}

@@ -1,4 +1,4 @@
-"""Tell the environment's own code from libraries, and those from native code that may do anything."""
+"""Tell an environment's own code from libraries, and from native code that may do anything."""
 
 import importlib.machinery
 import sys

@@ -35,7 +35,7 @@ class PassiveCode:
         return self._writes[place]
 
     def only_adds(self, frame: FrameType) -> bool:
-        """Whether the code is not in a `try`, and reads no item but to add to it. No source is needed."""
+        """Whether the code is in no `try` and reads an item only to add to it. Bytecode tells."""
         frames, place = _stack(frame)
         if place not in self._adds:
             self._adds[place] = not any(map(_is_trying, frames)) and all(
@@ -64,7 +64,7 @@ def _owner(frame: FrameType) -> Any:
 
 
 def _reads_no_item(frame: FrameType) -> bool:
-    """Whether it is at an assignment to an item or at arithmetic, or in the midst of `x[i] += 1`."""
+    """Whether it is setting an item, doing arithmetic, or in the midst of `x[i] += 1`."""
     steps = steps_of(frame.f_code)
     at = max(i for i, step in enumerate(steps) if step.offset <= frame.f_lasti)
     is_augmented = [step[:2] for step in steps[at - 2 : at]] == [("copy", 2)] * 2
@@ -116,7 +116,7 @@ def _writes_of(frames: list[FrameType]) -> frozenset[Field] | None:
 
 
 class _Call(NamedTuple):
-    """A function's code, with its frame and those outside it, or else the call that would run it."""
+    """A function's code, with the frames from its own outwards, or the call that would run it."""
 
     reader: EffectReader
     frames: tuple[FrameType, ...] = ()
@@ -140,7 +140,7 @@ class _Call(NamedTuple):
 
 
 class _Flow:
-    """Follows a value through variables, dicts and calls. It raises Unclear if that decides anything.
+    """Follows a value through variables, dicts and calls, and raises Unclear if it decides.
 
     Attributes:
         fields: The attributes that it has reached.
@@ -266,7 +266,7 @@ def _built_with(call: _Call, node: ast.AST, parent: ast.AST) -> tuple[ast.AST, _
     """The new dict or tuple that an expression is an item of, and the way to it there."""
     match parent, call.reader.parents.get(parent):
         case ast.Dict(keys, values), _ if node in values:
-            key = keys[values.index(node)]  # type: ignore[arg-type]
+            key = keys[values.index(node)]
             if key is None or (isinstance(key, ast.Constant) and type(key.value) is str):
                 return parent, (key.value,) if isinstance(key, ast.Constant) else ()
         case ast.Tuple(items, ast.Load()), _:

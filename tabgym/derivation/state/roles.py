@@ -82,9 +82,10 @@ class Roles:
         kept = {name: vars(self)[name] for name in ("of", "starts", "slopes", "examples")}
         return kept | {"is_settled": True}
 
-    def learned(self) -> tuple[int, ...]:
-        """Numbers that grow whenever a run teaches something without ending the search."""
-        return tuple(map(len, (self.of, self.starts, self.slopes, self._counts, self._beginnings)))
+    def learned(self) -> int:
+        """A number that grows whenever a run teaches something without ending the search."""
+        facts: list[Any] = [self.of, self.starts, self.slopes, self._counts, self._beginnings]
+        return sum(map(len, facts))
 
     def give_first_role(self, field: Field, value: Any) -> Role:
         """Take a new field for the least that its value allows, and return that role."""

@@ -29,8 +29,8 @@ class Unread:
     Args:
         field: The field that it stands for.
         noticed: The list to which it adds that field when it is looked at.
-        may_look: Tells whether the code now running can affect nothing. It is told whether that code
-            may be just adding to a record.
+        may_look: Tells whether the code now running can affect nothing. It is told whether that
+            code may be just adding to a record.
     """
 
     # Its own names are private, so that they hide no attribute of what it stands for.

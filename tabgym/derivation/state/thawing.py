@@ -27,9 +27,11 @@ from tabgym.derivation.state.freezing import (
     VIEW,
     WINDOWS,
     Frozen,
+    is_bare,
 )
 from tabgym.derivation.state.heap import Heap, is_constant
 from tabgym.derivation.state.namespaces import MISSING, Field, attributes_of, put
+from tabgym.derivation.state.object_types import is_instance_with_a_dict
 from tabgym.derivation.state.roles import ABSENT, CLOCK, DECLARED, Roles
 from tabgym.derivation.state.stand_ins import Clock
 
@@ -42,6 +44,7 @@ class Thawer:
         self._made: list[Any] = []
         self._is_resetting = self._has_aliases = False
         self._steps: int | None = None
+        self._bare_objects: dict[int, tuple[Frozen, dict[str, Any]]] = {}
         self._constants = heap.constants()
 
     def restorer(self, state: Frozen, is_resetting: bool = False) -> Callable[[], None]:
@@ -158,6 +161,10 @@ class Thawer:
 
     def _thaw_object(self, frozen: Frozen, old: Any) -> Any:
         _, cls, extra, items, fields = frozen
+        if self._steps is None and (known := self._bare_objects.get(id(frozen))):
+            self._made.append(made := object.__new__(cls))
+            made.__dict__.update(known[1])
+            return made
         base: Any = next((base for base in MUTABLE if issubclass(cls, base)), None)
         if base is np.ndarray:
             thing: Any = np.empty(extra, object)
@@ -178,6 +185,14 @@ class Thawer:
                 self._thaw_field(space, name, field, value, before.get(name, MISSING))
                 if self._steps is not None and name not in space:
                     space[name] = copy.copy(self.roles.examples[field])
+        if (
+            self._steps is None
+            and is_instance_with_a_dict(cls)
+            and is_bare(tuple(vars(thing).values()))
+        ):
+            if len(self._bare_objects) > 10_000:
+                self._bare_objects.clear()
+            self._bare_objects[id(frozen)] = frozen, dict(vars(thing))
         return thing
 
     def _keep_absent(self, cls: type, space: Any, before: Any) -> None:

@@ -13,6 +13,7 @@ from functools import partial
 from types import CellType, FunctionType
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
 from tabgym.derivation.state.contents import pickled
@@ -23,8 +24,8 @@ from tabgym.derivation.state.retyping import retyped, subclass
 
 # What is compared: this many items of containers, objects of one class, and bytes of one array.
 _MOST_ITEMS, _MOST_INSTANCES, _MOST_BYTES = 150, 12, 20_000
-_WRITING = """__setitem__ __delitem__ __iadd__ __imul__ __ior__ __iand__ __isub__ __ixor__ add append
-    appendleft clear difference_update discard extend extendleft insert intersection_update
+_WRITING = """__setitem__ __delitem__ __iadd__ __imul__ __ior__ __iand__ __isub__ __ixor__ add
+    append appendleft clear difference_update discard extend extendleft insert intersection_update
     move_to_end pop popitem popleft remove reverse rotate setdefault sort
     symmetric_difference_update update"""
 _written: list[Any] = []
@@ -73,8 +74,9 @@ class Watch:
             for array in sorted(self._locked, key=lambda array: array.base is None):
                 array.setflags(write=False)
                 stack.callback(array.setflags, write=True)
-            for cls, spaces in self._crowds.items():
-                _report_attributes(cls, spaces, self._heap.changing.get(cls, []))
+            watched = set().union(*self._crowds.values())
+            for cls in self._crowds:
+                _report_attributes(cls, watched, self._heap.changing.get(cls, []))
                 stack.callback(delattr, cls, "__setattr__")
                 stack.callback(delattr, cls, "__delattr__")
             self.settle()
@@ -91,7 +93,7 @@ class Watch:
         try:
             return (
                 self._compared == self._copies
-                and list(map(operator.call, self._reads)) == self._expected
+                and [*map(operator.call, self._reads)] == self._expected
                 and not _written
             )
         except (KeyError, ValueError):  # A name is gone, or one array has replaced another.
@@ -106,12 +108,21 @@ class Watch:
 
         arrays = [x for x in self._heap.containers if isinstance(x, np.ndarray)]
         for array in (x for x in arrays if x.flags.writeable):
-            if locks_arrays and (array.nbytes > _MOST_BYTES or len(arrays) > _MOST_ITEMS):
+            is_a_bound = all(
+                type(x) is Slot and _is_of_spaces(x.field.kind) for x in holders.get(id(array), ())
+            )
+            if locks_arrays and (
+                is_a_bound or array.nbytes > _MOST_BYTES or len(arrays) > _MOST_ITEMS
+            ):
                 self._locked.append(array)
             else:
                 self._reads.append(array.tobytes)
         others = (x for x in self._heap.containers if not isinstance(x, np.ndarray))
         for thing in sorted(others, key=rank):
+            if all(
+                type(x) is Slot and x.name == "__kwdefaults__" for x in holders.get(id(thing), [0])
+            ):
+                continue
             room -= 4 + len(thing)
             is_large = room < 0 and type(thing) in _REPORTING
             (self._reporting if is_large else self._compared).append(thing)
@@ -122,7 +133,7 @@ class Watch:
             if isinstance(kind, type) and not kind.__dictoffset__ and not space:
                 continue
             changing, owner = self._heap.changing.get(kind, ()), getattr(space, "owner", None)
-            if counts[kind] > _MOST_INSTANCES and _sets_plainly(kind):
+            if (counts[kind] > _MOST_INSTANCES or _is_of_spaces(kind)) and _sets_plainly(kind):
                 self._crowds.setdefault(kind, set()).add(id(space if owner is None else owner))
             elif type(owner) is FunctionType:
                 # Most have no attributes. One that gains any is found by a look at everything.
@@ -137,12 +148,18 @@ class Watch:
                 self._add_names(quickest(space), changing)
 
     def _add_names(self, space: Any, changing: Any) -> None:
-        if not changing and type(space) in (dict, type(vars(type))):
-            self._compared.append(space)
-            return
-        if names := [name for name in space if name not in changing and name not in PLUMBING]:
+        names = [x for x in space if x not in changing and x not in PLUMBING and str(x)[:2] != "__"]
+        if names:
             self._reads.append(partial(operator.itemgetter(*names), space))
-        self._reads.append(partial({*space, *changing, *PLUMBING}.issuperset, space))
+        if changing:
+            self._reads.append(partial(operator.le, space.keys(), {*space, *changing, *PLUMBING}))
+        else:
+            self._reads.append(space.__len__)
+
+
+def _is_of_spaces(kind: Any) -> bool:
+    """Every environment has spaces, and hardly any writes to them."""
+    return isinstance(kind, type) and issubclass(kind, gym.Space)
 
 
 def _in_a_list(cell: CellType) -> list[Any]:
@@ -163,8 +180,10 @@ def _sets_plainly(cls: Any) -> bool:
 def _report_attributes(cls: Any, watched: set[int], changing: list[str]) -> None:
     def reporting(method: Callable[..., None]) -> Callable[..., None]:
         def write(thing: Any, name: str, *value: Any) -> None:
-            if name not in changing and (
-                id(thing) in watched or id(getattr(thing, "__dict__", None)) in watched
+            if (
+                name not in changing
+                and name not in PLUMBING
+                and (id(thing) in watched or id(getattr(thing, "__dict__", None)) in watched)
             ):
                 _written.append(thing)
             method(thing, name, *value)

@@ -26,8 +26,8 @@ from tabgym.derivation.worker.unpacking import library
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 # Python announces all that it does outside, and these are its announcements of anything else.
-_INSIDE = """array code compile cpython exec function gc glob import marshal object pathlib pickle sys
-    time builtins.id os.walk"""
+_INSIDE = """array code compile cpython exec function gc glob import marshal object pathlib pickle
+    sys time builtins.id os.walk"""
 _LOADERS = (
     "importlib._bootstrap",
     "linecache",
@@ -240,7 +240,8 @@ class Isolation:
         module = self._loaded(real, name, package)
         if self.origins.of(module) is Origin.BARRED and not self._is_excused():
             raise Underivable(
-                f"{users_line()} uses {name}, which is not known to be pure{advice_to_trust(package_of(name))}"
+                f"{users_line()} uses {name}, which is not known to be pure"
+                + advice_to_trust(package_of(name))
             )
         return module
 

@@ -183,7 +183,8 @@ class Parcel(cloudpickle.Pickler):  # type: ignore[misc]
             return _diverted(function) or NotImplemented
         self.shared.append(function)
         code, names = function.__code__, function.__globals__
-        if (entry := linecache.cache.get(code.co_filename, ()))[1:2] == (None,):
+        entry: Any = linecache.cache.get(code.co_filename, ())
+        if entry[1:2] == (None,):
             self.sources[code.co_filename] = entry[2]
         attributes = "__defaults__", "__kwdefaults__", "__qualname__", "__module__", "__name__"
         values = self._soon(function, dict(Attributes(function, attributes)))

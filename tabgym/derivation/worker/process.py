@@ -26,7 +26,7 @@ _DELAY_SECONDS = 1.0
 
 
 class Worker:
-    """A process that derives models. It is no child of `multiprocessing`, so a daemon may have one."""
+    """A process that derives models. It is not of `multiprocessing`, so a daemon may have one."""
 
     _idle: "list[Worker]" = []  # noqa: RUF012
 

@@ -17,6 +17,7 @@ from tabgym.compiler.direct.calling import not_compiling
 from tabgym.derivation.chance.global_sources import divert
 from tabgym.derivation.search.learning import Learned, learn
 from tabgym.derivation.search.limits import NotDerived, OutOfTime, Timer
+from tabgym.derivation.state.namespaces import forget_classes
 from tabgym.derivation.state.origins import Origins
 from tabgym.derivation.state.references import References
 from tabgym.derivation.state.retyping import retyped, subclass
@@ -62,6 +63,7 @@ def main() -> None:
         os.chdir(os.sep)  # On Windows, a process's folder cannot be removed.
         send(*reply)
         del job, reply
+        forget_classes()
         gc.collect()
 
 

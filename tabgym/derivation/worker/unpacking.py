@@ -53,7 +53,7 @@ def unpack(data: bytes) -> Unpacked:
 
     load()
     found = *load(), load()
-    places = {id(thing): place for place, thing in reader.memo.copy().items()}  # type: ignore[attr-defined]
+    places = {id(thing): place for place, thing in reader.memo.copy().items()}
     return Unpacked(*found, places)  # type: ignore[call-arg]
 
 
