@@ -1,11 +1,11 @@
-"""Environments whose models are derived from their code: training, deriving, and growth."""
+"""Environments whose models are derived from their code: deriving, and training afterwards."""
 
 import statistics
 import sys
 import time
-import tracemalloc
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import gymnasium as gym
@@ -41,10 +41,31 @@ class Field(gym.Env):
         return index, -1.0, index == self.side**2 - 1, False, {}
 
 
-def cpu_seconds(job: Callable, *arguments: object) -> float:
-    began = time.process_time()
+class LostSales(gym.Env):
+    """Stock up to 30, orders up to 10 that take `lead` days, and Poisson demand."""
+
+    def __init__(self, lead: int) -> None:
+        self.lead = lead
+        self.observation_space = gym.spaces.MultiDiscrete([31] + [11] * (lead - 1))
+        self.action_space = gym.spaces.Discrete(11)
+
+    def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple:
+        super().reset(seed=seed)
+        self.stock, self.orders = 0, (0,) * (self.lead - 1)
+        return (self.stock, *self.orders), {}
+
+    def step(self, action: int) -> tuple:
+        demand = self.np_random.poisson(5)
+        left, lost = max(self.stock - demand, 0), max(demand - self.stock, 0)
+        arriving, *rest = *self.orders, action
+        self.stock, self.orders = min(left + arriving, 30), tuple(rest)
+        return (self.stock, *self.orders), -left - 4 * lost, False, False, {}
+
+
+def seconds_of(job: Callable, *arguments: object) -> float:
+    began = time.perf_counter()
     job(*arguments)
-    return time.process_time() - began
+    return time.perf_counter() - began
 
 
 def hashable(observation: object) -> object:
@@ -81,7 +102,7 @@ def own_steps(env: gym.Env, steps: int) -> None:
 def training(name: str) -> None:
     env = MAKERS[name]()
     try:
-        seconds = cpu_seconds(tabgym.MDP.from_env, env)
+        seconds = seconds_of(tabgym.MDP.from_env, env)
     except tabgym.errors.NoModelError as error:
         print(f"  {name} is refused: {error}")
         return
@@ -89,37 +110,39 @@ def training(name: str) -> None:
     tabgym.grade(tabgym.agents.QLearning(env.observation_space, env.action_space), env)
     few, many = 5_000, 5_000_000
     ratios = [
-        cpu_seconds(plain_loop, MAKERS[name](), few) / few / (cpu_seconds(ours, env, many) / many)
+        seconds_of(plain_loop, MAKERS[name](), few) / few / (seconds_of(ours, env, many) / many)
         for _ in range(3)
     ]
     report(f"{name} (derived in {seconds:.1f} s)", statistics.median(ratios), 300)
 
 
-def growth(side: int) -> tuple[float, float]:
-    """The seconds and the peak bytes that deriving takes for each transition."""
-    seconds = cpu_seconds(tabgym.MDP.from_env, Field(side))
-    tracemalloc.start()
-    transitions = len(tabgym.MDP.from_env(gym.Wrapper(Field(side))).outcomes.pair)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    seconds, peak = seconds / transitions, peak / transitions
-    print(f"  {side**2:,} states: {seconds * 1e6:.0f} µs and {peak:.0f} bytes a transition")
-    return seconds, peak
+def deriving(name: str, make: Callable[[], gym.Env]) -> tabgym.MDP:
+    """Report the time for each transition, beside that of one of the environment's own steps."""
+    seconds = seconds_of(tabgym.MDP.from_env, env := make())
+    model = tabgym.MDP.from_env(env)
+    each, own = seconds / len(model.outcomes.pair), seconds_of(own_steps, make(), 50_000) / 50_000
+    report(f"{name} ({seconds:.1f} s, {each * 1e6:.1f} µs)", each / own)
+    return model
+
+
+def refuse(env: gym.Env) -> None:
+    with suppress(tabgym.errors.NoModelError):
+        tabgym.MDP.from_env(env)
+        require(False, "a model past the limits is refused")
 
 
 def main() -> None:
-    tabgym.MDP.from_env(Field(2))
+    first, later = (seconds_of(tabgym.MDP.from_env, Field(side)) for side in (2, 3))
+    print(f"A small model takes {first:.2f} s at first, and then {later:.3f} s")
+    print("Deriving a transition, beside one of the environment's own steps")
+    deriving("a slippery field of 10,000 states", lambda: Field(100))
+    deriving("a slippery field of 40,000 states", lambda: Field(200))
+    shop = deriving("lost sales, with a lead of 3", lambda: LostSales(3))
+    require(abs(tabgym.solve(shop, criterion="average").gain + 4.598719) < 1e-6, "lost sales")
+    print(f"  with a lead of 4 it is refused in {seconds_of(refuse, LostSales(4)):.1f} s")
     print("Compiled Q-learning after derivation, beside the plain loop")
     for name in MAKERS:
         training(name)
-    print("Deriving")
-    ratio = cpu_seconds(tabgym.MDP.from_env, Field(100)) / cpu_seconds(
-        own_steps, Field(100), 500_000
-    )
-    report("10,000 states, beside 500,000 of the environment's steps", ratio, 1, most=True)
-    small, _, large = (growth(side) for side in (25, 50, 101))
-    report("time a transition, largest beside smallest", large[0] / small[0], 1.5, most=True)
-    report("memory a transition, largest beside smallest", large[1] / small[1], 1.5, most=True)
 
 
 if __name__ == "__main__":

@@ -49,8 +49,7 @@ class GapMeter:
         self._rest_until, self._gamma = 0.0, self._learner.gamma
         self._phase = self._present_phase()
         self.model: MDP | None = None
-        # Deriving takes over the shared random generators, so it cannot run beside the real steps.
-        # It happens here, before the window opens.
+        # The environment must hold still while it is copied, so this is before the window opens.
         has_horizon = isinstance(agent, Decisions) and agent.horizon
         if is_on and self._learner.gamma is not None and not has_horizon:
             with suppress(NoModelError):
