@@ -1,6 +1,7 @@
 """Any other environment, whose model is derived from its own code."""
 
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,11 @@ class DerivedAdapter(Adapter):
     def require_compilable(self) -> None:
         """Derive the model, and refuse recording wrappers, a window and foreign randomness."""
         require_no_recording(self.env)
+        if self._derived.fetched:
+            # Real steps would import these, and a state that is handed back may refer to them.
+            for name in sorted(self._derived.fetched):
+                import_module(name)
+            self.model()
         if reason := self._derived.graph.why_no_replay:
             is_plain = not hasattr(with_originals(self._subject.layers)[-1], "np_random")
             if is_plain and reason.endswith(OWN_GENERATOR):

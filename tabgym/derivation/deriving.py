@@ -15,6 +15,7 @@ from tabgym.derivation.state.heap import Heap
 from tabgym.derivation.state.references import References
 from tabgym.derivation.state.rig import real_streams
 from tabgym.derivation.state.subject import Subject
+from tabgym.derivation.worker.forking import needs_fork
 from tabgym.derivation.worker.inputs import Surroundings, are_unchanged
 from tabgym.derivation.worker.jobs import Findings, Job
 from tabgym.derivation.worker.packing import Parcel
@@ -28,6 +29,7 @@ class Derivation:
 
     Attributes:
         n_streams: How many random generators the environment had.
+        fetched: The user's modules that `step` imports, and that this process has not.
     """
 
     def __init__(self, subject: Subject, parcel: Parcel, job: Job, reply: bytes) -> None:
@@ -38,6 +40,7 @@ class Derivation:
             self._found.roles,
             subject.modules,
         )
+        self.fetched = self._found.fetched
         self.model = tabulate(self.graph, subject, self._found.hidden)
         self.model.acts_outside = self._found.acts_outside
         heap = Heap(subject, self._found.changing)
@@ -66,7 +69,7 @@ class Derivation:
         heap = Heap(subject._replace(modules=self._modules), self._found.changing)
         if self._picture != _picture(subject, heap) or not are_unchanged(self._found.inputs):
             return False
-        if not self._found.fetched.isdisjoint(sys.modules):
+        if not self.fetched.isdisjoint(sys.modules):
             return False
         # What changes may have been edited too, in a part that `reset` leaves alone.
         with suppress(NoModelError, TypeError):
@@ -116,10 +119,11 @@ def derive(subject: Subject, seconds: float | None, progress: bool | None) -> De
 
 
 def _derive_afresh(subject: Subject, seconds: float, progress: bool | None) -> Derivation:
-    worker, is_sound = Worker.hire(), False
+    heap = Heap(subject)
+    is_fork = needs_fork(heap)
+    worker, is_sound = Worker(is_fork=True) if is_fork else Worker.hire(), False
     try:
         while True:
-            heap = Heap(subject)
             parcel = _packed(subject, heap)
             own = heap.origins.own_modules()
             job = Job(parcel.data, parcel.sources, own, subject.trust, Surroundings.here(), seconds)
@@ -129,9 +133,10 @@ def _derive_afresh(subject: Subject, seconds: float, progress: bool | None) -> D
             if set(reply) <= set(subject.modules):
                 raise NoModelError(f"something in {reply[0]} cannot be copied to another process")
             subject = subject._replace(modules=(*subject.modules, *reply))
+            heap = Heap(subject)
         # A library that was patched for this job would still be so for the next.
         is_patched = subject.trust or any(callable(value) for *_, value in heap.amendments)
-        is_sound = not is_patched and not isinstance(reply, (OutOfTime, MemoryError))
+        is_sound = not (is_fork or is_patched) and not isinstance(reply, (OutOfTime, MemoryError))
     finally:
         worker.release() if is_sound else worker.end()
     if kind == "refused":

@@ -57,7 +57,5 @@ class Handover:
     @cached_property
     def _heap(self) -> Heap:
         if (heap := self._derivation.heap_of(self._subject)) is None:
-            raise NotCompilableError(
-                "the environment keeps state in a module that it has not imported yet"
-            )
+            raise NotCompilableError("the environment has changed since its model was derived")
         return heap

@@ -225,3 +225,27 @@ def test_from_a_notebook():
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(CELL)])
     nbclient.execute(notebook)
     assert notebook.cells[0].outputs[-1].text.strip() == "2.0"
+
+
+def test_a_busy_worker_ends_with_a_killed_program():
+    Path("script.py").write_text(CELL.replace("self.total += 1", "while True: pass"))
+    with psutil.Popen([sys.executable, "script.py"]) as program:
+        while not (found := [x for x in program.children(True) if x.cpu_times().user > 2]):
+            time.sleep(0.1)
+        program.kill()
+    deadline = time.monotonic() + 20
+    with suppress(psutil.NoSuchProcess):
+        while found[0].status() != "zombie":
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+
+
+def test_the_end_of_a_copy_tidies_nothing_up():
+    class Tidy:
+        def __del__(self):
+            data.write_text("tidied")
+
+    data = Path("data").absolute()
+    env = once(lambda self: 1.0, tidy=Tidy())
+    assert value(env) == value(once(lambda self: 1.0)) == 1
+    assert not data.exists()

@@ -1,5 +1,7 @@
 """A model is reused only while everything that went into it is unchanged."""
 
+import decimal
+import functools
 import importlib
 import os
 import sys
@@ -15,11 +17,23 @@ from blanks import Blank, blank, once, value
 
 from tabgym import MDP
 
+
+class Tile(str):
+    pass
+
+
+def tile(goal):
+    made = Tile("G")
+    made.goal = goal
+    return made
+
+
 HOLDERS = {
     "Rect": (lambda goal: pygame.Rect(goal, 0, 1, 1), lambda held: held.x),
     "slice": (slice, lambda held: held.stop),
     "mapping proxy": (lambda goal: types.MappingProxyType({"goal": goal}), lambda x: x["goal"]),
     "view of keys": (lambda goal: {goal: 0}.keys(), max),
+    "text with an attribute": (tile, lambda held: held.goal),
     "Series": (lambda goal: pd.Series([goal]), lambda held: held[0]),
     "masked array": (lambda goal: np.ma.array([goal]), lambda held: held[0]),
     "ufunc": (
@@ -59,6 +73,7 @@ def is_reused(env):
         lambda: np.loadtxt("price.txt"),
         lambda: pd.read_csv("price.txt", header=None).iloc[0, 0],
         lambda: 1 + Path("2.flag").exists(),
+        lambda: 1 + os.access("2.flag", os.R_OK),
         lambda: len(list(Path().glob("*.flag"))),
         lambda: os.environ["PRICE"],
     ],
@@ -158,3 +173,23 @@ def test_an_edit_to_a_part_of_the_state_that_reset_leaves_alone():
     assert value(env) == pytest.approx(1.9)
     env.facts[1] = 2
     assert value(env) == pytest.approx(3.8)
+
+
+@pytest.mark.parametrize("caching", [functools.cache, functools.lru_cache(2)])
+def test_what_a_cache_already_holds_is_what_counts(caching):
+    read = caching(lambda name: float(Path(name).read_text()))
+    env = once(lambda self: read("price.txt"))
+    Path("price.txt").write_text("1")
+    read("price.txt")
+    Path("price.txt").write_text("2")
+    assert value(env) == 1
+    read.cache_clear()
+    assert value(env) == 2
+
+
+def test_the_settings_of_the_process(monkeypatch):
+    env = once(lambda self: float(round(decimal.Decimal(sys.argv[-1]) + 0, 0)))
+    monkeypatch.setattr(sys, "argv", ["program", "2.5"])
+    assert value(env) == 2
+    with decimal.localcontext(rounding=decimal.ROUND_HALF_UP):
+        assert value(env) == 3

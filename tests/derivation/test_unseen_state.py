@@ -1,10 +1,13 @@
 """State counts wherever it is kept, however it is read, and however rarely it changes."""
 
+import abc
 import contextlib
 import dataclasses
 import enum
 import heapq
+import sys
 from collections import defaultdict
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -362,3 +365,75 @@ def test_keys_and_members_are_themselves_in_the_worker():
 def test_a_set_of_text_keeps_its_order():
     names = {f"name {number}" for number in range(50)}
     assert value(once(lambda self: float(next(iter(names))[5:]))) == int(next(iter(names))[5:])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only a fork has this process's hashes")
+def test_a_set_that_step_makes_has_its_order_too():
+    def pay(self):
+        return float(next(iter({f"{number}" for number in range(1000)}))) + stats.bernoulli.rvs(1)
+
+    assert value(once(pay)) == pay(None)
+
+
+def matches_a_list(self):
+    match self.parts:
+        case [1]:
+            return True
+    return False
+
+
+def matches_a_dict(self):
+    match self.parts:
+        case {"seal": 1}:
+            return True
+    return False
+
+
+def is_a_float(self):
+    return type(self.parts) is float
+
+
+@pytest.mark.parametrize(
+    ("whole", "breaking", "is_broken"),
+    [
+        (list, lambda s: s.parts.append(1), matches_a_list),
+        (dict, lambda s: put(s, 1), matches_a_dict),
+        (int, lambda s: setattr(s, "parts", s.parts + 0.5), is_a_float),
+    ],
+)
+def test_a_field_whose_class_is_asked_for_is_state(whole, breaking, is_broken):
+    def act(self, action):
+        if self.np_random.random() < 1e-6:
+            breaking(self)
+        return 1e6 * is_broken(self), True
+
+    assert value(blank(act, lambda self: setattr(self, "parts", whole()))) == pytest.approx(1)
+
+
+def test_classes_keep_their_relations():
+    class Loot(abc.ABC):  # noqa: B024
+        pass
+
+    class Gold(Loot):
+        worth = 5
+
+    @Loot.register
+    class Gem:
+        pass
+
+    def pay(self):
+        return sum(cls.worth for cls in Loot.__subclasses__()) + isinstance(Gem(), Loot)
+
+    assert value(once(pay)) == 6
+
+
+def test_a_file_whose_being_there_is_state_is_refused_but_a_log_is_not():
+    def logging(self):
+        is_new = not Path("log.csv").exists()
+        with Path("log.csv").open("a") as log:
+            log.write("heading\n" * is_new + "row\n")
+        return is_new
+
+    assert value(once(lambda self: 1.0 + 0 * logging(self))) == 1
+    with pytest.raises(NoModelError, match="did not seem to allow"):
+        value(once(lambda self: float(logging(self))))

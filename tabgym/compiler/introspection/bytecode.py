@@ -190,6 +190,12 @@ def names_used(code: CodeType, *instructions: str) -> list[str]:
     return [each.argval for each in found if each.opname in instructions]
 
 
+def has_instruction(code: CodeType, *instructions: str) -> bool:
+    """Whether some code, or any inside it, has one of these instructions."""
+    wanted = {dis.opmap[name] for name in instructions}
+    return any(wanted.intersection(inner.co_code[::2]) for inner in nested_code(code))
+
+
 def with_calls_renamed(code: CodeType, old: str, new: str) -> CodeType | None:
     """The code with the global `new` called in place of `old`, if there is any such call."""
     # The low bit of a LOAD_GLOBAL's argument says that it is called, and the rest is the name.

@@ -3,6 +3,7 @@
 import datetime
 import os
 import random
+import sys
 import time
 from collections.abc import Callable
 from types import BuiltinMethodType, MethodType
@@ -123,18 +124,14 @@ def on_the_calendar(thing: Any) -> Any:
 def divert() -> None:
     """Replace the functions in their own modules, before any of an environment's code is loaded."""
     modules: Any = np.random, random
-    for number, module in enumerate(modules):
-        real = module.random.__self__
-        generator = GlobalGenerator(real, number)
-        for name, function in list(vars(module).items()):
-            if type(function) in _METHODS and getattr(function, "__self__", None) is real:
-                setattr(module, name, _Diversion(function, _method(generator, name)))
-        if number:
-            module._inst = generator
-        else:
-            module.seed = _Diversion(real.seed, _method(generator, "seed"))
-            module.sample = module.ranf = module.random
-            module.mtrand._rand = generator
+    legacy, python = (_diverted(module, number) for number, module in enumerate(modules))
+    modules[0].seed = _Diversion(legacy._real.seed, _method(legacy, "seed"))
+    modules[0].sample = modules[0].ranf = modules[0].random
+    modules[0].mtrand._rand, modules[1]._inst = legacy, python
+    # In a fork, SciPy may have taken the real one already.
+    for law in getattr(sys.modules.get("scipy.stats"), "__dict__", {}).values():
+        if getattr(law, "_random_state", None) is legacy._real:
+            law._random_state = legacy
     make, seed = np.random.default_rng, random.Random.seed
 
     def default_rng(seed: Any = None) -> Any:
@@ -151,6 +148,15 @@ def divert() -> None:
         setattr(time, name, _Diversion(getattr(time, name), _TimeOfDay))
     for name, count in _CALENDARS.items():
         setattr(time, name, _Diversion(getattr(time, name), _now_or(getattr(time, name), count)))
+
+
+def _diverted(module: Any, number: int) -> GlobalGenerator:
+    real = module.random.__self__
+    generator = GlobalGenerator(real, number)
+    for name, function in list(vars(module).items()):
+        if type(function) in _METHODS and getattr(function, "__self__", None) is real:
+            setattr(module, name, _Diversion(function, _method(generator, name)))
+    return generator
 
 
 def _method(generator: GlobalGenerator, name: str) -> Callable[..., Any]:

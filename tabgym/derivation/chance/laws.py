@@ -38,6 +38,7 @@ def support(law: Law) -> tuple[float, float]:
     return low, high
 
 
+@np.errstate(all="ignore")
 def masses_between(law: Law, edges: list[float]) -> Any:
     """The probability between each edge and the next, with small ones as precise as large ones."""
     below, above = frozen(law).cdf(edges), frozen(law).sf(edges)
@@ -45,6 +46,7 @@ def masses_between(law: Law, edges: list[float]) -> Any:
 
 
 @lru_cache(maxsize=1024)
+@np.errstate(all="ignore")
 def likely_part(law: Law, low: float, high: float) -> tuple[float, float]:
     """A range without its negligible tails."""
     tail = NEGLIGIBLE * masses_between(law, [low, high])[0]
@@ -57,6 +59,7 @@ def likely_part(law: Law, low: float, high: float) -> tuple[float, float]:
 
 
 @lru_cache(maxsize=1024)
+@np.errstate(all="ignore")
 def moments(law: Law, low: float, high: float) -> tuple[float, float]:
     """The mean and variance of a draw that lies in a range."""
     whole = tuple(map(float, frozen(law).stats()))
@@ -100,6 +103,7 @@ def whole_support(kind: int | str, parameters: tuple[float, ...]) -> tuple[int, 
 
 
 @lru_cache(maxsize=4096)
+@np.errstate(all="ignore")
 def whole_masses(kind: int | str, parameters: tuple[float, ...]) -> tuple[list[float], float]:
     """The probability of each value within the bounds, and of all that are neglected."""
     from scipy import special

@@ -159,8 +159,8 @@ class Check:
             raise Mismatch(
                 f"a real {'step' if step else 'reset'} gave the observation "
                 f"{seen.observation!r:.80} and the reward {seen.reward}, which its code did not "
-                "seem to allow: it may depend on the time, on a record, or on randomness other "
-                "than NumPy's and Python's"
+                "seem to allow: it may depend on the time, on a record, on a file or on randomness "
+                "other than NumPy's and Python's"
             )
         return list(dict.fromkeys(nodes))
 

@@ -3,6 +3,7 @@
 import os
 import pickle
 import signal
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from time import monotonic
 from typing import Any
@@ -16,7 +17,7 @@ _MOST_CORES = 8
 
 
 class Crew:
-    """Does lists of tasks in parts. Without `fork`, as on Windows, it does them all itself.
+    """Does lists of tasks in parts. Only on Linux is a fork safe, so elsewhere it does them all.
 
     A fork's result counts only if its part went without incident and taught it nothing. Otherwise
     the part is done again here, so errors and lessons come as they would with no forks.
@@ -32,8 +33,8 @@ class Crew:
         self._forks: list[_Fork] = []
         self._known: Any = None
         self._began, self._paces = monotonic(), dict[Any, float]()
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self._helpers = min(cores or 1, _MOST_CORES) - 1 if hasattr(os, "fork") else 0
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+        self._helpers = min(cores, _MOST_CORES) - 1
 
     def do(self, job: Callable[[Any], Any], tasks: Sequence[Any]) -> Iterator[tuple[Any, Any, Any]]:
         """Yield each part of the tasks in order, `job(part)`, and its fork or None."""

@@ -11,6 +11,7 @@ from tabgym.derivation.search.limits import OutOfTime, Timer
 from tabgym.derivation.search.search import Search
 from tabgym.derivation.search.time_limit import TimeMatters
 from tabgym.derivation.state.freezing import Frozen
+from tabgym.derivation.state.heap import names_tested_unseen
 from tabgym.derivation.state.namespaces import Field
 from tabgym.derivation.state.rig import Rig
 from tabgym.derivation.state.roles import DECLARED, STATE, Restart, Roles
@@ -30,12 +31,13 @@ class Learned(NamedTuple):
 
 def learn(rig: Rig, timer: Timer) -> Learned:
     """Return what there is to know of an environment, or raise NoModelError."""
+    told = rig.subject.records, names_tested_unseen(rig.whole)
     try:
-        return _checked_search(rig, Roles(rig.subject.records), timer)
+        return _checked_search(rig, Roles(*told), timer)
     except Mismatch as mismatch:
         # Some uses of a stand-in go unnoticed, such as `type(x) is int`, so try with none.
         try:
-            return _checked_search(rig, Roles(rig.subject.records, hides=False), timer)
+            return _checked_search(rig, Roles(*told, hides=False), timer)
         except NoModelError:
             raise mismatch from None
 

@@ -3,9 +3,11 @@
 import ast
 import builtins
 import inspect
+import json
 import linecache
 import logging
 import math
+import statistics
 import warnings
 from collections import Counter
 from functools import lru_cache
@@ -26,7 +28,8 @@ _NUMPY = """abs argmax argmin array asarray average clip count_nonzero max maxim
 _HARMLESS = {
     *(id(getattr(builtins, name)) for name in _BUILTINS.split()),
     *(id(getattr(np, name)) for name in _NUMPY.split()),
-    *map(id, (*vars(math).values(), warnings.warn)),
+    *(id(getattr(statistics, name)) for name in ("fmean", "mean", "median", "pstdev", "stdev")),
+    *map(id, (*vars(math).values(), warnings.warn, json.dump, json.dumps)),
 }
 _LOGGING = {"debug", "info", "warning", "error", "critical", "log"}
 _READING = {"copy", "count", "format", "get", "items", "join", "keys", "most_common", "values"}

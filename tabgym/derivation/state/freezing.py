@@ -4,6 +4,7 @@ import marshal
 import types
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
+from enum import Enum
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -194,7 +195,7 @@ class Freezer:
             return TUPLE, cls, *self._freeze_all(value, field)
         if cls is Unread or cls is Clock or cls is str:
             return self._freeze_stand_in(value, field)
-        if is_value(cls):
+        if is_value(cls) and (issubclass(cls, Enum) or not getattr(value, "__dict__", None)):
             return (VALUE, cls, value) if value == value else (NAN, cls)
         if value is MISSING:
             return _NOTHING

@@ -6,12 +6,16 @@ import types
 import weakref
 from collections import deque
 from collections.abc import Iterable, MutableMapping
-from enum import Enum
 from typing import Any
 
 import numpy as np
 
-from tabgym.compiler.introspection.bytecode import names_used
+from tabgym.compiler.introspection.bytecode import (
+    has_instruction,
+    names_used,
+    nested_code,
+    steps_of,
+)
 from tabgym.compiler.introspection.ownership import is_users
 from tabgym.derivation.chance.loops import Opaque
 from tabgym.derivation.state.contents import contents_of, has_contents, pickled, refill
@@ -70,6 +74,8 @@ class Heap:
         generators: The slots that hold a random generator or one of its methods.
         seeded: The spaces and environments, each of which has an `np_random`.
         sets: The sets and frozen sets.
+        own_code: That of the environment's own functions.
+        subclasses: Those of its own classes, if its code asks for any.
         amendments: (library, name, value) for what a fresh import of a library may not have.
     """
 
@@ -88,6 +94,8 @@ class Heap:
         self.generators: list[Slot] = []
         self.seeded: list[Any] = []
         self.sets: list[Any] = []
+        self.own_code: list[types.CodeType] = []
+        self.subclasses: dict[type, list[type]] = {}
         self.amendments: list[tuple[Any, str, Any]] = []
         self.holders: dict[int, list[Any]] = {}
         self._edits = subject.edits()
@@ -96,6 +104,8 @@ class Heap:
         self._queue: deque[tuple[Any, Any]] = deque((root, None) for root in roots)
         while self._queue:
             self._visit(*self._queue.popleft())
+            if not self._queue and any("__subclasses__" in _all_names(x) for x in self.own_code):
+                self._add_subclasses()
         self.slots.sort(key=lambda slot: str(slot.field))
 
     def remember(self) -> None:
@@ -152,7 +162,7 @@ class Heap:
 
     def _visit(self, thing: Any, holder: Any) -> None:
         cls = type(thing)
-        if cls in _SIMPLE or (is_value(cls) and not self._has_members(cls)):
+        if cls in _SIMPLE or (is_value(cls) and self.origins.of(cls) is not Origin.OWN):
             self.picture += cls, thing if thing == thing else "nan"
             return
         key = id(thing)
@@ -179,8 +189,11 @@ class Heap:
         elif not self._open_code(thing):
             self._open_data(thing)
 
-    def _has_members(self, cls: type) -> bool:
-        return issubclass(cls, Enum) and self.origins.of(cls) is Origin.OWN
+    def _add_subclasses(self) -> None:
+        for cls in (x for x in self.objects if issubclass(type(x), type)):
+            if cls not in self.subclasses and self.origins.of(cls) is Origin.OWN:
+                self.subclasses[cls] = type.__subclasses__(cls)
+                self._queue.extend((each, None) for each in self.subclasses[cls])
 
     def _open_items(self, thing: Any) -> None:
         self.picture += type(thing), len(thing)
@@ -213,7 +226,8 @@ class Heap:
         elif is_number_row(cls):
             self.containers.append(thing)
             self.picture.append(list(thing))
-        elif is_plain(cls) or issubclass(cls, Enum):
+        elif is_plain(cls) or is_value(cls):
+            self.picture.append(thing if is_value(cls) else None)
             self._open_plain(thing)
         else:
             self.foreign.append((thing, contents := pickled(thing)))
@@ -287,6 +301,7 @@ class Heap:
         code, origin = function.__code__, self.origins.of(function)
         self.picture.append(code)
         if origin is Origin.OWN:
+            self.own_code.append(code)
             own = Attributes(function, ("__defaults__", "__kwdefaults__"))
             self._open_space(own, f"of the function {code.co_qualname}")
             self._open_globals(function.__globals__, globals_used(function))
@@ -352,6 +367,28 @@ def globals_used(function: types.FunctionType) -> list[str]:
 @functools.lru_cache(maxsize=10_000)
 def _names_in(code: types.CodeType) -> list[str]:
     return names_used(code, "LOAD_GLOBAL", "STORE_GLOBAL", "DELETE_GLOBAL", "LOAD_NAME")
+
+
+def _all_names(code: types.CodeType) -> set[str]:
+    return {name for inner in nested_code(code) for name in inner.co_names}
+
+
+def names_tested_unseen(heap: Heap) -> set[str]:
+    """The names in functions that ask for a class in a way that no stand-in would notice."""
+    return {name for code in heap.own_code if _asks_for_a_class(code) for name in _all_names(code)}
+
+
+@functools.lru_cache(maxsize=10_000)
+def _asks_for_a_class(code: types.CodeType) -> bool:
+    if has_instruction(code, "MATCH_SEQUENCE", "MATCH_MAPPING"):
+        return True
+    steps = steps_of(code) if "type" in code.co_names else []
+    # `type(self)` asks nothing about a field.
+    return any(
+        step[:2] == ("load_global", "type")
+        and not (given.argument in code.co_varnames[:1] and after.kind == "constant")
+        for step, given, after in zip(steps, steps[1:], steps[2:], strict=False)
+    )
 
 
 def _differing(space: MutableMapping[str, Any], saved: dict[str, Any]) -> list[str]:

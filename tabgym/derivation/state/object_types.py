@@ -39,6 +39,17 @@ CONTAINERS = (list, dict, set, deque, bytearray)
 LOCKS = (type(threading.Lock()), type(threading.RLock()))
 DICT_VIEWS = {type(getattr({}, name)()): name for name in ("keys", "values", "items")}
 CACHED = type(functools.cache(len))
+
+
+def cache_of(function: Any) -> dict[Any, Any]:
+    """The results that a cached function holds. Only the garbage collector is told of them."""
+    parts, info = gc.get_referents(function), function.cache_info()
+    if info.maxsize is None:
+        return parts[1]  # type: ignore[no-any-return]
+    # After its class, a bounded cache lists each key, its result and the class of their link.
+    return {parts[at]: parts[at + 1] for at in range(1, 3 * info.currsize, 3)}
+
+
 # Objects that never change, and the function that gives the parts of each.
 WRAPPING: dict[type, Callable[[Any], Iterable[Any]]] = {
     property: attrgetter("fget", "fset"),
@@ -46,7 +57,8 @@ WRAPPING: dict[type, Callable[[Any], Iterable[Any]]] = {
     functools.partial: attrgetter("func", "args", "keywords"),
     slice: attrgetter("start", "stop", "step"),
     weakref.ref: lambda thing: [thing()],
-    **dict.fromkeys((staticmethod, classmethod, CACHED), lambda thing: [thing.__wrapped__]),
+    CACHED: lambda thing: [thing.__wrapped__, *cache_of(thing).items()],
+    **dict.fromkeys((staticmethod, classmethod), lambda thing: [thing.__wrapped__]),
     **dict.fromkeys((types.MappingProxyType, *DICT_VIEWS), gc.get_referents),
 }
 _INERT = (

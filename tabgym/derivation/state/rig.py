@@ -68,6 +68,9 @@ class Rig:
     def _fitted(self, *makers: Callable[[int], Any]) -> Iterator[None]:
         if self._left_out != self.changing:
             self.heap, self._left_out = Heap(self.subject, self.changing), set(self.changing)
+            # What a run has put in a cache is not in the user's process, so no state may name it.
+            numbers = self.heap.numbers
+            self.heap.numbers = {key: numbers[key] for key in numbers.keys() & self.whole.numbers}
         whole = self.whole
         reals = real_streams(self.heap, self.core) + real_streams(whole, self.core)
         fitted: dict[int, Any] = {}

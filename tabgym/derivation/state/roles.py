@@ -7,12 +7,13 @@ from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import Enum
-from functools import partial
+from functools import cached_property, partial
 from types import MemberDescriptorType
 from typing import Any
 
 import numpy as np
 
+from tabgym.compiler.introspection.ownership import is_users
 from tabgym.derivation.chance.global_sources import is_symbolic
 from tabgym.derivation.state.namespaces import MISSING, Field, Guard, Hook, slots_of
 from tabgym.derivation.state.object_types import VALUES
@@ -49,6 +50,7 @@ class Roles:
 
     Args:
         records: The names of the fields that are DECLARED.
+        suspect: The names of fields that an `Unread` alone would not be enough for.
         hides: If false, every other field is state from the start.
 
     Attributes:
@@ -62,7 +64,8 @@ class Roles:
         is_settled: Whether the search is over, so that real values say nothing more about roles.
     """
 
-    def __init__(self, records: tuple[str, ...] = (), hides: bool = True) -> None:
+    def __init__(self, records: tuple[str, ...], suspect: set[str], hides: bool = True) -> None:
+        self._suspect = suspect
         self._declared, self._hides, self.is_settled = records, hides, False
         self.of: dict[Field, Role] = {}
         self.noticed: list[Field] = []
@@ -95,16 +98,17 @@ class Roles:
         self.of[field] = UNREAD
         is_real = type(value) in _TOTALS - {Unread, Clock}
         self.examples[field] = copy.copy(value) if is_real else 0
-        if field.is_named(self._declared):
+        if field.is_named(self._declared) or _is_a_librarys_cache(field):
             self.of[field] = DECLARED
             self.examples[field] = None if value is MISSING else copy.deepcopy(value)
         # A function takes no stand-in for its defaults.
         elif not self._hides or field.name in ("__defaults__", "__kwdefaults__"):
             self.of[field] = STATE
-        elif value is MISSING or value is None:
-            self.blank.add(field)
-        elif not is_total(value):
-            self.hide_completely(field)
+        else:
+            if value is MISSING or value is None:
+                self.blank.add(field)
+            if field.short_name in self._suspect or not (field in self.blank or is_total(value)):
+                self.hide_completely(field)
         return self.of[field]
 
     def begins_as(self, field: Field, value: Any, is_reset: bool) -> bool:
@@ -214,6 +218,12 @@ def can_guard(field: Field) -> bool:
         return False
     defaults = (vars(base)[field.name] for base in cls.__mro__ if field.name in vars(base))
     return all(type(default) is Guard for default in defaults)
+
+
+def _is_a_librarys_cache(field: Field) -> bool:
+    """Whether it is a `cached_property` of an installed class, as the views of a graph are."""
+    found = inspect.getattr_static(field.kind, field.name, None)
+    return type(found) is cached_property and not is_users(field.kind)
 
 
 def _can_seal(field: Field) -> bool:

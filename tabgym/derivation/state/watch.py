@@ -5,6 +5,8 @@ What is large would take too long, so it is made to report writes instead.
 """
 
 import copy
+import heapq
+import inspect
 import operator
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator
@@ -28,6 +30,7 @@ _WRITING = """__setitem__ __delitem__ __iadd__ __imul__ __ior__ __iand__ __isub_
     append appendleft clear difference_update discard extend extendleft insert intersection_update
     move_to_end pop popitem popleft remove reverse rotate setdefault sort
     symmetric_difference_update update"""
+_HEAPQ = inspect.getmodule(heapq.heappush)
 _written: list[Any] = []
 
 
@@ -102,10 +105,8 @@ class Watch:
     def _sort_containers(self, locks_arrays: bool) -> None:
         holders, room = self._heap.holders, _MOST_ITEMS
 
-        def rank(thing: Any) -> tuple[bool, int]:
-            # `heapq` writes without a report, and its list is most likely a field's own.
-            return Slot not in map(type, holders.get(id(thing), ())), len(thing)
-
+        # `heapq` writes to a list without a report.
+        has_heap = any(x is heapq or x is _HEAPQ for x in self._heap.objects)
         arrays = [x for x in self._heap.containers if isinstance(x, np.ndarray)]
         for array in (x for x in arrays if x.flags.writeable):
             is_a_bound = all(
@@ -118,13 +119,15 @@ class Watch:
             else:
                 self._reads.append(array.tobytes)
         others = (x for x in self._heap.containers if not isinstance(x, np.ndarray))
-        for thing in sorted(others, key=rank):
+        for thing in sorted(others, key=len):
             if all(
                 type(x) is Slot and x.name == "__kwdefaults__" for x in holders.get(id(thing), [0])
             ):
                 continue
             room -= 4 + len(thing)
-            is_large = room < 0 and type(thing) in _REPORTING
+            is_large = (
+                room < 0 and type(thing) in _REPORTING and not (has_heap and type(thing) is list)
+            )
             (self._reporting if is_large else self._compared).append(thing)
 
     def _sort_spaces(self) -> None:

@@ -1,10 +1,13 @@
 """What a derivation has read from outside, so that a change to it is seen."""
 
+import decimal
 import hashlib
 import os
 import sys
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 # The impression of each path.
 Inputs = dict[str, Any]
@@ -16,11 +19,17 @@ class Surroundings(NamedTuple):
     folder: str
     variables: dict[str, str]
     module_path: list[str]
+    arguments: list[str]
+    decimals: tuple[int, str]
+    float_errors: dict[str, Any]
 
     @classmethod
     def here(cls) -> "Surroundings":
         """Those of this process."""
-        return cls(str(Path.cwd()), dict(os.environ), list(map(str, sys.path)))
+        places = str(Path.cwd()), dict(os.environ), list(map(str, sys.path))
+        errors = {kind: x if x == "raise" else "ignore" for kind, x in np.geterr().items()}
+        context = decimal.getcontext()
+        return cls(*places, list(sys.argv), (context.prec, context.rounding), errors)
 
     def enter(self) -> None:
         """Make them this process's."""
@@ -28,7 +37,9 @@ class Surroundings(NamedTuple):
         for name in os.environ.keys() - self.variables.keys():
             del os.environ[name]
         os.environ.update(self.variables)
-        sys.path[:] = self.module_path
+        sys.path[:], sys.argv[:] = self.module_path, self.arguments
+        decimal.setcontext(decimal.Context(*self.decimals))
+        np.seterr(**self.float_errors)
 
 
 def impression_of(path: str) -> Any:

@@ -12,9 +12,8 @@ import warnings
 from collections.abc import Callable
 from importlib.machinery import PathFinder
 from pathlib import Path
+from types import ModuleType
 from typing import Any
-
-import numpy as np
 
 from tabgym.compiler.introspection.ownership import is_installed, package_of
 from tabgym.derivation.chance.global_sources import Exploring, on_the_calendar
@@ -30,7 +29,6 @@ _INSIDE = """array code compile cpython exec function gc glob import marshal obj
     sys time builtins.id os.walk"""
 _LOADERS = (
     "importlib._bootstrap",
-    "linecache",
     "tabgym.compiler",
     "tabgym.derivation.state.origins",
 )
@@ -55,14 +53,22 @@ class Isolation:
         self.wanted: list[str] = []
         self._is_written: dict[Any, bool] = {}
         self._theirs: set[str] = set()
+        self._dropped: list[Any] = []
         self._imports, self._is_busy, self._is_fetching = 0, False, False
-        self._main = sys.modules["__main__"]
+        self._real_main, self._main = sys.modules["__main__"], ModuleType("__main__")
+        vars(self._main)["__getattr__"] = self._ask_for_main
+        sys.modules["__main__"] = self._main
         logging.disable()
         warnings.simplefilter("ignore")
-        np.seterr(all="ignore")
         self._divert(builtins, "open", self._open)
         self._divert(os, "open", self._open_descriptor)
-        self._divert(os, "stat", self._stat)
+        for name in ("stat", "lstat", "access"):
+            self._divert(os, name, self._stat)
+        # On Windows these do not call `stat`.
+        for name in ("exists", "lexists", "isfile", "isdir"):
+            self._divert(os.path, name, self._stat)
+        for name in {"mkfifo", "mknod"} & vars(os).keys():
+            self._divert(os, name, lambda real, *_, **__: self._hear(real.__name__, ()))
         self._divert(builtins, "__import__", self._import)
         self._divert(importlib, "import_module", self._import_module)
         for owner, name in ((time, "sleep"), (os, "mkdir"), (os, "fsync")):
@@ -83,15 +89,19 @@ class Isolation:
     def begin(self, origins: Origins, theirs: set[str]) -> None:
         """Guard a job, whose user has loaded these modules of their own."""
         self.inputs, self.wanted, self._is_written = {}, [], {}
-        self.origins, self._theirs, self._at_first = origins, theirs, set(sys.modules)
+        self.origins, self._theirs = origins, theirs
+        # A fork has the user's modules, but the job brings its own copies.
+        self._dropped += [
+            sys.modules.pop(name) for name in sys.modules.keys() & theirs - {"__main__"}
+        ]
         self._fetched = set[str]()
         Underivable.raised.clear()
 
-    def end(self) -> None:
-        """Let everything through again, and forget the job's modules."""
+    def forget_modules(self) -> None:
+        """Drop those that the job has brought in."""
         for name in self.new_modules():
             del sys.modules[name]
-        self.origins, sys.modules["__main__"] = None, self._main
+        sys.modules["__main__"] = self._main
 
     def acts_outside(self) -> bool:
         """Whether the job has written a file, or has been stopped from doing anything."""
@@ -100,7 +110,7 @@ class Isolation:
     def new_modules(self) -> list[str]:
         """The modules of the user's that this job has brought in."""
         names = sys.modules.keys() & (self._theirs | self._fetched)
-        return sorted(names - self._at_first)
+        return sorted(names - {"__main__"})
 
     def fetch(self, name: str) -> None:
         """Import a module of the user's that they have not loaded themselves."""
@@ -129,6 +139,11 @@ class Isolation:
                 return
         self.wanted.append(name)
         raise Wanted(name)
+
+    def _ask_for_main(self, name: str) -> None:
+        if self.origins and not name.startswith("__") and not self._is_excused():
+            self.find_spec("__main__")
+        raise AttributeError(name)
 
     def _divert(self, owner: Any, name: str, substitute: Callable[..., Any]) -> None:
         real = getattr(owner, name)
@@ -207,9 +222,16 @@ class Isolation:
             return real(os.devnull, os.O_RDWR)
         return real(path, flags, *rest, **keywords)
 
-    def _stat(self, real: Any, path: Any, **keywords: Any) -> Any:
+    def _stat(self, real: Any, path: Any, *rest: Any, **keywords: Any) -> Any:
         self._note_input(path)
-        return real(path, **keywords)
+        if (
+            not Exploring.stand_ins
+            and type(path) is not int
+            and self._is_written.get(_absolute(path))
+        ):
+            # The check gets the other answer, so it fails if a file's being there is state.
+            path = sys.executable + ".not" if self.inputs.get(_absolute(path)) else sys.executable
+        return real(path, *rest, **keywords)
 
     def _skip(self, real: Any, *arguments: Any, **keywords: Any) -> Any:
         return real(*arguments, **keywords) if self._is_excused() else None
@@ -227,8 +249,6 @@ class Isolation:
         assert self.origins
         importer = (globals or {}).get("__name__")
         is_own = importer and self.origins.of_module(importer) is Origin.OWN
-        if name == "__main__" and is_own and sys.modules[name] is self._main:
-            self.find_spec(name)
         module = self._loaded(real, name, globals, locals, fromlist, level)
         if is_own and self.origins.of(module) is Origin.BARRED:
             return library(module.__name__, Origin.BARRED)

@@ -4,8 +4,10 @@ An ordinary pickle names a class, and leaves the reader to import it. That would
 been changed since the import, and would run the user's module again.
 """
 
+import abc
 import csv
 import dataclasses
+import functools
 import io
 import linecache
 import marshal
@@ -39,6 +41,7 @@ from tabgym.derivation.state.object_types import (
     SHARED,
     VALUES,
     WRAPPING,
+    cache_of,
     is_number_row,
     is_plain,
 )
@@ -51,8 +54,9 @@ from tabgym.derivation.worker import unpacking
 _DIVERTED = (random, np.random, os, time, io)
 _CODE = (types.FunctionType, types.BuiltinFunctionType, types.ModuleType, type, CACHED)
 _CODE += (staticmethod, classmethod, property, cached_property)  # type: ignore[assignment]
-# What only the making of a class or a type checker needs, and what Python adds to each class.
+# What only the making of a class, a type checker or the end of the real object needs.
 _NOT_COPIED = {
+    "__del__",
     "__init_subclass__",
     "__orig_bases__",
     "__parameters__",
@@ -98,6 +102,7 @@ class Parcel(cloudpickle.Pickler):  # type: ignore[misc]
         self.shared: list[Any] = []
         self.sources: dict[str, list[str]] = {}
         self._origins, self._edits = heap.origins, subject.edits()
+        self._subclasses = heap.subclasses
         self._scopes: dict[int, _Scope] = {}
         self._later: list[tuple[Any, dict[str, Any]]] = []
         # Code is whole before any data needs it, as a key of a dict needs its `__hash__`.
@@ -143,7 +148,7 @@ class Parcel(cloudpickle.Pickler):  # type: ignore[misc]
             return self._class(thing) if origin is Origin.OWN else super().reducer_override(thing)
         if origin is Origin.OWN and self._has_barred_base(cls):
             return self._untouchable(thing)
-        if (origin is Origin.OWN or isinstance(thing, gym.Env)) and (
+        if (origin is not Origin.KNOWN or isinstance(thing, gym.Env)) and (
             found := self._instance(thing)
         ):
             return found
@@ -208,6 +213,10 @@ class Parcel(cloudpickle.Pickler):  # type: ignore[misc]
             for name, value in (*Attributes(cls).items(), *_members_of(cls))
             if name not in _NOT_COPIED and type(value) not in _MADE_BY_PYTHON
         }
+        if cls in self._subclasses:
+            values["__subclasses__"] = functools.partial(list, self._subclasses[cls])
+        if isinstance(cls, abc.ABCMeta):
+            values["_abc_impl"] = [x() for x in abc._get_dump(cls)[0] if x()]  # type: ignore[attr-defined]
         arguments = type(cls), cls.__name__, cls.__bases__, space
         return _filled(unpacking.new_class, arguments, self._soon(cls, values))
 
@@ -215,6 +224,8 @@ class Parcel(cloudpickle.Pickler):  # type: ignore[misc]
         """Its own way of being pickled is passed over, since that may leave something out."""
         cls: Any = type(thing)
         if isinstance(thing, Enum):
+            if self._origins.of(cls) is not Origin.OWN:
+                return None
             self.shared.append(thing)
             arguments = cls, thing._name_, thing._value_
             return _filled(unpacking.new_member, arguments, self._soon(thing, vars(thing)))
@@ -299,10 +310,11 @@ def _special(thing: Any) -> Any:
     if callable(thing) and (found := _diverted(thing)):
         return found
     if cls in (CACHED, cached_property, weakref.ref, types.MappingProxyType, *DICT_VIEWS):
-        return _wrapper(thing, *WRAPPING[cls](thing))
+        return _wrapper(thing, next(iter(WRAPPING[cls](thing))))
     if cls in weakref.ProxyTypes:
         return weakref.proxy, (thing.__repr__.__self__,)
-    if cls is dataclasses.Field:
+    if cls is dataclasses.Field and not isinstance(thing.type, (type, str)):
+        # Building such an annotation would use any barred class in it.
         return _filled(unpacking.new_instance, (cls,), dict(attributes_of(thing)) | {"type": None})
     if cls in LOCKS:
         return threading.RLock, ()
@@ -315,7 +327,9 @@ def _special(thing: Any) -> Any:
 def _wrapper(thing: Any, inner: Any) -> Any:
     cls = type(thing)
     if cls is CACHED:
-        return unpacking.new_cache, (inner, thing.cache_parameters())
+        return _filled(
+            unpacking.new_cache, (inner, thing.cache_parameters()["typed"]), dict(cache_of(thing))
+        )
     if cls is cached_property:
         return _filled(cls, (inner,), {"attrname": thing.attrname})
     if cls in DICT_VIEWS:

@@ -14,11 +14,13 @@ from contextlib import closing, suppress
 from typing import Any
 
 from tabgym.derivation.search.limits import MAX_SECONDS, out_of_time
+from tabgym.derivation.worker.forking import Fork
 from tabgym.derivation.worker.jobs import Job
 from tabgym.errors import NoModelError
 
 _START = (
-    "import sys; sys.path[:] = sys.argv[1:]; import tabgym.derivation.worker.serving as s; s.main()"
+    "import sys; sys.path[:] = sys.argv[1:]; "
+    "from tabgym.derivation.worker.serving import main; main({})"
 )
 # The worker keeps the time itself, and can say why it ran out, unless a step never returns.
 _GRACE_SECONDS = 0.5
@@ -30,18 +32,9 @@ class Worker:
 
     _idle: "list[Worker]" = []  # noqa: RUF012
 
-    def __init__(self) -> None:
+    def __init__(self, is_fork: bool = False) -> None:
         self._owner = os.getpid()
-        # In a group of its own, it does not hear the Ctrl-C that is meant for the user's program.
-        self._process = subprocess.Popen(
-            [sys.executable, "-c", _START, *map(str, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ
-            | {"OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "agg", "PYTHONWARNINGS": "ignore"},
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+        self._process: Any = Fork() if is_fork else _spawned()
         self._replies: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -67,13 +60,13 @@ class Worker:
         self._process.kill()
         self._process.wait()
         with suppress(OSError):
-            self._process.stdin.close()  # type: ignore[union-attr]
+            self._process.stdin.close()
 
     def ask(self, job: Job, progress: bool | None) -> tuple[str, Any]:
         """Return the worker's reply to a job. Its seconds begin once the environment is loaded."""
         with suppress(OSError):  # A worker that has died says so in its reply.
-            pickle.dump(job, self._process.stdin)  # type: ignore[arg-type]
-            self._process.stdin.flush()  # type: ignore[union-attr]
+            pickle.dump(job, self._process.stdin)
+            self._process.stdin.flush()
         deadline, states = time.monotonic() + MAX_SECONDS, None
         with closing(_ProgressLine(progress)) as line:
             while time.monotonic() < deadline:
@@ -89,11 +82,24 @@ class Worker:
 
     def _listen(self) -> None:
         stream = self._process.stdout
-        with suppress(EOFError, pickle.UnpicklingError), stream:  # type: ignore[union-attr]
+        with suppress(EOFError, pickle.UnpicklingError), stream:
             while True:
-                self._replies.put(pickle.load(stream))  # type: ignore[arg-type]
+                self._replies.put(pickle.load(stream))
         error = NoModelError(f"the process that ran it ended, with code {self._process.wait()}")
         self._replies.put(("refused", error))
+
+
+def _spawned() -> "subprocess.Popen[bytes]":
+    settings = {"OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "agg", "PYTHONWARNINGS": "ignore"}
+    # In a group of its own, it does not hear the Ctrl-C that is meant for the user's program.
+    return subprocess.Popen(
+        [sys.executable, "-c", _START.format(os.getpid()), *map(str, sys.path)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | settings,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
 
 
 @atexit.register

@@ -5,10 +5,8 @@ import importlib
 import linecache
 import os
 import pickle
-import queue
 import signal
 import sys
-import threading
 import traceback
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -30,15 +28,15 @@ from tabgym.derivation.worker.jobs import Findings, Job
 from tabgym.derivation.worker.unpacking import Unpacked, unpack
 from tabgym.errors import NoModelError
 from tabgym.support.env_forms import Misshapen, refuse_old_step
+from tabgym.support.orphans import end_with
 
 
-def main() -> None:
+def main(parent: int) -> None:
     """Serve the process that started this one, over what were the standard streams."""
     reader, writer = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for stream in range(3):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
-    jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(reader, jobs), daemon=True).start()
+    end_with(parent if sys.platform == "win32" else os.getppid(), _end_forks)
 
     def send(*message: Any) -> None:
         pickle.dump(message, writer)
@@ -51,7 +49,10 @@ def main() -> None:
     gc.freeze()
     gc.set_threshold(200_000, 20, 20)
     while True:
-        job = jobs.get()
+        try:
+            job: Job = pickle.load(reader)
+        except EOFError:
+            os._exit(0)
         job.surroundings.enter()
         importlib.invalidate_caches()
         linecache.clearcache()
@@ -59,23 +60,19 @@ def main() -> None:
         isolation.begin(Origins((), job.trust), job.own_modules)
         with not_compiling():
             reply = _reply(job, isolation, lambda states: send("progress", states))
-        isolation.end()
         os.chdir(os.sep)  # On Windows, a process's folder cannot be removed.
         send(*reply)
+        # The copies go while they are guarded, as a library's object may tidy up when it does.
         del job, reply
+        isolation.forget_modules()
         forget_classes()
         gc.collect()
+        isolation.origins = None
 
 
-def _listen(reader: Any, jobs: "queue.SimpleQueue[Job]") -> None:
-    """Pass jobs on, and end this process and its forks when the user's has gone."""
-    try:
-        while True:
-            jobs.put(pickle.load(reader))
-    finally:
-        if sys.platform != "win32":
-            os.killpg(0, signal.SIGKILL)
-        os._exit(0)
+def _end_forks() -> None:
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)
 
 
 def _reply(job: Job, isolation: Isolation, report: Callable[[int], None]) -> tuple[str, Any]:

@@ -15,7 +15,7 @@ from tabgym.compiler.introspection.ownership import package_of
 from tabgym.derivation.chance.global_sources import on_the_calendar
 from tabgym.derivation.chance.loops import Opaque
 from tabgym.derivation.state.namespaces import attributes_of
-from tabgym.derivation.state.object_types import VALUES
+from tabgym.derivation.state.object_types import CACHED, VALUES, cache_of
 from tabgym.derivation.state.origins import Origin, Origins, home_of, is_written_in_python
 from tabgym.derivation.state.subject import Subject
 from tabgym.derivation.state.untouchable import Untouchable, description_of
@@ -62,10 +62,14 @@ def fill(owner: Any, values: dict[str, Any]) -> None:
     cls = type(owner)
     for name, given in values.items():
         value = _as_in_code(given)
-        if cls is ModuleType:
+        if cls is CACHED:
+            cache_of(owner)[name] = value
+        elif cls is ModuleType:
             vars(owner)[name] = on_the_calendar(value)
         elif name == "__globals__":
             owner.__globals__.update({n: on_the_calendar(_as_in_code(x)) for n, x in value.items()})
+        elif name == "_abc_impl":
+            list(map(owner.register, value))
         elif issubclass(cls, type):
             type.__setattr__(owner, name, value)
         elif cls in (FunctionType, CellType):
@@ -125,9 +129,9 @@ def new_cell() -> CellType:
     return CellType()
 
 
-def new_cache(function: Any, parameters: dict[str, Any]) -> Any:
+def new_cache(function: Any, is_typed: bool) -> Any:
     """A function with an empty cache."""
-    return functools.lru_cache(**parameters)(function)
+    return functools.lru_cache(None, is_typed)(function)
 
 
 def new_proxy(mapping: Any) -> Any:

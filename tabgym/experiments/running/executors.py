@@ -1,12 +1,8 @@
 """Run jobs here, on several cores, or on a Dask cluster, yielding results as they finish."""
 
-import functools
 import itertools
 import multiprocessing
 import os
-import sys
-import threading
-import time
 import warnings
 from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack, closing
@@ -14,10 +10,10 @@ from typing import Any, TypeVar
 
 from tabgym.compiler.availability import warn_once, warning_given
 from tabgym.errors import NoCompilerWarning
+from tabgym.support.orphans import end_with
 
 T = TypeVar("T")
 WORKER_WAIT_SECONDS = 60
-PARENT_CHECK_SECONDS = 0.2
 
 
 def on_cores(jobs: Iterable[Callable[[], T]], cores: int) -> Generator[T, None, None]:
@@ -88,27 +84,9 @@ def _check_address(address: str) -> None:
 def _call_for(parent: int, job: Callable[[], T]) -> tuple[T, str | None]:
     """Run a job in a worker that will not outlive `parent`. Also give its compiler's warning."""
     if os.getpid() != parent:
-        _end_with(parent)
+        end_with(parent)
         warnings.simplefilter("ignore", NoCompilerWarning)
     return job(), warning_given()
-
-
-@functools.cache
-def _end_with(parent: int) -> None:
-    """End this process once it is an orphan, since a killed parent cannot tell it to."""
-
-    def watch() -> None:
-        if sys.platform == "win32":  # There an orphan keeps its parent's id.
-            import _winapi
-
-            handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent)
-            _winapi.WaitForSingleObject(handle, _winapi.INFINITE)
-        else:
-            while os.getppid() == parent:
-                time.sleep(PARENT_CHECK_SECONDS)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _call(job: Callable[[], T]) -> T:
