@@ -167,7 +167,8 @@ class Isolation:
     def _is_excused(self, event: str = "") -> bool:
         """Whether it is our own doing, a library's as it is imported, or that of trusted code."""
         assert self.origins
-        frames = [frame for frame, _ in traceback.walk_stack(sys._getframe())]
+        # With its own frame among them, all would outlive their calls, and keep pipes open.
+        frames = [frame for frame, _ in traceback.walk_stack(sys._getframe(1))]
         names = [str(frame.f_globals.get("__name__")) for frame in frames]
         caller = next(name for name in names if name != __name__)
         if caller.startswith("tabgym.derivation") or not self.origins.trust.isdisjoint(
@@ -190,7 +191,7 @@ class Isolation:
 
     def _is_loading(self) -> bool:
         """Whether what is read now is only code, for an import or for our own study."""
-        for frame, _ in traceback.walk_stack(sys._getframe()):
+        for frame, _ in traceback.walk_stack(sys._getframe(1)):
             if frame.f_code.co_name == "<module>":
                 return bool(self._imports) and frame.f_globals.get("__name__") not in self._fetched
             if str(frame.f_globals.get("__name__")).startswith(_LOADERS):

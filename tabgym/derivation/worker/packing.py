@@ -294,7 +294,7 @@ def _array(array: Any) -> Any:
         return NotImplemented
     if type(base) is np.ndarray and base.flags.forc and not base.dtype.hasobject and array.size:
         return np.ndarray, (array.shape, array.dtype, base, offset_in_base(array), array.strides)
-    order = "F" if np.isfortran(array) else "C"
+    order = "F" if array.flags.fnc else "C"
     return unpacking.new_array, (array.shape, array.dtype, array.tobytes(order), order)
 
 

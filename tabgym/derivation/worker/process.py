@@ -91,14 +91,13 @@ class Worker:
 
 def _spawned() -> "subprocess.Popen[bytes]":
     settings = {"OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "agg", "PYTHONWARNINGS": "ignore"}
-    # In a group of its own, it does not hear the Ctrl-C that is meant for the user's program.
+    # In a group of its own, it can be ended together with its forks.
     return subprocess.Popen(
         [sys.executable, "-c", _START.format(os.getpid()), *map(str, sys.path)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | settings,
         start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
 
 

@@ -33,6 +33,7 @@ from tabgym.support.orphans import end_with
 
 def main(parent: int) -> None:
     """Serve the process that started this one, over what were the standard streams."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the user's program to act on.
     reader, writer = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for stream in range(3):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
