@@ -1,6 +1,5 @@
 """Derive an environment's model in the worker, or find that this has been done already."""
 
-import pickle
 import sys
 from collections import deque
 from contextlib import suppress
@@ -22,6 +21,7 @@ from tabgym.derivation.worker.packing import Parcel
 from tabgym.derivation.worker.process import Worker
 from tabgym.errors import NoModelError
 from tabgym.spaces import checked_actions, describe, index_of
+from tabgym.support.env_forms import Misshapen
 
 
 class Derivation:
@@ -34,16 +34,12 @@ class Derivation:
 
     def __init__(self, subject: Subject, parcel: Parcel, job: Job, reply: bytes) -> None:
         self._references, self._surroundings = References(parcel.shared), job.surroundings
-        self._found: Findings = self._references.loads(reply)
-        self.graph, self.roles, self._modules = (
-            self._found.graph,
-            self._found.roles,
-            subject.modules,
-        )
-        self.fetched = self._found.fetched
-        self.model = tabulate(self.graph, subject, self._found.hidden)
-        self.model.acts_outside = self._found.acts_outside
-        heap = Heap(subject, self._found.changing)
+        found: Findings = self._references.loads(reply)
+        self._found, self._modules = found, subject.modules
+        self.graph, self.roles, self.fetched = found.graph, found.roles, found.fetched
+        self.model = tabulate(found.graph, subject, found.hidden)
+        self.model.acts_outside = found.acts_outside
+        heap = Heap(subject, found.changing)
         self._classes, self._picture = list(map(type, subject.layers)), _picture(subject, heap)
         self.n_streams = len(real_streams(heap, subject.layers[-1]))
         numbers = {parcel.places.get(key): number for key, number in heap.numbers.items()}
@@ -61,22 +57,18 @@ class Derivation:
 
     def holds_for(self, subject: Subject) -> bool:
         """Whether all that went into the model is the same for this environment, as it now is."""
-        if (
-            self._classes != list(map(type, subject.layers))
-            or self._surroundings != Surroundings.here()
-        ):
+        if self._classes != list(map(type, subject.layers)):
+            return False
+        if self._surroundings != Surroundings.here() or not self.fetched.isdisjoint(sys.modules):
             return False
         heap = Heap(subject._replace(modules=self._modules), self._found.changing)
         if self._picture != _picture(subject, heap) or not are_unchanged(self._found.inputs):
             return False
-        if not self.fetched.isdisjoint(sys.modules):
-            return False
         # What changes may have been edited too, in a part that `reset` leaves alone.
         with suppress(NoModelError, TypeError):
             if self._renumbered(heap):
-                state = Freezer(heap, self.roles, real_streams(heap, subject.layers[-1])).freeze(
-                    ANY
-                )
+                streams = real_streams(heap, subject.layers[-1])
+                state = Freezer(heap, self.roles, streams).freeze(ANY)
                 return state == self._found.origin or state in self._state_set
         return False
 
@@ -106,12 +98,16 @@ def derive(subject: Subject, seconds: float | None, progress: bool | None) -> De
         checked_actions(index_of(subject.layers[0].action_space).size)
     except (TypeError, ValueError) as error:
         raise NotDerived(f"its actions cannot be listed: {error}") from None
-    for known in list(_RECENT):
-        if known.holds_for(subject):
-            return known
-    found = _derive_afresh(
-        subject, min(MAX_SECONDS if seconds is None else seconds, MAX_SECONDS), progress
-    )
+    seconds = MAX_SECONDS if seconds is None else min(seconds, MAX_SECONDS)
+    try:
+        for known in list(_RECENT):
+            if known.holds_for(subject):
+                return known
+        found = _derive_afresh(subject, seconds, progress)
+    except (NoModelError, Misshapen, MemoryError):
+        raise
+    except Exception as error:  # Reading an object of any class may raise any error.
+        raise NoModelError(f"it cannot be copied to another process: {error!r}") from error
     # What trusted code holds cannot be seen, so there is no telling that it is unchanged.
     if not subject.trust:
         _RECENT.appendleft(found)
@@ -124,7 +120,7 @@ def _derive_afresh(subject: Subject, seconds: float, progress: bool | None) -> D
     worker, is_sound = Worker(is_fork=True) if is_fork else Worker.hire(), False
     try:
         while True:
-            parcel = _packed(subject, heap)
+            parcel = Parcel(subject, heap)
             own = heap.origins.own_modules()
             job = Job(parcel.data, parcel.sources, own, subject.trust, Surroundings.here(), seconds)
             kind, reply = worker.ask(job, progress)
@@ -144,17 +140,6 @@ def _derive_afresh(subject: Subject, seconds: float, progress: bool | None) -> D
     return Derivation(subject, parcel, job, reply)
 
 
-def _packed(subject: Subject, heap: Heap) -> Parcel:
-    try:
-        return Parcel(subject, heap)
-    except (pickle.PicklingError, RecursionError, TypeError, AttributeError) as error:
-        raise NoModelError(f"it cannot be copied to another process: {error}") from error
-
-
 def _picture(subject: Subject, heap: Heap) -> list[Any]:
-    return [
-        *heap.picture,
-        subject.obeys_masks,
-        subject.records,
-        describe(subject.observation_space),
-    ]
+    settings = subject.obeys_masks, subject.records, describe(subject.observation_space)
+    return [*heap.picture, *settings]

@@ -49,10 +49,10 @@ class Handover:
 
     def hand_back(self) -> tuple[Any, Mask]:
         """Put the environment where the follower is, and return its observation and mask."""
-        state, observation, mask = (column[self.follower.node] for column in self._graph.nodes)
+        nodes, node = self._graph.nodes, self.follower.node
         thawer = Thawer(self._heap, self._derivation.roles, self._streams)
-        thawer.thaw_for_real(self._derivation.states[state], self.follower.steps)
-        return copy_of(self._graph.observations[observation]), mask
+        thawer.thaw_for_real(self._derivation.states[nodes.state[node]], self.follower.steps)
+        return copy_of(self._graph.observations[nodes.observation[node]]), nodes.mask[node]
 
     @cached_property
     def _heap(self) -> Heap:

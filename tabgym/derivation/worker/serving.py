@@ -23,7 +23,8 @@ from tabgym.derivation.state.rig import Rig
 from tabgym.derivation.state.subject import with_originals
 from tabgym.derivation.state.untouchable import Underivable
 from tabgym.derivation.users_line import users_line
-from tabgym.derivation.worker.isolation import Isolation, Wanted
+from tabgym.derivation.worker.imports import Imports, Wanted
+from tabgym.derivation.worker.isolation import Isolation
 from tabgym.derivation.worker.jobs import Findings, Job
 from tabgym.derivation.worker.unpacking import Unpacked, unpack
 from tabgym.errors import NoModelError
@@ -45,7 +46,7 @@ def main(parent: int) -> None:
 
     sys.dont_write_bytecode = True
     divert()
-    isolation = Isolation()
+    imports = Imports(isolation := Isolation())
     # The search keeps most of what it makes, so frequent collections would find nothing.
     gc.freeze()
     gc.set_threshold(200_000, 20, 20)
@@ -58,14 +59,15 @@ def main(parent: int) -> None:
         importlib.invalidate_caches()
         linecache.clearcache()
         linecache.cache.update({x: (0, None, lines, x) for x, lines in job.sources.items()})
-        isolation.begin(Origins((), job.trust), job.own_modules)
+        isolation.begin(Origins((), job.trust))
+        imports.begin(job.own_modules)
         with not_compiling():
-            reply = _reply(job, isolation, lambda states: send("progress", states))
+            reply = _reply(job, isolation, imports, lambda states: send("progress", states))
         os.chdir(os.sep)  # On Windows, a process's folder cannot be removed.
         send(*reply)
         # The copies go while they are guarded, as a library's object may tidy up when it does.
         del job, reply
-        isolation.forget_modules()
+        imports.end()
         forget_classes()
         gc.collect()
         isolation.origins = None
@@ -76,12 +78,14 @@ def _end_forks() -> None:
         os.killpg(0, signal.SIGKILL)
 
 
-def _reply(job: Job, isolation: Isolation, report: Callable[[int], None]) -> tuple[str, Any]:
+def _reply(
+    job: Job, isolation: Isolation, imports: Imports, report: Callable[[int], None]
+) -> tuple[str, Any]:
     try:
-        reply: tuple[str, Any] = "derived", _derive(job, isolation, report)
+        reply: tuple[str, Any] = "derived", _derive(job, isolation, imports, report)
     except BaseException as error:
         reply = "refused", _refusal(error)
-    if wanted := job.own_modules.intersection(isolation.wanted):
+    if wanted := job.own_modules.intersection(imports.wanted):
         return "wanted", sorted(wanted)
     if Underivable.raised:
         reply = "refused", NoModelError(Underivable.raised[0])
@@ -104,7 +108,9 @@ def _refusal(error: BaseException) -> Exception:
     return refusal
 
 
-def _derive(job: Job, isolation: Isolation, report: Callable[[int], None]) -> bytes:
+def _derive(
+    job: Job, isolation: Isolation, imports: Imports, report: Callable[[int], None]
+) -> bytes:
     copy = unpack(job.data)
     sys.modules.update(copy.modules)
     for library, name, value in copy.amendments:
@@ -118,16 +124,16 @@ def _derive(job: Job, isolation: Isolation, report: Callable[[int], None]) -> by
             rig = Rig(subject, references, lambda: (len(isolation.inputs), len(Underivable.raised)))
             try:
                 learned = learn(rig, timer)
-                if not isolation.wanted:
+                if not imports.wanted:
                     break
             except (Wanted, Exception):
-                if not isolation.wanted:
+                if not imports.wanted:
                     raise
-            if isolation.wanted[0] in job.own_modules:
+            if imports.wanted[0] in job.own_modules:
                 raise Wanted
-            isolation.fetch(isolation.wanted.pop(0))
-            isolation.wanted[:] = job.own_modules.intersection(isolation.wanted)
-            subject = subject._replace(modules=(*copy.modules, *isolation.new_modules()))
+            imports.fetch(imports.wanted.pop(0))
+            imports.wanted[:] = job.own_modules.intersection(imports.wanted)
+            subject = subject._replace(modules=(*copy.modules, *imports.new_modules()))
         findings = Findings(
             learned.graph,
             references.dumps(learned.states),
