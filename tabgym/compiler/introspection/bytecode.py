@@ -184,6 +184,11 @@ def nested_code(code: CodeType) -> Iterator[CodeType]:
             yield from nested_code(constant)
 
 
+def names_mentioned(code: CodeType) -> list[str]:
+    """The names of attributes and globals, in some code and in all the code inside it."""
+    return [name for inner in nested_code(code) for name in inner.co_names]
+
+
 def names_used(code: CodeType, *instructions: str) -> list[str]:
     """The names that these instructions take, in some code and in all the code inside it."""
     found = (each for inner in nested_code(code) for each in dis.get_instructions(inner))

@@ -1,7 +1,8 @@
 """What a search finds: every situation that can arise, and what each action can lead to."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -101,13 +102,26 @@ class Graph:
 
     def spans_at(self, nodes: Ints, actions: Ints, steps: Ints) -> Ints:
         """The span of each action in its node, at its step of the episode."""
-        stride = int(steps.max(initial=0)) + 2
-        keys = self.spans.pair * stride + np.minimum(self.spans.until, stride - 1)
+        stride, keys = self._span_keys
         wanted = (self.nodes.state[nodes] * self.n_actions + actions) * stride + steps
+        return np.searchsorted(keys, wanted, side="right")
+
+    @cached_property
+    def _span_keys(self) -> tuple[int, Ints]:
+        stride = int(self.steps.max()) + 2
+        keys = self.spans.pair * stride + np.minimum(self.spans.until, stride - 1)
         # A pair that was tried again may have a span which ends no later than the one before.
-        return np.searchsorted(np.maximum.accumulate(keys), wanted, side="right")
+        return stride, np.maximum.accumulate(keys)
 
 
 def ranges(first: Ints, counts: Ints) -> Ints:
     """The ranges with these starts and lengths, one after another."""
     return np.asarray(np.arange(counts.sum()) + (first - counts.cumsum() + counts).repeat(counts))
+
+
+def numbered(key: Hashable, numbers: dict[Any, int], kept: list[Any], thing: Any) -> int:
+    """The number of a key. If that is new, the thing is kept under it."""
+    number = numbers.setdefault(key, len(kept))
+    if number == len(kept):
+        kept.append(thing)
+    return number

@@ -8,7 +8,7 @@ import numpy as np
 
 from tabgym.derivation.chance.replay import Shape
 from tabgym.derivation.search.expanding import Batch
-from tabgym.derivation.search.graph import Mask, Nodes, Outcomes, Spans, ranges
+from tabgym.derivation.search.graph import Mask, Nodes, Outcomes, Spans, numbered, ranges
 from tabgym.derivation.state.freezing import Frozen
 
 
@@ -46,7 +46,7 @@ class Ledger:
         for number, node in batch.new_nodes.items():
             nodes[number] = self._number_of(*node)
         for number, shape in batch.new_shapes.items():
-            shapes[number] = _numbered(shape, self._numbers[3], self.shapes, shape)
+            shapes[number] = numbered(shape, self._numbers[3], self.shapes, shape)
         results = batch.results
         reached = list(map(nodes.__getitem__, results[:, 0].astype(np.int64).tolist()))
         results[:, 0] = reached
@@ -98,16 +98,9 @@ class Ledger:
         states, observations, nodes, _ = self._numbers
         known = len(self.states)
         node = (
-            _numbered(state, states, self.states, state),
-            _numbered(key, observations, self.observations, observation),
+            numbered(state, states, self.states, state),
+            numbered(key, observations, self.observations, observation),
             mask,
         )
         self.values += size * (len(self.states) - known)
-        return _numbered(node, nodes, self.nodes, node)
-
-
-def _numbered(key: Hashable, numbers: dict[Any, int], kept: list[Any], thing: Any) -> int:
-    number = numbers.setdefault(key, len(kept))
-    if number == len(kept):
-        kept.append(thing)
-    return number
+        return numbered(node, nodes, self.nodes, node)

@@ -16,7 +16,7 @@ from tabgym.derivation.search.expanding import Expander, Task
 from tabgym.derivation.search.fresh_starts import FreshStarts
 from tabgym.derivation.search.graph import START, Graph, allowed_by
 from tabgym.derivation.search.ledger import Ledger
-from tabgym.derivation.search.periods import common_limit, repeats
+from tabgym.derivation.search.periods import common_limit, period_of
 from tabgym.derivation.search.stepping import Stepper
 from tabgym.derivation.search.tabulating import require_valid
 from tabgym.derivation.search.time_limit import TimeMatters
@@ -149,12 +149,8 @@ class Search:
             self._require_room()
 
     def _require_room(self) -> None:
-        ledger, timer, visited = (
-            self.ledger,
-            self._timer,
-            max(self._visited, len(self.ledger.live) - 1),
-        )
-        timer.states = visited
+        ledger, timer = self.ledger, self._timer
+        timer.states = visited = max(self._visited, len(ledger.live) - 1)
         timer.check()
         counts = len(ledger.states), len(ledger.observations), ledger.transitions, ledger.values
         size = limits.Size(visited, self._done, *counts, len(self._levels) * self.is_timed)
@@ -166,16 +162,12 @@ class Search:
 
     def _runaway(self) -> str | None:
         """Words for states that multiply with each step, unless their space bounds them."""
-        if self.is_timed or not (
-            found := limits.runaway(list(map(len, self._levels[-4:])), self._visited)
-        ):
+        found = limits.runaway(list(map(len, self._levels[-4:])), self._visited)
+        if self.is_timed or not found:
             return None
         is_shown = len(self.ledger.observations) >= len(self.ledger.states)
-        return (
-            None
-            if is_shown and has_at_most(self._rig.subject.observation_space, limits.MAX_STATES)
-            else found
-        )
+        space = self._rig.subject.observation_space
+        return None if is_shown and has_at_most(space, limits.MAX_STATES) else found
 
     def _require_valid(self, nodes: list[int]) -> None:
         shown = [self.ledger.observations[self.ledger.nodes[node][1]] for node in nodes]
@@ -183,12 +175,11 @@ class Search:
 
     def _with_period(self, graph: Graph) -> Graph:
         """A count that truncates and tells the hour is a time limit, if all goes on past it."""
-        limit, periods = common_limit(graph), (1, self._roles.time.period)
-        if not limit or not any(repeats(graph, period) for period in periods):
+        found, hours = transitions_of(graph), self._roles.time.period
+        if not (limit := common_limit(graph, found)) or not period_of(graph, found, {1, hours}):
             return graph
-        found = transitions_of(graph)
         is_last = (graph.steps[found.pair // self._n_actions] == limit - 1) & ~found.terminated
-        reached, hours = found.node[is_last].tolist(), periods[1]
+        reached = found.node[is_last].tolist()
         seen = set(zip(graph.visited.tolist(), (graph.steps % hours).tolist(), strict=True))
         self.ledger.pass_limit()
         # Whatever time does must have had its chance to show, and nothing new may be left.
@@ -207,7 +198,7 @@ class Search:
         except (Exception, Underivable):  # It cannot go on.
             return graph
         longer = self._graph()
-        period = next((period for period in periods if repeats(longer, period)), 0)
+        period = period_of(longer, transitions_of(longer), {1, hours})
         return replace(longer, period=period, time_limit=limit) if period else graph
 
     def _graph(self) -> Graph:

@@ -12,7 +12,7 @@ from tabgym.derivation.chance.brancher import Brancher
 from tabgym.derivation.chance.real_numbers import split_reward
 from tabgym.derivation.chance.replay import Shape, shape_of
 from tabgym.derivation.chance.tree import Script, Tree
-from tabgym.derivation.search.graph import Mask
+from tabgym.derivation.search.graph import Mask, numbered
 from tabgym.derivation.search.limits import Timer
 from tabgym.derivation.search.results import MaskReader, copy_of, key_of, revealed
 from tabgym.derivation.state.freezing import (
@@ -153,9 +153,7 @@ class Stepper:
     def read(self, tree: Tree) -> tuple[int, list[Result]]:
         """A tree's shape and results."""
         shape = shape_of(tree)
-        number = self._shape_numbers.setdefault(shape, len(self.shapes))
-        if number == len(self.shapes):
-            self.shapes.append(shape)
+        number = numbered(shape, self._shape_numbers, self.shapes, shape)
         return number, [leaf.result for leaf in tree.leaves]
 
     def _reset(self) -> Result:

@@ -12,8 +12,8 @@ import numpy as np
 
 from tabgym.compiler.introspection.bytecode import (
     has_instruction,
+    names_mentioned,
     names_used,
-    nested_code,
     steps_of,
 )
 from tabgym.compiler.introspection.ownership import is_users
@@ -73,7 +73,7 @@ class Heap:
         foreign: The objects whose contents show only in their pickles, with those pickles.
         generators: The slots that hold a random generator or one of its methods.
         seeded: The spaces and environments, each of which has an `np_random`.
-        sets: The sets and frozen sets.
+        sets: The sets and frozen sets whose order may differ in another process.
         own_code: That of the environment's own functions.
         subclasses: Those of its own classes, if its code asks for any.
         amendments: (library, name, value) for what a fresh import of a library may not have.
@@ -104,7 +104,9 @@ class Heap:
         self._queue: deque[tuple[Any, Any]] = deque((root, None) for root in roots)
         while self._queue:
             self._visit(*self._queue.popleft())
-            if not self._queue and any("__subclasses__" in _all_names(x) for x in self.own_code):
+            if not self._queue and any(
+                "__subclasses__" in names_mentioned(x) for x in self.own_code
+            ):
                 self._add_subclasses()
         self.slots.sort(key=lambda slot: str(slot.field))
 
@@ -198,7 +200,7 @@ class Heap:
     def _open_items(self, thing: Any) -> None:
         self.picture += type(thing), len(thing)
         items = [*thing, *thing.values()] if isinstance(thing, dict) else thing
-        if isinstance(thing, (set, frozenset)):
+        if isinstance(thing, (set, frozenset)) and not {int}.issuperset(map(type, thing)):
             self.sets.append(thing)
         for item in items:
             if type(item) in _SIMPLE:
@@ -369,13 +371,11 @@ def _names_in(code: types.CodeType) -> list[str]:
     return names_used(code, "LOAD_GLOBAL", "STORE_GLOBAL", "DELETE_GLOBAL", "LOAD_NAME")
 
 
-def _all_names(code: types.CodeType) -> set[str]:
-    return {name for inner in nested_code(code) for name in inner.co_names}
-
-
 def names_tested_unseen(heap: Heap) -> set[str]:
     """The names in functions that ask for a class in a way that no stand-in would notice."""
-    return {name for code in heap.own_code if _asks_for_a_class(code) for name in _all_names(code)}
+    return {
+        name for code in heap.own_code if _asks_for_a_class(code) for name in names_mentioned(code)
+    }
 
 
 @functools.lru_cache(maxsize=10_000)

@@ -14,7 +14,7 @@ from contextlib import suppress
 from types import CodeType
 from typing import NoReturn
 
-from tabgym.compiler.introspection.bytecode import has_instruction, nested_code
+from tabgym.compiler.introspection.bytecode import has_instruction, names_mentioned, nested_code
 from tabgym.derivation.state.heap import Heap
 from tabgym.derivation.worker.serving import main
 
@@ -25,15 +25,13 @@ def needs_fork(heap: Heap) -> bool:
     """Whether a fork is safe here, and an environment may make a set or use a hash."""
     if sys.platform != "linux" or not sys.flags.hash_randomization:
         return False
-    has_text = any(not {int}.issuperset(map(type, items)) for items in heap.sets)
-    return has_text or any(map(_hashes, heap.own_code))
+    return bool(heap.sets) or any(map(_hashes, heap.own_code))
 
 
 def _hashes(code: CodeType) -> bool:
-    return has_instruction(code, "BUILD_SET") or any(
-        _HASHING.intersection(inner.co_names) or frozenset in map(type, inner.co_consts)
-        for inner in nested_code(code)
-    )
+    if has_instruction(code, "BUILD_SET") or not _HASHING.isdisjoint(names_mentioned(code)):
+        return True
+    return any(frozenset in map(type, inner.co_consts) for inner in nested_code(code))
 
 
 class Fork:

@@ -113,7 +113,7 @@ class Parcel(cloudpickle.Pickler):  # type: ignore[misc]
         amendments = [
             (x if isinstance(x, type) else x.__name__, *rest) for x, *rest in heap.amendments
         ]
-        orders = [(x, list(x)) for x in heap.sets if not {int}.issuperset(map(type, x))]
+        orders = [(x, list(x)) for x in heap.sets]
         self._add(
             (subject, {name: sys.modules[name] for name in subject.modules}, amendments, orders)
         )

@@ -164,14 +164,14 @@ class _Unopened(ModuleType, Opaque):
             raise AttributeError(name)
         module = __import__(self.__name__, fromlist=[name])
         found = getattr(module, name)
-        origin = Origins(()).of(found)
-        if not self._is_barred:
-            pass
-        elif isinstance(found, ModuleType):
-            found = library(found.__name__, origin)
-        elif not isinstance(found, VALUES) and (
-            origin is not Origin.KNOWN or package_of(home_of(found)) != package_of(self.__name__)
-        ):
-            found = Untouchable(*description_of(found, package_of(self.__name__)))
-        vars(self)[name] = found
+        vars(self)[name] = found = self._allowed(found) if self._is_barred else found
         return found
+
+    def _allowed(self, found: Any) -> Any:
+        origin, package = Origins(()).of(found), package_of(self.__name__)
+        if isinstance(found, ModuleType):
+            return library(found.__name__, origin)
+        is_known_part = origin is Origin.KNOWN and package_of(home_of(found)) == package
+        if is_known_part or isinstance(found, VALUES):
+            return found
+        return Untouchable(*description_of(found, package))

@@ -14,7 +14,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from tabgym.agents.settings import SET_ON_SUBCLASSES
-from tabgym.compiler.introspection.bytecode import names_used, nested_code
+from tabgym.compiler.introspection.bytecode import names_mentioned, names_used, nested_code
 from tabgym.compiler.introspection.ownership import is_installed, is_ours, is_users, package_of
 from tabgym.experiments.experiment import Experiment
 from tabgym.mdp import MDP
@@ -226,7 +226,7 @@ class _Ranker(Fingerprinter):
 def _values_read(function: FunctionType, imports: dict[str, ModuleType]) -> dict[str, Any]:
     """Its globals, and the attributes that it may read of a module of the user's own."""
     values = _outer_values(function) | imports
-    names = set(_names_in(function))
+    names = set(names_mentioned(function.__code__))
     for key, module in values.items():
         if isinstance(module, ModuleType) and is_users(module):
             values[key] = {name: vars(module)[name] for name in names & vars(module).keys()}
@@ -246,14 +246,9 @@ def _own_imports(function: FunctionType) -> dict[str, ModuleType]:
     return modules
 
 
-def _names_in(function: FunctionType) -> list[str]:
-    """The attribute and global names that a function mentions."""
-    return [name for code in nested_code(function.__code__) for name in code.co_names]
-
-
 def _outer_values(function: FunctionType) -> dict[str, Any]:
     """The globals and closure variables that a function may read."""
-    names = _names_in(function)
+    names = names_mentioned(function.__code__)
     values = {name: function.__globals__[name] for name in names if name in function.__globals__}
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     return values | {name: cell.cell_contents for name, cell in cells}
