@@ -1,6 +1,7 @@
 """Deriving leaves the user's process and their data as they were, wherever it is called from."""
 
 import ctypes
+import functools
 import logging
 import multiprocessing
 import os
@@ -131,6 +132,43 @@ def test_what_cannot_cross_matters_only_if_it_is_used():
         assert value(once(lambda self: float(self.window is not None), **held)) == 1
         with pytest.raises(NoModelError, match=r"a Connection, in Blank\.database"):
             value(once(lambda self: self.database.execute("select 1").fetchone()[0], **held))
+
+
+class Slotted:
+    __slots__ = ("thing",)
+
+    def __init__(self, thing):
+        self.thing = thing
+
+
+HOLDERS = {
+    "closure": lambda x: lambda: x,
+    "default": lambda x: lambda thing=x: thing,
+    "keyword": lambda x: lambda *, thing=x: thing,
+    "global": lambda x: eval("lambda: thing", {"thing": x, "__name__": __name__}),
+    "class": lambda x: type("Holder", (), {"thing": x})(),
+    "slot": Slotted,
+    "partial": lambda x: functools.partial(max, x),
+    "list": lambda x: [x],
+    "long list": lambda x: [x] * 500,
+    "tuple": lambda x: (x,),
+    "set": lambda x: {x},
+    "key": lambda x: {x: x},
+    "array": lambda x: np.array([x], object),
+}
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+def test_what_cannot_cross_may_be_held_anywhere(holder):
+    def rule(self, action):
+        self.spare = self.held  # This makes it part of the state.
+        return 1.0, True
+
+    with closing(sqlite3.connect(":memory:")) as database:
+        held = HOLDERS[holder](database)
+        assert value(once(lambda self: 1.0 if self else held)) == 1
+        assert value(blank(rule, held=held, spare=None)) == 1
+        assert value(blank(rule, held=database, spare=held)) == 1
 
 
 def test_another_thread_logs_and_draws_undisturbed(caplog):

@@ -143,7 +143,7 @@ class Watch:
                 if vars(owner):
                     self._add_names(vars(owner), changing)
             elif type(owner) is CellType:
-                if not changing and space and not isinstance(owner.cell_contents, type):
+                if not changing and space and not issubclass(type(owner.cell_contents), type):
                     self._reads.append(partial(_in_a_list, owner))
             elif isinstance(owner, type):
                 self._add_names(vars(owner), changing)
