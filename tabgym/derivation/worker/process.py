@@ -44,8 +44,10 @@ class Worker:
         with suppress(IndexError):
             while True:
                 worker = cls._idle.pop()
-                if worker._owner == os.getpid() and worker._process.poll() is None:
-                    return worker
+                if worker._owner == os.getpid():
+                    if worker._process.poll() is None:
+                        return worker
+                    worker._process.stdin.close()
         return cls()
 
     def release(self) -> None:
