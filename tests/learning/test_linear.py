@@ -115,3 +115,47 @@ def test_one_hot_gradients_are_td0():
 def test_mistakes_are_named(mistake, words):
     with pytest.raises(ValueError, match=words):
         mistake()
+
+
+def pair_features(obs, action):
+    return {"bias": 1.0, "ahead": obs + action} if obs else {"bias": 1.0, "start": -2.0 * action}
+
+
+@pytest.mark.parametrize(
+    ("features", "words"),
+    [
+        (lambda obs, action: {}, "no feature"),
+        (lambda obs, action: [np.nan if obs else 1], r"features\(1, 0\) must be finite"),
+        (lambda obs, action: {0: 1} if obs else [1], "1 numbers for one pair and a dict"),
+        (lambda obs, action: [1] * (obs + 1), "1 numbers for one pair and 2 numbers"),
+    ],
+)
+def test_faulty_features_of_pairs_are_named(features, words):
+    with pytest.raises(ValueError, match=words):
+        a.LinearQLearning(Discrete(2), Discrete(2), features=features)
+
+
+def test_actions_share_the_weights_of_their_features():
+    spaces = gym.spaces.Discrete(3), gym.spaces.Discrete(2)
+    agent = a.LinearQLearning(*spaces, features=pair_features, lam=0, alpha=0.5, gamma=0.5)
+    assert agent.feature_names == ["bias", "start", "ahead"]
+    agent.update(1, 1, 4.0, 2, True, False)  # The error is 4, and x is (1, 0, 2).
+    assert agent.w.tolist() == [2, 0, 4]
+    agent.update(0, 1, 1.0, 2, False, False)  # The error is 1 + 14 / 2 - 2, and x is (1, -2, 0).
+    assert agent.w.tolist() == [5, -6, 4]
+    assert agent.q.tolist() == [[5, 17], [9, 13], [13, 17]]
+    agent.save("agent.npz")
+    loaded = tabgym.load("agent.npz")
+    assert (loaded.feature_names, loaded.q.tolist()) == (agent.feature_names, agent.q.tolist())
+
+
+@pytest.mark.parametrize("cls", [a.LinearSarsa, a.LinearQLearning])
+@pytest.mark.parametrize("engine", ["python", "compiled"])
+def test_a_feature_for_each_pair_is_the_table(cls, engine):
+    env, tables = gym.make("tabgym/FrozenLake-v0", step_reward=-1), []
+    one_hot = np.eye(64).reshape(16, 4, 64)
+    for features in (None, one_hot, lambda obs, action: one_hot[obs, action]):
+        agent = cls(env.observation_space, env.action_space, features=features, alpha=0.1, seed=0)
+        tabgym.train(agent, env, steps=1000, seed=0, engine=engine)
+        tables.append(agent.q.tolist())
+    assert tables[0] == tables[1] == tables[2]

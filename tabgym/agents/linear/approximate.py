@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tabgym.agents.bases.value_learner import ValueLearner
-from tabgym.agents.parts.features import feature_rows
+from tabgym.agents.parts.features import PairRows, feature_rows
 from tabgym.agents.reports.learner import Learned
 from tabgym.compiler.direct.calling import Direct
 from tabgym.features import TileCoding
@@ -89,19 +89,20 @@ class Linear(Approximate):
 
     saved_state: ClassVar[tuple[str, ...]] = ("_uses", "_x")
 
-    def _use_features(self, features: Any, *shape: int) -> None:
-        """Make the rows of features, and weights of this shape for each feature."""
+    def _use_features(self, features: Any, actions: Index | None = None) -> None:
+        """Make the rows of features, and the weights: a column for each action, unless shared."""
         if features is None and isinstance(self._state_index, RecentIndex):
             features = TileCoding(self.observation_space)
         self._coding = features if isinstance(features, TileCoding) else None
-        self._x = feature_rows(features, self._state_index)
+        self._x = feature_rows(features, self._state_index, actions)
+        shape = () if actions is None or isinstance(self._x, PairRows) else (actions.size,)
         self._w = self._initial_table(self._x.size, *shape)
         self._direct_tiles = Direct(Linear._find_and_give_row, type(self))
         self._uses = np.zeros(self._w.shape, np.int64)
 
     @property
     def features(self) -> Any:
-        """The tile coding or state aggregation, or else the rows x(s) as a sparse matrix."""
+        """The tile coding or state aggregation, or else the rows of features, sparse."""
         return self._coding or self._x.matrix()
 
     def _take_row(self, row: int, obs: Any) -> None:

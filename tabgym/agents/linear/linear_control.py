@@ -1,4 +1,4 @@
-"""The base of agents that learn action values w(a)·x(s), with eligibility traces."""
+"""The base of agents that learn action values w(a)·x(s) or w·x(s, a), with eligibility traces."""
 
 from typing import Any, Unpack
 
@@ -17,7 +17,7 @@ from tabgym.support.aliases import Floats, Ints, Space
 
 
 class LinearControl(Linear, Traced, Control):
-    """A `Control` with a column of weights for each action. `LinearSarsa` has the keywords."""
+    """A `Control` whose values come from weights. `LinearSarsa` has the keywords."""
 
     _trace_kinds = ("accumulating", "replacing")
 
@@ -33,7 +33,7 @@ class LinearControl(Linear, Traced, Control):
     ) -> None:
         self.lam = lam
         super().__init__(observation_space, action_space, **options)
-        self._use_features(features, self.n_actions)
+        self._use_features(features, self._action_index)
         traces = ArrayTraces if isinstance(self._state_index, RecentIndex) else Traces
         self._z = traces(self.w, UpdateLog())  # `move_toward` notes the update itself.
         self.trace = trace
@@ -56,8 +56,13 @@ class LinearControl(Linear, Traced, Control):
         table.flags.writeable = False
         return table
 
+    @property
+    def feature_names(self) -> list[Any]:
+        """The name of each weight's feature, if a function gave them in a dict; otherwise empty."""
+        return list(getattr(self._x, "names", ()))
+
     def _values(self, rows: Ints | slice = ALL) -> Floats:
-        return np.asarray(self._x.matrix() @ self.w)[rows]
+        return np.reshape(self._x.matrix() @ self.w, (-1, self.n_actions))[rows]
 
     # Its table holds no values between steps, so there are none to set aside.
     _follow_mask, _follow_masks = Agent._follow_mask, Agent._follow_masks
@@ -103,11 +108,12 @@ class LinearControl(Linear, Traced, Control):
     def move_toward(self, state: int, action: int, target: float) -> None:
         """z ← z + x(S, A), then w ← w + α [target − w·x(S, A)] z, then z ← γλ z."""
         old, alpha = self.estimate(state, action), 0.0
-        for entry in self._x.entries(state):
+        column, uses, width = self._x.column_for(action), self._uses.flat, self._z.width
+        for entry in self._x.entries(self._x.row_for(state, action)):
             i = self._x.feature[entry]
-            self._uses[i, action] += 1
-            alpha = self.alpha_at(self._uses[i, action])
-            self._z.visit(i, action, alpha=alpha * self._x.amount[entry])
+            uses[i * width + column] += 1
+            alpha = self.alpha_at(uses[i * width + column])
+            self._z.visit(i, column, alpha=alpha * self._x.amount[entry])
         self._z.add_to(self.w, target - old)
         self._z.decay(self.gamma * self.lam)
         if self._update_log.is_on:

@@ -1,5 +1,8 @@
 """The feature vectors x(s) of a linear agent, kept as sparse rows."""
 
+import itertools
+import math
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +13,7 @@ from tabgym.features import TileCoding
 from tabgym.spaces import Index, RecentIndex
 from tabgym.support.aliases import Floats, Ints
 
-MAX_ENTRIES = 20_000_000
+MAX_ENTRIES, MAX_CALLS = 20_000_000, 5_000_000
 NO_TABLE = "a continuous space has no table of states: ask for agent.value(obs)"
 
 
@@ -38,6 +41,14 @@ class FeatureRows(Compilable):
     def entries(self, state: int) -> range:
         """Where the state's non-zero features are kept."""
         return range(self.first[state], self.first[state + 1])
+
+    def row_for(self, state: int, action: int) -> int:
+        """The row whose features give a pair its value."""
+        return state
+
+    def column_for(self, action: int) -> int:
+        """The column of weights that does."""
+        return action
 
     def dot(self, w: Floats, state: int) -> float:
         """w·x(s)."""
@@ -67,6 +78,71 @@ class FeatureRows(Compilable):
         from scipy import sparse
 
         return sparse.csr_array((self.amount, self.feature, self.first), (self.n_states, self.size))
+
+
+@unchecked
+class PairRows(FeatureRows):
+    """The features x(s, a), in row s × A + a. All actions share one vector of weights.
+
+    Attributes:
+        names: What each feature is called, if a function gave them in a dict.
+    """
+
+    saved_state = ("names",)
+
+    def __init__(self, features: Any, states: Index, actions: Index) -> None:
+        self.names: list[Any] = []
+        self.n_actions, pairs = actions.size, states.size * actions.size
+        if callable(features):
+            features = self._tabulated(features, states, actions)
+        elif np.ndim(features) == 3:
+            if (shape := np.shape(features)) != (wanted := (states.size, actions.size, shape[2])):
+                raise ValueError(f"features must have the shape {wanted}, not {shape}")
+            features = np.reshape(features, (pairs, -1))
+        super().__init__(features, pairs)
+
+    def row_for(self, state: int, action: int) -> int:
+        return state * self.n_actions + action
+
+    def column_for(self, action: int) -> int:
+        return 0
+
+    def dot_each(self, w: Floats, state: int, table: Floats) -> None:
+        for action in range(self.n_actions):
+            table[state, action] = self.dot(w, self.row_for(state, action))
+
+    def _tabulated(self, function: Callable[..., Any], states: Index, actions: Index) -> Any:
+        from scipy import sparse
+
+        if states.size * actions.size > MAX_CALLS:
+            raise ValueError(
+                f"features is called for every state and action, and {states.size:,} "
+                f"x {actions.size:,} is past the limit of {MAX_CALLS:,}: give a sparse matrix"
+            )
+        columns: dict[Any, int] = {}
+        first, feature, amount, forms = [0], [], list[float](), set()
+        spaces = (map(index.decode, range(index.size)) for index in (states, actions))
+        for obs, action in itertools.product(*spaces):
+            is_named = isinstance(x := function(obs, action), Mapping)
+            x = x if is_named else dict(enumerate(np.ravel(x).tolist()))
+            forms.add("a dict" if is_named else f"{len(x)} numbers")
+            if not all(map(math.isfinite, x.values())):
+                raise ValueError(f"features{obs, action} must be finite, not {[*x.values()]}")
+            feature += [columns.setdefault(name, len(columns)) for name in x]
+            amount += x.values()
+            first.append(len(feature))
+        if len(forms) > 1:
+            raise ValueError(
+                f"features gave {min(forms)} for one pair and {max(forms)} for another"
+            )
+        if not columns:
+            raise ValueError("features gave no feature for any state and action")
+        self.names = list(columns) if is_named else []
+        matrix = sparse.csr_array(
+            (np.array(amount, float), feature, first), (len(first) - 1, len(columns))
+        )
+        matrix.eliminate_zeros()
+        return matrix
 
 
 class RecentRows(FeatureRows):
@@ -110,14 +186,25 @@ class RecentRows(FeatureRows):
         raise ValueError(NO_TABLE)
 
 
-def feature_rows(features: Any, states: Index) -> FeatureRows:
-    """Make the rows from a coding or a matrix, or one-hot ones from None."""
+def feature_rows(features: Any, states: Index, actions: Index | None) -> FeatureRows:
+    """Make the rows from a coding or a matrix, or one-hot ones from None.
+
+    With `actions`, the features may be those of a state and an action.
+    """
     from scipy import sparse
 
     if isinstance(states, RecentIndex):
         if not isinstance(features, TileCoding):
             raise ValueError("a continuous space takes a TileCoding or a StateAggregation")
         return RecentRows(features, states.size)
+    if callable(features) or np.ndim(features) == 3:
+        if actions is None:
+            raise ValueError(
+                "features of a state and an action are for linear control, not prediction"
+            )
+        return PairRows(features, states, actions)
+    if actions and actions.size > 1 and np.shape(features)[:1] == (states.size * actions.size,):
+        return PairRows(features, states, actions)
     if features is None:
         features = sparse.eye_array(states.size)
     elif isinstance(features, TileCoding):
