@@ -20,6 +20,10 @@ class Adapter(ABC):
             progress: Force the display of that progress on or off.
         """
 
+    def present_model(self, seconds: float | None = None, progress: bool | None = None) -> Model:
+        """Return `model`, or of a world that changes, its present layout."""
+        return self.model(seconds, progress)
+
     @abstractmethod
     def require_compilable(self) -> None:
         """Raise NotCompilableError if anything would be lost by not calling `env.step`."""

@@ -1,5 +1,6 @@
 """Any other environment, whose model is derived from its own code."""
 
+import copy
 from functools import cached_property
 from importlib import import_module
 from typing import Any
@@ -23,6 +24,8 @@ from tabgym.derivation.handover import Handover
 from tabgym.derivation.search.limits import NotDerived, OutOfTime
 from tabgym.derivation.state.subject import Subject, with_originals
 from tabgym.errors import NoModelError, NotCompilableError
+from tabgym.mdp.env import labelled_model
+from tabgym.mdp.labels import Labels
 from tabgym.mdp.model import Model
 from tabgym.spaces.masks import masking_layer
 from tabgym.support.aliases import Array
@@ -68,7 +71,7 @@ class DerivedAdapter(Adapter):
             )
             refusal.acts_outside = getattr(error, "acts_outside", False)
             raise refusal from (error if hasattr(error, "__notes__") else None)
-        return self._derivation.model
+        return _labelled(self._derivation.model, labelled_model(self.env))
 
     def require_compilable(self) -> None:
         """Derive the model, and refuse recording wrappers, a window and foreign randomness."""
@@ -104,3 +107,14 @@ class DerivedAdapter(Adapter):
     @cached_property
     def _handover(self) -> Handover:
         return Handover(self._derived, self._subject)
+
+
+def _labelled(derived: Model, inner: Model | None) -> Model:
+    """A wrapper that keeps a model's observations and actions keeps its labels too."""
+    if inner is None or not (Labels(inner).has_states or Labels(inner).has_actions):
+        return derived
+    if derived.has_hidden_state or derived.n_states != inner.n_states:
+        return derived
+    named = copy.copy(derived)
+    named.state_labels, named.action_labels = inner.state_labels, inner.action_labels
+    return named

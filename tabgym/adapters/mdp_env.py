@@ -19,10 +19,13 @@ class MDPEnvAdapter(KnownAdapter):
 
     def model(self, seconds: float | None = None, progress: bool | None = None) -> Model:
         """Return the environment's own model, unless it changes."""
-        if len(self.core.phases) > 1:
+        if self.core.changes:
             raise NoModelError(
                 "the world changes as time passes; env.unwrapped.mdp is its present layout"
             )
+        return self.core.mdp
+
+    def present_model(self, seconds: float | None = None, progress: bool | None = None) -> Model:
         return self.core.mdp
 
     def take_over(self, observation: Any, episode_steps: int | None) -> Simulator:
@@ -31,4 +34,4 @@ class MDPEnvAdapter(KnownAdapter):
 
     def _restore_core(self) -> tuple[Any, Array | None]:
         simulator = self.core.simulator
-        return self.core.mdp.states.decode(simulator.observation()), mask_of(simulator)
+        return self.core.phases[0].states.decode(simulator.observation()), mask_of(simulator)

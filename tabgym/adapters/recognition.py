@@ -52,6 +52,4 @@ def quick_model(env: Env, use_mask: bool, reset_options: dict[str, Any] | None) 
     A world that changes gives its present layout. Only a derived model follows `reset_options`.
     """
     adapter = adapter_for(env, reset_options, use_mask)
-    if isinstance(adapter, MDPEnvAdapter):
-        return MDP.from_model(adapter.core.mdp)
-    return MDP.from_model(adapter.model(seconds=PATIENCE_SECONDS, progress=False))
+    return MDP.from_model(adapter.present_model(seconds=PATIENCE_SECONDS, progress=False))

@@ -14,7 +14,7 @@ def env_set_aside(env: Env) -> Iterator[None]:
     """Lend `env` a fresh generator. On exit it has its own again, and a changing world its time."""
     core = env.unwrapped
     stream = core._np_random, core._np_random_seed
-    clock = core.simulator.clock if isinstance(core, MDPEnv) else 0
+    moment = core.simulator.moment() if isinstance(core, MDPEnv) else None
     core._np_random = core._np_random_seed = None
     try:
         with core.generators_set_aside() if isinstance(core, Adapted) else nullcontext():
@@ -22,4 +22,4 @@ def env_set_aside(env: Env) -> Iterator[None]:
     finally:
         core._np_random, core._np_random_seed = stream
         if isinstance(core, MDPEnv):
-            core.simulator.clock = clock
+            core.simulator.go_back(moment)

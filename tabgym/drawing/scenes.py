@@ -8,6 +8,15 @@ from tabgym.drawing.style import arrow, write
 WIDTH = 520
 
 
+def captioned(picture: pygame.Surface, caption: str) -> pygame.Surface:
+    """The picture, over a line of text."""
+    surface = style.page((max(picture.get_width(), 360), picture.get_height() + 34))
+    area = surface.get_rect()
+    surface.blit(picture, picture.get_rect(midtop=area.midtop))
+    write(surface, caption, 17, fit=area.width - 24, bottomleft=(12, area.bottom - 10))
+    return surface
+
+
 def gauges(title: str, levels: Mapping[str, int], most: int) -> pygame.Surface:
     """A bar for each quantity."""
     surface = style.page((WIDTH, 76 + 76 * len(levels)))
@@ -58,7 +67,7 @@ def sea(size: int, row: int, column: int) -> pygame.Surface:
 def card_table(total: int, dealer: str, usable_ace: bool) -> pygame.Surface:
     surface = style.page((WIDTH, 240))
     surface.fill((12, 98, 72))
-    for x, text, colour in ((50, dealer, style.PAPER), (150, "", style.HOLE)):
+    for x, text, colour in ((50, dealer, style.PAPER), (150, "", style.BLUE)):
         card = pygame.Rect(x, 70, 88, 124)
         pygame.draw.rect(surface, colour, card, border_radius=8)
         pygame.draw.rect(surface, style.PAPER, card, 3, border_radius=8)

@@ -13,7 +13,7 @@ Point = tuple[float, float] | pygame.Vector2
 PAPER, PANEL, RULE = (255, 255, 255), (243, 244, 246), (200, 204, 210)
 INK, MUTED, KEY = (28, 32, 40), (92, 100, 112), (228, 231, 236)
 FLOOR, ICE, WALL = (248, 246, 240), (222, 239, 250), (64, 70, 82)
-GOAL, CLIFF, HOLE = (0, 148, 108), (132, 44, 64), (24, 52, 96)
+GOAL, CLIFF, HOLE = (0, 148, 108), (132, 44, 64), (74, 40, 20)
 BLUE, ORANGE, AGENT = (0, 114, 178), (213, 94, 0), (184, 104, 220)
 FAINT, PATH, TRACE = (150, 156, 166), (112, 214, 170), (244, 208, 63)
 # Text is shrunk to this many pixels at the least, and then cut short.

@@ -116,14 +116,15 @@ class Window:
         return events
 
     def hold(self, picture: pygame.Surface, seconds: float) -> None:
-        """Show a picture, staying responsive until `seconds` after the last one."""
+        """Show a picture, staying responsive until `seconds` after the last one. Esc closes it."""
         while not self.closed:
             surface = self.surface()
             fitted = picture.get_rect().fit(surface.get_rect())
             surface.fill(style.PAPER)
             surface.blit(pygame.transform.smoothscale(picture, fitted.size), fitted)
             self.flip()
-            self.events()
+            if any(x.type == pygame.KEYDOWN and x.key == pygame.K_ESCAPE for x in self.events()):
+                self.close()
             if (left := self._due - time.monotonic()) <= 0:
                 break
             time.sleep(min(left, 0.03))

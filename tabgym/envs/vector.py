@@ -34,7 +34,7 @@ def _make(
     **options: Any,
 ) -> VectorEnv[Any, Any, Any]:
     count, make = checks.integer("num_envs", num_envs, 1), partial(gym.make, name, **options)
-    if options.get("render_mode"):  # Drawing takes all the time, and needs a world for each.
+    if options.get("render_mode") or options.get("drift"):  # These need a world for each.
         return SyncVectorEnv([make] * count, autoreset_mode=autoreset_mode)
     env: Any = make()
     return Worlds(env.unwrapped, count, env.spec.max_episode_steps, AutoresetMode(autoreset_mode))

@@ -20,7 +20,8 @@ Maker = TypeVar("Maker", bound=Callable[..., "World"])
 class World(MDPEnv[MDP]):
     """An `MDPEnv` that renders as "human", "rgb_array" or "ansi".
 
-    Closing the "human" window stops the drawing; the environment goes on.
+    The "human" window also shows the step and its reward. Closing it, or Esc, stops the drawing;
+    the environment goes on.
     """
 
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 8}  # noqa: RUF012
@@ -33,6 +34,12 @@ class World(MDPEnv[MDP]):
         super().__init__(mdp, later, switch_at)
         self.render_mode = render_mode
         self._window: Window | None = None
+        self._rewards = 0, 0.0, 0.0  # The steps of the episode, the last reward and their sum.
+
+    def _show(self, reward: float | None) -> None:
+        steps, _, total = self._rewards
+        self._rewards = (0, 0.0, 0.0) if reward is None else (steps + 1, reward, total + reward)
+        self.render()
 
     def picture(self) -> Picture:
         """Draw the present state."""
@@ -48,11 +55,15 @@ class World(MDPEnv[MDP]):
             return self.text() + "\n"
         if self.render_mode is None or (self._window and self._window.closed):
             return None
+        from tabgym.drawing.scenes import captioned
         from tabgym.drawing.window import Window, pixels
 
         picture = self.picture()
         if self.render_mode == "rgb_array":
             return pixels(picture)
+        steps, reward, total = self._rewards
+        caption = f"step {steps:,}" + f"    reward {reward:.4g}    return {total:.6g}" * (steps > 0)
+        picture = captioned(picture, caption.replace("-", "−"))
         title = self.spec.id if self.spec else "tabgym"
         self._window = self._window or Window(title, picture.get_size())
         self._window.hold(picture, 1 / self.metadata["render_fps"])

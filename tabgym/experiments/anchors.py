@@ -30,7 +30,7 @@ def anchors_of(experiment: Experiment, seeds: Sequence[int]) -> Anchors:
         with closing(env):
             core = env.unwrapped
             if isinstance(core, MDPEnv):
-                if len(core.phases) > 1:
+                if core.changes:
                     raise ValueError("its model changes during a run")
                 core.choose_problem(seed)
             found.append(_measured(experiment, env))

@@ -1,6 +1,7 @@
 """The layouts of tabgym's worlds and of Gymnasium's toy-text ones."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -8,7 +9,7 @@ from gymnasium import Env
 from gymnasium.envs import toy_text
 
 from tabgym.adapters.toy_text import cliff_cells
-from tabgym.envs.grid.description import ARROWS, CLIFF, FLOOR, GOAL, START, Grid
+from tabgym.envs.grid.description import ARROWS, CLIFF, FLOOR, GOAL, HOLE, START, Grid
 from tabgym.envs.grid.world import GridWorld
 from tabgym.envs.worlds.access_control import AccessControl
 from tabgym.envs.worlds.blackjack import Blackjack
@@ -38,7 +39,7 @@ _STANDS = "RGYB"
 def known_actions(core: Env) -> list[str] | None:
     """The names of the actions of an unwrapped environment, if it is one that we know."""
     if isinstance(core, GridWorld):
-        return [ARROWS[move] for move in core.grid.moves]
+        return [ARROWS.get(move, "stay") for move in core.grid.moves]
     return next((list(names) for cls, names in _ACTIONS.items() if isinstance(core, cls)), None)
 
 
@@ -73,12 +74,17 @@ def _grid_of(core: Env) -> Grid | None:
         return core.grid
     if isinstance(core, toy_text.FrozenLakeEnv):
         cells = np.char.replace(np.asarray(core.desc, str), "F", FLOOR)
+        acted_in = np.flatnonzero(np.isin(cells, (START, FLOOR))).tolist()
+        rows = (row for state in acted_in for row in core.P[state].values())
+        paid = {cells.flat[after]: reward for row in rows for _, after, reward, ends in row if ends}
+        pays: dict[str, Any] = {"goal_reward": paid.get(GOAL, 1), "hole_reward": paid.get(HOLE, 0)}
     elif isinstance(core, toy_text.CliffWalkingEnv):
         cells = np.where(cliff_cells(core), CLIFF, FLOOR)
         cells[-1, [0, -1]] = START, GOAL
+        pays = {"goal_reward": -1, "cliff_reward": -100}
     else:
         return None
-    return Grid(tuple(map("".join, cells)), icy=isinstance(core, toy_text.FrozenLakeEnv))
+    return Grid(tuple(map("".join, cells)), icy=isinstance(core, toy_text.FrozenLakeEnv), **pays)
 
 
 def _cells(height: int, width: int, *further: Axis) -> Parts:

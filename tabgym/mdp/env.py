@@ -71,6 +71,11 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
             self.problem_seed = seed
 
     @property
+    def changes(self) -> bool:
+        """Whether `mdp` changes as steps are taken."""
+        return len(self.phases) > 1
+
+    @property
     def phase(self) -> int:
         """Which of `phases` governs the next step."""
         return int(len(self.phases) > 1 and self.simulator.clock >= self.simulator.switch_at)
@@ -108,7 +113,7 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
         starts = self._start_distribution(options) if options else self.phases[0].start
         if seed is not None:
             super().reset(seed=seed)
-            self.simulator.clock = 0
+            self.simulator.go_back()
         if starts is not self._starts:
             self._starts = starts
             self.simulator.start_from(starts)
@@ -136,16 +141,20 @@ class MDPEnv(gym.Env[Any, Any], Generic[M]):
         else:
             simulator.rng = rng
             reward, terminated = simulator.step(action)
-        observation, info = self._observe()
+        observation, info = self._observe(float(reward))
         return observation, float(reward), bool(terminated), False, info
 
-    def _observe(self) -> tuple[Any, dict[str, Any]]:
+    def _observe(self, reward: float | None = None) -> tuple[Any, dict[str, Any]]:
         simulator = self.simulator
         info = {"action_mask": mask_of(simulator)} if simulator.has_masks else {}
         if self.render_mode == "human":
-            self.render()
+            self._show(reward)
         obs = self.phases[0].states.decode(simulator.observation())
         return Observation(obs) if self._marks_observations and type(obs) is int else obs, info
+
+    def _show(self, reward: float | None) -> None:
+        """Draw the step that paid this reward, or with None a new episode."""
+        self.render()
 
     def _start_distribution(self, options: dict[str, Any]) -> Floats:
         for name in options:

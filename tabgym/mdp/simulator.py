@@ -77,6 +77,14 @@ class Simulator(Compilable):
         self.starts = np.flatnonzero(distribution)
         self.start_sums = distribution[self.starts].cumsum()
 
+    def moment(self) -> Any:
+        """Return all that a world which changes carries from one episode to the next."""
+        return self.clock
+
+    def go_back(self, moment: Any = None) -> None:
+        """Return to such a moment, or else to the beginning."""
+        self.clock = moment or 0
+
     def reset(self) -> None:
         sums, last, uniform = self.start_sums, len(self.starts) - 1, self.rng.random()
         # Starts are mostly equally likely, and then this guess saves a search.

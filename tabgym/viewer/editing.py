@@ -5,13 +5,25 @@ from pathlib import Path
 
 import numpy as np
 
-from tabgym.envs.grid.description import CLIFF, FLOOR, GOAL, HOLE, START, WALL, Cell, Grid
+from tabgym.envs.grid.description import (
+    CLIFF,
+    FLOOR,
+    GOAL,
+    HOLE,
+    KING,
+    START,
+    STAY,
+    WALL,
+    Cell,
+    Grid,
+    moves_of,
+)
 from tabgym.envs.grid.text_map import write_map
 
 # What tabgym/Grid-v0 takes as options, because a map file holds only the cells.
 MAP_OPTIONS = (
     *("step_reward", "goal_reward", "hole_reward", "cliff_reward", "rewards"),
-    *("slip", "wind", "gusts"),
+    *("slip", "wind", "gusts", "exit_step"),
 )
 
 
@@ -57,10 +69,12 @@ def left_out_of_map(grid: Grid) -> list[str]:
     given = {name: getattr(grid, name) for name in MAP_OPTIONS}
     given["wind"] = None if grid.wind is None else np.asarray(grid.wind).tolist()
     options = [f'-o "{name}={x}"' for name, x in given.items() if x != getattr(plain, name)]
+    king, stay = KING[-1] in grid.moves, STAY in grid.moves
+    options += ['-o "king=True"'] * king + ['-o "stay=True"'] * stay
     if options:
         remarks.append(f"For the same rewards and dynamics, open it with: {' '.join(options)}")
-    if set(grid.moves) != set(plain.moves) or grid.jumps or grid.bump_reward is not None:
+    if set(grid.moves) != set(moves_of(king, stay)) or grid.jumps or grid.bump_reward is not None:
         remarks.insert(
-            0, "A map has four moves, no jumps and no cost for bumping, unlike this world."
+            0, "A map has at least four moves, no jumps and no cost for bumping, unlike this world."
         )
     return remarks

@@ -17,6 +17,7 @@ Cell = tuple[int, int]
 UP, RIGHT, DOWN, LEFT = (-1, 0), (0, 1), (1, 0), (0, -1)
 COMPASS = (UP, RIGHT, DOWN, LEFT)
 KING = (*COMPASS, (-1, 1), (1, 1), (1, -1), (-1, -1))
+STAY = (0, 0)
 ARROWS = dict(zip(KING, "↑→↓←↗↘↙↖", strict=True))
 
 
@@ -26,6 +27,11 @@ class Jump(NamedTuple):
     source: Cell
     target: Cell
     reward: float
+
+
+def moves_of(king: bool, stay: bool) -> tuple[Cell, ...]:
+    """The four moves or a king's eight, and then perhaps staying put."""
+    return (KING if checks.flag("king", king) else COMPASS) + (STAY,) * checks.flag("stay", stay)
 
 
 def require_cells(height: int, width: int) -> None:
@@ -49,6 +55,8 @@ class Grid:
         wind: How many cells upward each column blows whoever leaves it. Walls give shelter.
         gusts: Whether a wind is one more or one less a third of the time each.
         rewards: What landing in particular cells pays, in place of the reward of their kind.
+        exit_step: Whether entering a goal or a hole is an ordinary step. Any action there then
+            ends the episode and pays the cell's reward.
         legend: What its map was read with, so that a saved copy can be read in the same way.
     """
 
@@ -65,6 +73,7 @@ class Grid:
     jumps: tuple[Jump, ...] = ()
     icy: bool = False
     rewards: Mapping[Cell, float] = field(default_factory=dict)
+    exit_step: bool = False
     legend: Mapping[str, str] | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -74,6 +83,7 @@ class Grid:
             checks.number(name, getattr(self, name))
         checks.number("slip", self.slip, 0, 1)
         checks.flag("gusts", self.gusts)
+        checks.flag("exit_step", self.exit_step)
         if self.wind is not None:
             if np.shape(self.wind) != (width,):
                 raise ValueError(f"wind must be a list of {width} numbers, one for each column")
@@ -106,7 +116,12 @@ class Grid:
     @cached_property
     def walkable(self) -> Bools:
         """The cells where an agent can stand and act."""
-        return np.isin(self.cells, (START, FLOOR))
+        return np.isin(self.cells, (START, FLOOR)) | (self.exits & self.exit_step)
+
+    @cached_property
+    def exits(self) -> Bools:
+        """The goals and the holes."""
+        return np.isin(self.cells, (GOAL, HOLE))
 
     @cached_property
     def pays_only_at_the_goal(self) -> bool:
@@ -151,7 +166,8 @@ class Grid:
         landing[:] = np.arange(len(kinds))[:, None, None]
         probability, reward = np.zeros(shape), np.zeros(shape)
         probability[:, :, 0] = 1
-        pay = self.pay.ravel()
+        exits = self.exits.ravel()
+        pay = np.where(exits & self.exit_step, self.step_reward, self.pay.ravel())
         starts = kinds == START
         for action, options in enumerate(variants):
             for k, (chance, move, gust) in enumerate(options):
@@ -164,7 +180,10 @@ class Grid:
             if self.walkable[source] and self.cells[target] not in (WALL, CLIFF):
                 state, following = np.ravel_multi_index(np.transpose([source, target]), self.shape)
                 landing[state], reward[state] = following, paid
-        ends = np.isin(kinds, (GOAL, HOLE))[landing]
+        ends = exits[landing] & (not self.exit_step)
+        if self.exit_step:
+            landing[exits] = np.flatnonzero(exits)[:, None, None]
+            reward[exits], ends[exits] = self.pay.ravel()[exits, None, None], True
         ends[~active] = True
         pair = np.arange(shape[0] * shape[1], dtype=np.int32).repeat(shape[2])
         outcomes = Outcomes(pair, *(x.ravel() for x in (probability, landing, reward, ends)))
@@ -174,8 +193,10 @@ class Grid:
         """(probability, move, gust). Slips are in the order that Gymnasium lists them."""
         turns = [(1.0, move)]
         if self.slip:
-            action, side = self.moves.index(move), self.slip / 2
-            before, after = self.moves[action - 1], self.moves[(action + 1) % len(self.moves)]
+            # The straight moves are listed in turning order, and so are the diagonal ones.
+            ring = [other for other in self.moves if other.count(0) == move.count(0)]
+            place, side = ring.index(move), self.slip / 2
+            before, after = ring[place - 1], ring[(place + 1) % len(ring)]
             turns = [(side, before), (1 - self.slip, move), (side, after)]
         gusts = (-1, 0, 1) if self.gusts else (0,)
         return ((chance / len(gusts), turn, gust) for chance, turn in turns for gust in gusts)

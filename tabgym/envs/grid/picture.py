@@ -34,7 +34,7 @@ class GridCells(Cells):
         grid = self.grid
         colours = np.full((*grid.shape, 3), style.ICE if grid.icy else style.FLOOR, np.uint8)
         for kind, colour in COLOURS.items():
-            colours[grid.cells == kind] = colour
+            colours[(grid.cells == kind) & ~grid.walkable] = colour
         return colours
 
     def mark(self, surface: pygame.Surface, landmarks: Mapping[Cell, str] | None = None) -> None:
@@ -57,11 +57,16 @@ class GridCells(Cells):
         pygame.draw.aacircle(surface, style.AGENT, centre, radius)
 
     def _letter(self, surface: pygame.Surface, landmarks: Mapping[Cell, str]) -> None:
-        """An ending has its letter in the middle. Names go top left, and rewards top right."""
+        """Names go top left and rewards top right, but in the middle where no agent acts."""
         grid, names, rewards = self.grid, dict(landmarks), dict(self.grid.rewards)
-        for row, column in np.argwhere(np.isin(grid.cells, (GOAL, HOLE, CLIFF))):
-            letter, centre = grid.cells[row, column], self.box(row, column).center
-            write(surface, letter, self.size * 0.4, style.PAPER, bold=True, center=centre)
+        for row, column in np.argwhere(grid.exits | (grid.cells == CLIFF)).tolist():
+            if grid.walkable[row, column]:
+                names[row, column] = grid.cells[row, column]
+                rewards[row, column] = grid.pay[row, column]
+                pygame.draw.rect(surface, COLOURS[names[row, column]], self.box(row, column), 3)
+            else:
+                self._ending(surface, row, column)
+                rewards.pop((row, column), None)
         if 2 * len(starts := np.argwhere(grid.cells == START).tolist()) <= grid.walkable.sum():
             names |= {(cell[0], cell[1]): START for cell in starts}
         for name, (source, target, reward) in zip("ABCDEF", grid.jumps, strict=False):
@@ -69,15 +74,25 @@ class GridCells(Cells):
             rewards[source] = reward
         size = max(7, min(16, self.size * 0.2))
         for cell, name in names.items():
-            write(surface, name, size, bold=True, topleft=self.box(*cell).move(3, 1).topleft)
+            write(surface, name, size, bold=True, topleft=self.box(*cell).move(4, 2).topleft)
         for cell, reward in rewards.items():
-            ink = style.INK if grid.walkable[cell] else style.PAPER
-            corner = self.box(*cell).move(-2, 1).topright
+            corner = self.box(*cell).move(-4, 2).topright
             room = self.size * (0.28 if self.size >= ROOMY else 0.55)
-            label = f"{reward:+.3g}"
+            label = f"{reward:+.3g}".replace("-", "−")
             if style.width_of(label, style.LEAST_TEXT, bold=True) > room:
                 label = "+" if reward > 0 else "−"
-            write(surface, label, size, ink, bold=True, fit=room, topright=corner)
+            write(surface, label, size, bold=True, fit=room, topright=corner)
+
+    def _ending(self, surface: pygame.Surface, row: int, column: int) -> None:
+        """The cell's letter, over its reward if that has room."""
+        box, size, reward = self.box(row, column), self.size, self.grid.pay[row, column]
+        label = f"{reward:+.4g}".replace("-", "−") if reward else "0"
+        if size >= 3 * DETAILED and style.width_of(label, style.LEAST_TEXT) <= size - 2:
+            below = box.move(0, size * 0.26).center
+            write(surface, label, max(9, size * 0.23), style.PAPER, fit=size - 2, center=below)
+            box = box.move(0, -size * 0.14)
+        letter = self.grid.cells[row, column]
+        write(surface, letter, size * 0.4, style.PAPER, bold=True, center=box.center)
 
 
 def grid_picture(grid: Grid, state: int) -> pygame.Surface:

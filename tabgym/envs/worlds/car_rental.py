@@ -1,4 +1,4 @@
-"""Jack's car rental (Sutton & Barto, Example 4.2)."""
+"""Jack's car rental (Sutton & Barto, Example 4.2 and Exercise 4.7)."""
 
 import gymnasium as gym
 import numpy as np
@@ -17,7 +17,7 @@ class JacksCarRental(World):
     Actions: The cars moved from the first lot to the second, from -max_move to max_move. Only cars
         that are there can move.
     Rewards: The mean income of the days that end in the next state, which leaves every value exact,
-        less the cost of moving.
+        less the costs of moving and parking.
     Episodes: They start with both lots half full and never end. The limit is 200 steps.
 
     Args:
@@ -27,6 +27,9 @@ class JacksCarRental(World):
         returns: The Poisson mean of returns at each lot.
         rent: Earned for each car rented.
         move_cost: Paid for each car moved.
+        shuttle: How many cars move from the first lot to the second for nothing.
+        parking_fee: Paid for each lot that has more than `free_parking` cars after the move.
+        free_parking: The most cars that a lot can keep overnight without the fee.
     """
 
     def __init__(
@@ -38,6 +41,9 @@ class JacksCarRental(World):
         rent: float = 10.0,
         move_cost: float = 2.0,
         render_mode: str | None = None,
+        shuttle: int = 0,
+        parking_fee: float = 0.0,
+        free_parking: int = 10,
     ) -> None:
         self.max_cars = most = checks.integer("max_cars", max_cars, 1, 30)
         max_move = checks.integer("max_move", max_move, 0, most)
@@ -48,7 +54,10 @@ class JacksCarRental(World):
         legal = (moved <= first) & (-moved <= second)
         one, two = np.minimum(first - moved, most)[legal], np.minimum(second + moved, most)[legal]
         income = checks.number("rent", rent) * (rented1[one, :, None] + rented2[two, None, :])
-        cost = checks.number("move_cost", move_cost) * np.abs(moved[legal])[:, None, None]
+        paid = np.abs(moved - np.clip(moved, 0, checks.integer("shuttle", shuttle)))[legal]
+        crowded = (np.array([one, two]) > checks.integer("free_parking", free_parking)).sum(axis=0)
+        cost = checks.number("move_cost", move_cost) * paid
+        cost = (cost + checks.number("parking_fee", parking_fee) * crowded)[:, None, None]
         n_states, half = (most + 1) ** 2, most // 2
         outcomes = Outcomes(
             np.flatnonzero(legal).repeat(n_states),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from tabgym.envs.grid.description import CLIFF, GOAL, HOLE, Grid
+from tabgym.envs.grid.description import CLIFF, GOAL, HOLE, Grid, moves_of
 from tabgym.envs.grid.legend import legend_of
 from tabgym.envs.grid.text_map import parse_map, read_map
 from tabgym.envs.grid.world import GridWorld
@@ -25,6 +25,9 @@ def map_world(
     render_mode: str | None = None,
     legend: Mapping[str, str] | None = None,
     rewards: Mapping[tuple[int, int], float] | None = None,
+    king: bool = False,
+    stay: bool = False,
+    exit_step: bool = False,
 ) -> GridWorld:
     """Your own map: S is a start, G a goal, # a wall, C a cliff, H a hole, and . or F floor.
 
@@ -46,6 +49,10 @@ def map_world(
         gusts: Whether a wind is one more or one less, a third of the time each.
         legend: The cell that each of your own characters stands for, such as {"%": "#", " ": "."}.
         rewards: What landing in particular cells pays instead, by (row, column): {(0, 2): 5}.
+        king: Whether to add the four diagonal moves.
+        stay: Whether to add a last action, which is not to move.
+        exit_step: Whether entering a goal or a hole is an ordinary step, after which any action
+            ends the episode and pays that cell's reward.
     """
     if map is not None and rows is None:
         parsed = read_map(map, legend)
@@ -56,6 +63,8 @@ def map_world(
         raise ValueError("tabgym/Grid-v0 takes either map=PATH or rows=[...]")
     grid = Grid(
         parsed,
+        moves_of(king, stay),
+        exit_step=exit_step,
         step_reward=step_reward,
         goal_reward=goal_reward,
         hole_reward=hole_reward,

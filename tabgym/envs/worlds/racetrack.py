@@ -49,7 +49,7 @@ class Racetrack(World):
         legend: Legend | None = None,
         render_mode: str | None = None,
     ) -> None:
-        self.track = Grid(track_rows(track, legend))
+        self.track = Grid(track_rows(track, legend), step_reward=-1, goal_reward=-1)
         noise = checks.number("noise", noise, 0, 1)
         if noise == 1:
             raise ValueError("noise must be below 1, or the car could never move")
