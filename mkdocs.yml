@@ -21,6 +21,7 @@ nav:
       - your-environment.md
       - models.md
       - planning.md
+      - policies.md
       - logs.md
       - Your own environment (download): notebooks/your-own-environment.ipynb
   - Reference:

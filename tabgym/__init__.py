@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from tabgym.planning import evaluate_policy as evaluate_policy
     from tabgym.planning import solve as solve
     from tabgym.planning import solve_each as solve_each
+    from tabgym.policies.action_values import greedy as greedy
     from tabgym.policies.tables import epsilon_greedy as epsilon_greedy
     from tabgym.training.loop import evaluate as evaluate
     from tabgym.training.loop import train as train
@@ -51,6 +52,7 @@ _HOMES = {
     "evaluate": "training.loop",
     "evaluate_policy": "planning",
     "grade": "grading.grading",
+    "greedy": "policies.action_values",
     "load": "loading",
     "play": "viewer",
     "recommend": "advice",

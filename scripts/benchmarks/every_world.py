@@ -52,7 +52,7 @@ def share(name: str, world: str, seconds: float) -> float | str:
     env, shares = made(world), []
     for seed in range(SEEDS):
         agent = agent_builder(AGENTS[name], {})(env, seed)
-        gamma = gamma_of(agent, env)
+        gamma = gamma_of(agent)
         grader = grader_of(world, gamma)
         if gamma is None and grader.mdp.ending.any():
             return "n/a"

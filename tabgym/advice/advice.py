@@ -12,7 +12,7 @@ from tabgym.policies.decisions import Decisions
 from tabgym.support import notebook_html
 from tabgym.support.aliases import DataFrame, Floats, Ints
 from tabgym.support.files import FilePath, read_archive, refusing_damage, write_archive
-from tabgym.support.frames import frame_of
+from tabgym.support.frames import frame_of, with_parts
 from tabgym.support.text import plain_number
 
 FIGURES = ("value", "interval", "logged_value", "gamma", "assumptions")
@@ -71,7 +71,7 @@ class Advice(Decisions):
         `usual_action` is the one that was logged most. `basis` says how the advice stands to it:
         "as usual", "change", "little data" or "no data".
         """
-        return self._rows(slice(None))
+        return with_parts(self._rows(slice(None)))
 
     def _rows(self, states: slice) -> DataFrame:
         policy, counts = self.policy[states], self.counts[states]

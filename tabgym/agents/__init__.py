@@ -2,6 +2,7 @@
 
 from tabgym.agents.average.differential_q_learning import DifferentialQLearning
 from tabgym.agents.average.differential_sarsa import DifferentialSarsa
+from tabgym.agents.bases import own_policy as _own_policy  # noqa: F401 (It tells the door.)
 from tabgym.agents.bases.agent import Agent
 from tabgym.agents.bases.control import Control
 from tabgym.agents.bases.prediction import Prediction

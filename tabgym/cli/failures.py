@@ -1,9 +1,8 @@
 """Say in one line what went wrong."""
 
-import traceback
-
 from tabgym.compiler.introspection.ownership import is_ours
 from tabgym.support.messages import Message
+from tabgym.support.user_code import place_of
 
 
 def explained(error: Exception) -> str:
@@ -14,13 +13,8 @@ def explained(error: Exception) -> str:
     notes = [Message(". ", note) for note in getattr(error, "__notes__", ())]
     if isinstance(error, OSError) and error.filename:
         return Message(f"{error.filename}: {error.strerror}", *notes)
-    # An error in the user's own file is no use without its place.
-    place = ""
-    for frame, line in traceback.walk_tb(error.__traceback__):
-        if frame.f_globals.get("__name__", "").endswith("_file"):
-            place = f" ({frame.f_code.co_filename}, line {line})"
     is_refusal = isinstance(error, (ValueError, TypeError, OSError, AssertionError))
     is_expected = is_refusal or is_ours(type(error))
     message, *gymnasiums_addition = str(error).split(" was raised from the environment creator")
     kind = "" if is_expected else f"{type(error).__name__}: "
-    return Message(kind, message if gymnasiums_addition else str(error), place, *notes)
+    return Message(kind, message if gymnasiums_addition else str(error), place_of(error), *notes)

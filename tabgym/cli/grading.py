@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from gymnasium import Env
 
 from tabgym.errors import NoModelError, NotCompilableError, UnboundedError
+from tabgym.support.messages import Either, Message, Suggestion
 from tabgym.support.text import plain_number
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 # A gap is large if it is more than this share of the optimum.
 LARGE_GAP = 0.05
+AS_IT_IS_NOW = "the world changes, and this is a grade on it as it is now"
 
 
 @dataclasses.dataclass
@@ -35,18 +37,22 @@ class Grading:
         from tabgym.adapters.recognition import quick_model
         from tabgym.derivation.search.limits import NotDerived, OutOfTime
         from tabgym.grading.grader import Grader
-        from tabgym.grading.grading import gamma_of
-        from tabgym.policies.from_act import UnknownPolicy
+        from tabgym.grading.grading import NoMeasure, gamma_of
+        from tabgym.mdp.env import MDPEnv
+        from tabgym.policies.base import UnknownPolicy
 
-        gamma = gamma_of(agent, env, criterion)
         try:
             model = quick_model(env, **how)
             if how["reset_options"] and not model.is_derived:
                 return cls(why_not="the model does not follow reset options")
+            gamma = gamma_of(agent, criterion)
             grade = Grader.of(env, gamma, how["use_mask"], model).grade(agent)
+            if isinstance(env.unwrapped, MDPEnv) and env.unwrapped.changes:
+                grade = dataclasses.replace(grade, assumptions=AS_IT_IS_NOW)
             return cls(grade, has_model=True, gamma=gamma)
-        except (UnboundedError, UnknownPolicy) as error:
-            return cls(why_not=str(error), has_model=True, acts_outside=model.acts_outside)
+        except (UnboundedError, UnknownPolicy, NoMeasure) as error:
+            why_not = Message(str(error)).spelled(_for_a_command)
+            return cls(why_not=why_not, has_model=True, acts_outside=model.acts_outside)
         except NotDerived as error:
             has_model = None if isinstance(error, OutOfTime) else False
             return cls(why_not=error.reason, has_model=has_model, acts_outside=error.acts_outside)
@@ -105,6 +111,12 @@ class Grading:
             return []
         advice = "--agent explore-and-plan needs no tuning, so it takes no --alpha or --epsilon."
         return [("Suggestion", f"The gap is large. In place of this agent, {advice}")]
+
+
+def _for_a_command(suggestion: Suggestion) -> str:
+    if isinstance(suggestion, Either):
+        return suggestion.on_command_line
+    return f"--{suggestion.name} {suggestion.value}"
 
 
 def mean_return(history: "History") -> str:

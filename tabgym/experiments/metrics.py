@@ -16,10 +16,10 @@ from tabgym.grading.yardstick import Judge, Yardstick
 from tabgym.mdp import MDP
 from tabgym.mdp.caveats import Caveats, caveats_of
 from tabgym.planning.criteria.finite import MAX_HORIZON
+from tabgym.policies.door import horizon_of
 from tabgym.support import checks
 from tabgym.support.messages import Either, Keyword, Message
 from tabgym.training.agent_checks import require_agent
-from tabgym.training.runner import horizon_of
 
 OwnMetrics = Mapping[str, Callable[[Any, Any], float]]
 Metrics = str | OwnMetrics | Sequence[str | OwnMetrics]

@@ -8,7 +8,6 @@ import numpy as np
 from gymnasium import Env
 
 from tabgym.adapters.recognition import adapter_for
-from tabgym.adapters.toy_text import advisory_masks
 from tabgym.adapters.wrappers import episode_limit
 from tabgym.agents import Agent
 from tabgym.errors import ConvergenceError, UnboundedError
@@ -22,15 +21,12 @@ from tabgym.planning.criteria.average.process import Process
 from tabgym.planning.criteria.finite import MAX_HORIZON
 from tabgym.planning.methods.backward_induction import earned_within, final_values
 from tabgym.planning.results.policy_value import start_value
-from tabgym.policies.decisions import Decisions
-from tabgym.policies.following import table_of
-from tabgym.policies.from_act import Questions, asked_policy
-from tabgym.policies.tables import as_acted, normalised, one_hot
+from tabgym.policies.door import as_policy, horizon_of
+from tabgym.policies.scene import Scene
+from tabgym.policies.tables import one_hot
 from tabgym.policies.ties import TIE, is_clear
-from tabgym.spaces import GrowingIndex, ListedIndex, describe
 from tabgym.support import checks
-from tabgym.support.aliases import Bools, Floats, Ints
-from tabgym.training.runner import horizon_of
+from tabgym.support.aliases import Floats
 
 
 class Grader:
@@ -39,38 +35,29 @@ class Grader:
     A `table` here is a policy, as the chance of each action in each state of the model.
 
     Args:
-        mdp: The model.
+        scene: The problem as a policy meets it.
+        mdp: Its model.
         gamma: The discount.
-        masks: The action masks that an agent is shown, (S, A), if it is shown any.
         limit: The time limit of an episode, which only the scores heed.
     """
 
-    def __init__(
-        self, mdp: MDP, gamma: float, masks: Bools | None = None, limit: int | None = None
-    ) -> None:
-        self.mdp, self.gamma = mdp, checks.number("gamma", gamma, 0, 1)
+    def __init__(self, scene: Scene, mdp: MDP, gamma: float, limit: int | None = None) -> None:
+        self.scene, self.mdp, self.gamma = scene, mdp, checks.number("gamma", gamma, 0, 1)
         self._by_horizon: dict[int, Grader] = {}
         self._last: tuple[Floats, Floats] | None = None
-        self.masks, self.limit = masks, limit if limit and limit <= MAX_HORIZON else None
+        self.limit = limit if limit and limit <= MAX_HORIZON else None
 
     @classmethod
     def of(
-        cls,
-        env: Env,
-        gamma: float | None,
-        use_mask: bool = True,
-        mdp: MDP | None = None,
+        cls, env: Env, gamma: float | None, use_mask: bool = True, mdp: MDP | None = None
     ) -> "Grader":
         """The grader for an environment. `mdp` stands in for one whose model changes.
 
         With no `gamma` it grades by the average reward.
         """
         mdp = mdp or MDP.from_model(adapter_for(env, use_mask=use_mask).model())
-        masks = mdp.masks if mdp.is_derived else advisory_masks(env)
-        if masks is None and not mdp.legal[mdp.live].all():
-            masks = mdp.legal | ~mdp.live[:, None]
-        shown, limit = masks if use_mask else None, episode_limit(env, mdp.time_limit)
-        return AverageGrader(mdp, shown, limit) if gamma is None else cls(mdp, gamma, shown, limit)
+        scene, limit = Scene(env, mdp, use_mask), episode_limit(env, mdp.time_limit)
+        return AverageGrader(scene, mdp, limit) if gamma is None else cls(scene, mdp, gamma, limit)
 
     @cached_property
     def optimal(self) -> Solution:
@@ -155,45 +142,11 @@ class Grader:
         # Squares would overflow long before diverging values do.
         return float(np.hypot.reduce(errors / math.sqrt(len(errors)), initial=0))
 
-    def rows_of(self, agent: Any) -> Ints:
-        """The row of the agent's tables for each state of the model."""
-        mdp = self.mdp
-        if not isinstance(agent, Agent) or (
-            not isinstance(agent._state_index, GrowingIndex)
-            and not isinstance(mdp.states, ListedIndex)
-            and describe(agent.observation_space) == describe(mdp.observation_space)
-        ):
-            return mdp.observed
-        shown, places = np.unique(mdp.observed, return_inverse=True)
-        return np.array([agent.row_of(mdp.states.decode(i)) for i in shown])[places]
-
     def policy_of(self, agent: Any) -> Floats:
         """The greedy policy as an (S, A) table over the model's legal actions."""
         if horizon_of(agent):
             raise ValueError("a plan for a horizon has no average reward: leave out criterion")
-        return table_of(agent, self.mdp) if isinstance(agent, Decisions) else self._table(agent, 0)
-
-    def _table(self, agent: Any, time: int) -> Floats:
-        """Read the policy of one of our agents, or ask for that of any other."""
-        mdp = self.mdp
-        if isinstance(agent, Agent) and type(agent).act is Agent.act:
-            # States may share a row, as unseen ones do in a growing table, but not a mask.
-            rows = self.rows_of(agent)
-            legal = agent.legal[rows]
-            actions = map(mdp.actions.decode, range(mdp.n_actions))
-            columns = np.array(list(map(agent._action_index.encode, actions)))
-            if self.masks is not None:
-                legal[:, columns] = self.masks
-            table = agent.greedy_probabilities_at(legal, rows, time)[:, columns]
-        else:
-            how = {"time": time} if horizon_of(agent) else {}
-            table = asked_policy(agent, Questions(mdp, self.masks, how), self.rows_of(agent))
-        if not mdp.legal[mdp.live].all():
-            table = as_acted(mdp, table)
-        if (stuck := mdp.live & ~table.any(axis=1)).any() and (stuck & mdp.reachable).any():
-            state = mdp.describe_state((stuck & mdp.reachable).argmax())
-            raise ValueError(f"in {state} the policy takes only actions that the mask forbids")
-        return normalised(table * mdp.legal)
+        return as_policy(agent, self.scene).tabulate().table
 
     def shortfall(self, values: Floats) -> float:
         """The gap from the start. A difference that is only rounding is none."""
@@ -206,7 +159,7 @@ class HorizonGrader(Grader):
     """Grades a table for each time step. Episodes stop at the horizon."""
 
     def __init__(self, grader: Grader, horizon: int) -> None:
-        super().__init__(grader.mdp, grader.gamma, grader.masks)
+        super().__init__(grader.scene, grader.mdp, grader.gamma)
         self.horizon, self.scored_steps = horizon, min(horizon, grader.limit or horizon)
 
     @cached_property
@@ -226,9 +179,8 @@ class HorizonGrader(Grader):
         return self
 
     def policy_of(self, agent: Any) -> Floats:
-        if isinstance(agent, Decisions):
-            return table_of(agent, self.mdp)
-        return np.stack([self._table(agent, time) for time in range(self.horizon)])
+        table = as_policy(agent, self.scene, self.horizon).tabulate(self.horizon).table
+        return np.broadcast_to(table, (self.horizon, *self.mdp.legal.shape))
 
     def values_of(self, table: Floats) -> Floats:
         return final_values(self.mdp, self.horizon, self.gamma, table)[0]
@@ -241,9 +193,9 @@ class HorizonGrader(Grader):
 class AverageGrader(Grader):
     """Grades by the gain. The scores stay those of one episode, and true values are the bias."""
 
-    def __init__(self, mdp: MDP, masks: Bools | None = None, limit: int | None = None) -> None:
-        super().__init__(mdp, 1.0, masks, limit)
-        self.process, self.totals = Process.of(mdp), Grader(mdp, 1.0, masks, limit)
+    def __init__(self, scene: Scene, mdp: MDP, limit: int | None = None) -> None:
+        super().__init__(scene, mdp, 1.0, limit)
+        self.process, self.totals = Process.of(mdp), Grader(scene, mdp, 1.0, limit)
         self._followed: tuple[Floats, LongRun] | None = None
 
     @cached_property

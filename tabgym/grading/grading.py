@@ -2,16 +2,20 @@
 
 from typing import Any
 
-from gymnasium import Env
-
-from tabgym.agents.reports.learner import as_learner
 from tabgym.envs.factory import Problem, opened
-from tabgym.grading.grader import Grader
+from tabgym.grading.grader import Grader, HorizonGrader
 from tabgym.grading.report import Grade
 from tabgym.planning.criteria.choosing import is_average
+from tabgym.planning.criteria.finite import MAX_HORIZON
+from tabgym.policies.door import own_measure
 from tabgym.support import checks
 from tabgym.support.habits import naming_our_form
+from tabgym.support.messages import Either, Keyword, Message
 from tabgym.training.agent_checks import require_agent
+
+
+class NoMeasure(ValueError):
+    """Neither the policy nor the caller has said what to grade by."""
 
 
 @naming_our_form
@@ -20,19 +24,19 @@ def grade(
     env: Problem,
     *,
     gamma: float | None = None,
+    horizon: int | None = None,
     criterion: str | None = None,
     use_mask: bool = True,
 ) -> Grade:
-    """Grade the policy that `act(greedy=True)` follows, ties included, on an exact model.
+    """Grade a policy on an exact model. An agent's is that of `act(greedy=True)`, ties included.
 
     Args:
-        agent: A tabgym agent, a solution or advice. Any other object with `act` is asked for
-            its greedy action in each state. If that is random, it needs a method
-            `action_probabilities(obs)`.
+        agent: A policy in any form.
         env: An MDP, or an environment that `MDP.from_env` accepts, or its id.
-        gamma: The discount to grade at. By default it is the agent's.
-        criterion: "average" grades by the long-run reward a step, as it does an agent with no γ.
-        use_mask: Whether the agent is shown the environment's action masks.
+        gamma: The discount to grade at. It may be left out if the policy has one of its own.
+        horizon: Count only this many steps, by default without discounting.
+        criterion: "average" grades by the long-run reward a step.
+        use_mask: Whether the policy is shown the environment's action masks, and held to them.
 
     Returns:
         The policy's value and score, beside those of an optimal policy.
@@ -40,15 +44,28 @@ def grade(
     use_mask = checks.flag("use_mask", use_mask)
     with opened(env) as env:
         require_agent(agent, env, learning=False)
-        gamma = gamma_of(agent, env, criterion, gamma)
-        return Grader.of(env, gamma, use_mask).grade(agent)
+        if horizon is None:
+            return Grader.of(env, gamma_of(agent, criterion, gamma), use_mask).grade(agent)
+        is_average(criterion, gamma, horizon)
+        most = (own := own_measure(agent)) and own.horizon
+        horizon = checks.integer("horizon", horizon, 1, most or MAX_HORIZON)
+        grader = Grader.of(env, 1.0 if gamma is None else gamma, use_mask)
+        return HorizonGrader(grader, horizon).grade(agent)
 
 
-def gamma_of(
-    agent: Any, env: Env, criterion: str | None = None, gamma: float | None = None
-) -> float | None:
-    """The discount to grade an agent at, by default its own, or None for the average reward."""
+def gamma_of(agent: Any, criterion: str | None = None, gamma: float | None = None) -> float | None:
+    """The discount to grade a policy at, by default its own, or None for the average reward."""
     if is_average(criterion, gamma):
         return None
-    gamma = as_learner(agent, env).gamma if gamma is None else gamma
-    return None if gamma is None else checks.number("gamma", gamma, 0, 1)
+    if gamma is not None:
+        return checks.number("gamma", gamma, 0, 1)
+    if (own := own_measure(agent)) is None:
+        raise NoMeasure(
+            Message(
+                "the policy has no discount to be graded at: ",
+                Either("pass gamma=", "give its class an attribute gamma"),
+                ", or for a task that never ends pass ",
+                Keyword("criterion", "average"),
+            )
+        )
+    return own.gamma

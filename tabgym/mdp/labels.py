@@ -6,7 +6,6 @@ from numbers import Real
 from typing import Any
 
 from tabgym.mdp.model import Model
-from tabgym.spaces.listed import hashable, spelled_by
 
 
 class Observation(int):
@@ -36,23 +35,12 @@ class Labels:
             return model.action_labels
         return [model.actions.decode(action) for action in range(model.n_actions)]
 
-    def find_action(self, label: Any) -> int | None:
-        """Return the index of the action that was given this label, if there is one."""
-        if not self.has_actions:
-            return None
-        found = self._action_numbers.get(hashable(label))
-        return self._action_numbers.get(hashable(spelled_by(label))) if found is None else found
-
     @cached_property
     def resemble_observations(self) -> bool:
         """Whether a number could mean either a label or an observation, with different results."""
         if not self.has_states:
             return self.has_actions
         return any(isinstance(label, Real) for label in self._model.state_labels)
-
-    @cached_property
-    def _action_numbers(self) -> dict[Any, int]:
-        return {hashable(label): action for action, label in enumerate(self.actions)}
 
 
 def _are_given(labels: Sequence[Any]) -> bool:

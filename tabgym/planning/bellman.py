@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from tabgym.envs.factory import Problem, as_mdp
 from tabgym.mdp import MDP
 from tabgym.mdp.slabs import Slab
-from tabgym.policies.reading import policy_table
+from tabgym.policies.door import policy_table
 from tabgym.support import checks
 from tabgym.support.aliases import Array, Floats
 from tabgym.support.threads import in_threads

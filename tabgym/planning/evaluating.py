@@ -1,12 +1,11 @@
 """Evaluate a fixed policy: its values, its gain, and where it spends its time."""
 
-from collections.abc import Mapping
+import dataclasses
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from tabgym.envs.factory import Problem, as_mdp
+from tabgym.envs.factory import Problem, opened
 from tabgym.mdp import MDP
 from tabgym.planning.bellman import q_from_v
 from tabgym.planning.chains.chain import Chain
@@ -18,16 +17,16 @@ from tabgym.planning.methods.backward_induction import final_values
 from tabgym.planning.methods.policy_evaluation import PolicyEvaluation
 from tabgym.planning.methods.sweeper import Stopping
 from tabgym.planning.results.policy_value import PolicyGain, PolicyValue, value_fields
-from tabgym.policies.decisions import Decisions
-from tabgym.policies.following import table_of
-from tabgym.policies.reading import ByState, policy_table, timed_policy_table
+from tabgym.policies.door import Measure, as_policy, own_measure
+from tabgym.policies.listed import ByState
+from tabgym.policies.scene import Scene
 from tabgym.support import checks
-from tabgym.support.aliases import Floats
+from tabgym.support.aliases import Bools, Floats
 
 
 def evaluate_policy(
     mdp: Problem,
-    policy: ArrayLike | Mapping[Any, Any] | Decisions,
+    policy: Any,
     gamma: float | None = None,
     *,
     horizon: int | None = None,
@@ -41,9 +40,8 @@ def evaluate_policy(
 
     Args:
         mdp: An MDP, an environment or an id.
-        policy: Action indices, an (S, A) table of probabilities, or a dict from each state's label
-            to an action's label or to a dict of the actions' probabilities. With a horizon, it may
-            also be (horizon, S) action indices, as `solve` returns. A solution or advice
+        policy: A policy in any form. With a horizon it may be a function of the state and `time`,
+            or (horizon, S) action indices, as `solve` returns. An agent, a solution or advice
             brings its own discount, horizon and criterion, unless any of those is given.
         gamma: The discount: by default 0.99, or 1 with a horizon.
         horizon: Count only this many steps.
@@ -54,14 +52,15 @@ def evaluate_policy(
         max_iterations: The most sweeps to make.
 
     Returns:
-        The values of the states and of the actions, and the value from the start.
+        The values of the states and of the actions, and the value from the start. A state that the
+        policy never reaches is NaN if from there it would come to have no legal action.
 
     Raises:
         ConvergenceError: If the values cannot be found accurately.
         UnboundedError: If γ = 1 and sweeps are asked of a policy whose total is not finite.
     """
-    if isinstance(policy, Decisions):
-        gamma, horizon, criterion = _measure_of(policy, gamma, horizon, criterion)
+    if own := own_measure(policy):
+        gamma, horizon, criterion = _asked_measure(own, gamma, horizon, criterion)
     average, gamma = is_average(criterion, gamma, horizon), discount(gamma, horizon)
     tol = None if tol is None else checks.positive("tol", tol)
     if average and (method != "direct" or theta is not None):
@@ -71,35 +70,59 @@ def evaluate_policy(
         raise ValueError(
             'theta stops sweeps: give method="in-place" or "two-array", and no horizon'
         )
-    mdp = as_mdp(mdp)
-    if isinstance(policy, Decisions):
-        policy = table_of(policy, mdp).view(ByState)
+    horizon = None if horizon is None else checks.integer("horizon", horizon, 1)
+    mdp, table, undefined = _read(mdp, policy, horizon)
     if average:
-        return evaluate_average(mdp, policy_table(mdp, policy), tol)
+        return _blanked(evaluate_average(mdp, table, tol), undefined)
     if horizon is not None:
-        v, q = final_values(mdp, horizon, gamma, timed_policy_table(mdp, policy, horizon))
-        return PolicyValue(**value_fields(mdp, gamma, v, q))
-    if method == "direct":
-        v = Chain(mdp, policy_table(mdp, policy)).values(gamma)
+        v, q = final_values(mdp, horizon, gamma, table)
     else:
-        stopping = Stopping(tol=tol, theta=theta, max_iterations=max_iterations)
-        sweeper = PolicyEvaluation(mdp, policy, gamma, in_place=method == "in-place", **stopping)
-        sweeper.run()
-        v = sweeper.v
-    with np.errstate(invalid="ignore"):
-        return PolicyValue(**value_fields(mdp, gamma, v, q_from_v(mdp, v, gamma)))
+        if method == "direct":
+            v = Chain(mdp, table).values(gamma)
+        else:
+            stopping = Stopping(tol=tol, theta=theta, max_iterations=max_iterations)
+            in_place = method == "in-place"
+            sweeper = PolicyEvaluation(
+                mdp, table.view(ByState), gamma, in_place=in_place, **stopping
+            )
+            sweeper.run()
+            v = sweeper.v
+        with np.errstate(invalid="ignore"):
+            q = q_from_v(mdp, v, gamma)
+    return _blanked(PolicyValue(**value_fields(mdp, gamma, v, q)), undefined)
 
 
-def _measure_of(
-    plan: Decisions, gamma: float | None, horizon: int | None, criterion: str | None
+def _read(problem: Problem, policy: Any, horizon: int | None = None) -> tuple[MDP, Floats, Bools]:
+    """The model, and the policy's `Reading` on it."""
+    if isinstance(problem, MDP):
+        return problem, *as_policy(policy, Scene(problem), horizon).tabulate(horizon)
+    with opened(problem) as env:
+        mdp = MDP.from_env(env)
+        return mdp, *as_policy(policy, Scene(env, mdp), horizon).tabulate(horizon)
+
+
+def _blanked(values: PolicyValue, undefined: Bools) -> PolicyValue:
+    """The values, with NaN for any that depend on what the policy does where it has no action."""
+    if not undefined.any():
+        return values
+    leads_there = (values.mdp.continuing @ undefined > 0).reshape(values.q.shape)
+    return dataclasses.replace(
+        values,
+        v=np.where(undefined, np.nan, values.v),
+        q=np.where(leads_there, np.nan, values.q),
+        gains=None if values.gains is None else np.where(undefined, np.nan, values.gains),
+    )
+
+
+def _asked_measure(
+    own: Measure, gamma: float | None, horizon: int | None, criterion: str | None
 ) -> tuple[float | None, int | None, str | None]:
-    """The discount, horizon and criterion by which to evaluate a solution or advice."""
+    """The discount, horizon and criterion by which to evaluate a policy that has its own."""
     if gamma is None and horizon is None and criterion is None:
-        gamma = getattr(plan, "gamma", None)
-        criterion = "average" if gamma is None else None
-    if plan.horizon:
-        steps = plan.horizon if horizon is None else horizon
-        horizon = checks.integer("horizon", steps, 1, plan.horizon)
+        gamma, criterion = own.gamma, "average" if own.gamma is None else None
+    if own.horizon:
+        steps = own.horizon if horizon is None else horizon
+        horizon = checks.integer("horizon", steps, 1, own.horizon)
     return gamma, horizon, criterion
 
 
@@ -111,17 +134,17 @@ def evaluate_average(mdp: MDP, table: Floats, tol: float | None = None) -> Polic
     return PolicyGain(**figures, error_bound=criterion.proven_error(long_run.chain, long_run))
 
 
-def stationary_distribution(mdp: Problem, policy: ArrayLike) -> Floats:
+def stationary_distribution(mdp: Problem, policy: Any) -> Floats:
     """Return the long-run share of steps that a policy spends in each state, from the start.
 
     An ending restarts the episode, and a time limit is ignored.
 
     Args:
         mdp: An MDP, an environment or an id.
-        policy: Action indices, or an (S, A) table of probabilities.
+        policy: A policy in any form that does not depend on the time.
 
     Returns:
         A share for each state. The shares sum to 1.
     """
-    mdp = as_mdp(mdp)
-    return LongRun(Process.of(mdp).mixing(policy_table(mdp, policy))).shares_from_start()[:-1]
+    mdp, table, _ = _read(mdp, policy)
+    return LongRun(Process.of(mdp).mixing(table)).shares_from_start()[:-1]

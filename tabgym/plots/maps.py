@@ -9,22 +9,21 @@ from gymnasium import Env
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
-from numpy.typing import ArrayLike
 
 from tabgym.adapters.recognition import quick_model
-from tabgym.agents.reports.laid_out import DecidedValues, layout_for
-from tabgym.agents.reports.learner import as_learner
-from tabgym.envs.factory import Problem, as_mdp, opened
+from tabgym.agents.reports.laid_out import Shown, layout_for
+from tabgym.envs.factory import Problem, opened
 from tabgym.errors import NoModelError
 from tabgym.layout.description import Layout
 from tabgym.layout.finding import is_by_observation, layout_of_model
 from tabgym.mdp import MDP
 from tabgym.mdp.env import labelled_model
 from tabgym.mdp.labels import Labels, Observation
-from tabgym.planning import PolicyValue, Solution
+from tabgym.planning import PolicyValue, Solution, evaluate_policy
 from tabgym.plots import pages
 from tabgym.plots.style import COLOURS
-from tabgym.policies.decisions import Decisions
+from tabgym.policies.door import as_policy, is_policy_object
+from tabgym.policies.scene import Scene
 from tabgym.policies.ties import likeliest_actions
 from tabgym.spaces import index_of, same_space
 from tabgym.spaces.listed import hashable
@@ -35,11 +34,12 @@ from tabgym.support.aliases import Bools, Floats
 def value_map(
     env: Problem,
     v: Any,
-    policy: ArrayLike | None = None,
+    policy: Any = None,
     ax: Axes | None = None,
     *,
     at: Any = None,
     time: int = 0,
+    gamma: float | None = None,
 ) -> Axes:
     """Draw the value of each state, and the action taken there.
 
@@ -48,23 +48,25 @@ def value_map(
 
     Args:
         env: An environment, its id or an MDP.
-        v: An agent, a solution, advice or the result of `evaluate_policy`; or else an array with a
-            value for each state.
-        policy: An action index for each state, or a row of probabilities, which shows ties. By
-            default it is the policy of the agent, solution or advice.
+        v: A value for each state, the result of `evaluate_policy`, or a policy in any form but a
+            list or an array. An agent, a solution, advice and `greedy(q)` have values of their own.
+        policy: The policy to draw, in any form. By default it is `v`.
         ax: The axes to draw on. By default a new figure is made.
         at: An observation, or a state's label. If states have more than two parts, as in Taxi, the
             slice that holds it is drawn. By default it is a slice in which episodes start,
             unless that one is nearly empty.
         time: The time step to draw, of a solution for a horizon.
+        gamma: Draw the exact values at this discount of the policy `v`, and not its own.
     """
     horizon = v.horizon if isinstance(v, Solution) else None
     time = checks.integer("time", time, 0, (horizon or 1) - 1)
     with opened(env) as env:
+        if gamma is not None:
+            v, policy = evaluate_policy(env, v, gamma), v if policy is None else policy
         layout, values, greedy = _laid_out(v, env, time)
         page = layout.page_of(None if at is None else _state_of(at, env))
-    if policy is not None:
-        greedy = _greedy(np.asarray(policy), len(values), layout)
+        if policy is not None:
+            greedy = _actions_of(policy, env, len(values), time)
     ax = pages.draw(layout, page, values, greedy, ax)
     if horizon:
         ax.set_title(f"Time {time} of {horizon}", size="medium")
@@ -72,12 +74,12 @@ def value_map(
 
 
 def _laid_out(subject: Any, env: Env, time: int) -> tuple[Layout, Floats, Bools | None]:
-    if not hasattr(subject, "act"):
+    if not is_policy_object(subject):
         v = subject.v if isinstance(subject, PolicyValue) else subject
         return *_of_array(np.asarray(v, float), env), None
     if isinstance(subject, Solution) and not is_by_observation(subject.mdp):
         layout, policy = layout_of_model(env, subject.mdp), np.atleast_2d(subject.policy)[time]
-        return layout, subject.values_at(time), _greedy(policy, len(subject.v), layout)
+        return layout, subject.values_at(time), policy[:, None] == range(subject.mdp.n_actions)
     space = getattr(subject, "observation_space", env.observation_space)
     if not same_space(space, env.observation_space):
         raise ValueError(
@@ -86,10 +88,7 @@ def _laid_out(subject: Any, env: Env, time: int) -> tuple[Layout, Floats, Bools 
         )
     if (found := _layout(subject, env)) is None:
         raise ValueError(f"the observations of {env.observation_space} cannot be laid out")
-    if isinstance(subject, Decisions):
-        learned = DecidedValues(subject, env).at(time)
-    else:
-        learned = as_learner(subject, env).learned_values()
+    learned = Shown(subject, env).at(time)
     values = np.full(found.n_states, np.nan) if learned.v is None else learned.v
     return found, values, None if learned.greedy is None else likeliest_actions(learned.greedy)
 
@@ -126,24 +125,26 @@ def _state_of(at: Any, env: Env) -> int:
     return index_of(env.observation_space).encode(at)
 
 
-def _greedy(policy: Any, n_states: int, layout: Layout) -> Bools:
-    n_actions = len(layout.actions)
-    if policy.shape == (n_states, n_actions):
-        return likeliest_actions(policy)
-    first = np.atleast_2d(policy)[0]  # A plan for a horizon has a row for each time step.
-    if first.shape != (n_states,) or not np.isin(first, range(-1, n_actions)).all():
-        raise ValueError(
-            f"policy must be {n_states} action indices below {n_actions}, or probabilities of "
-            f"shape ({n_states}, {n_actions})"
-        )
-    return np.asarray(first[:, None] == np.arange(n_actions))
+def _actions_of(given: Any, env: Env, count: int, time: int = 0) -> Bools:
+    """The likeliest actions of a policy in so many states: the observations or the model's."""
+    scene = Scene(env).numbered(count)
+    if isinstance(given, np.ndarray) and given.shape == (count, scene.actions.size):
+        return likeliest_actions(given)  # Flags for the tied actions will do.
+    # A plan for a horizon has a row for each time step.
+    horizon = len(given) if isinstance(given, np.ndarray) and given.ndim > 1 else None
+    policy = as_policy(given, scene, horizon)
+    if not (table := policy.usable(time)).any():
+        policy.checked_choice(*policy.scene.met_in(int(policy.scene.live.argmax())), time)
+    return likeliest_actions(table[:count])
 
 
 def blackjack_policy(
-    env: Problem, policy: ArrayLike, axes: Sequence[Axes] | None = None
+    env: Problem, policy: Any, axes: Sequence[Axes] | None = None
 ) -> Sequence[Axes]:
     """Where to hit and where to stick, with and without a usable ace, in either blackjack."""
-    states, actions = as_mdp(env).states, np.asarray(policy)
+    with opened(env) as env:
+        states = index_of(env.observation_space)
+        actions = _actions_of(policy, env, states.size).argmax(axis=1)
     if axes is None:
         axes = list(plt.subplots(1, 2, figsize=(8, 4), layout="constrained")[1])
     shades = (COLOURS[0], "#F0E442")

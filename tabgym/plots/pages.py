@@ -64,7 +64,11 @@ def _cells(
     _axes(ax, layout, page, width, height)
     if grid:
         _marks(ax, layout)
-    chosen = None if greedy is None else greedy[states] & valued[..., None]
+    chosen = (
+        None
+        if greedy is None
+        else greedy[states] & (valued & ~grid.exits if grid else valued)[..., None]
+    )
     size = min(TEXT, height * (0.45 if chosen is None else 0.26), width / (5.5 * CHARACTER))
     is_numbered = size >= LEAST_TEXT
     drop = 0.32 * (chosen is not None)
@@ -113,7 +117,10 @@ def _marks(ax: Axes, layout: Layout) -> None:
     for row, column in np.argwhere(~np.isin(cells, (START, FLOOR, WALL))):
         if max(layout.shape) <= MOST_LETTERED:
             size = min(11, 150 / max(layout.shape))
-            ax.text(column, row, cells[row, column], weight="bold", size=size, **CENTRED)
+            aside = 0.36 * layout.grid.walkable[row, column]  # Its value needs the middle.
+            ax.text(
+                column - aside, row - aside, cells[row, column], weight="bold", size=size, **CENTRED
+            )
     for (row, column), letter in layout.landmarks.items():
         ax.text(column - 0.36, row - 0.34, letter, weight="bold", **CENTRED)
     for row, column in layout.fences:

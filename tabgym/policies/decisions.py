@@ -59,8 +59,10 @@ class Decisions(Tabulated):
         policy: An action index for each state, or -1 where there is none.
         state_labels: What the user calls each state, by index.
         action_labels: What the user calls each action, by index.
+        gamma: The discount, or None for the average reward.
     """
 
+    gamma: float | None
     policy: Ints
     state_labels: Sequence[Any]
     action_labels: Sequence[Any]

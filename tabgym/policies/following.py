@@ -1,141 +1,104 @@
-"""Follow a solution or advice on a problem, which need not be the one that it came from."""
+"""Play a policy, by asking it at each step or from a table that compiled code can read."""
 
-import warnings
+from bisect import bisect_right
 from typing import Any
 
 import numpy as np
-from gymnasium import Env
 
-from tabgym.mdp import Model
-from tabgym.mdp.env import labelled_model
-from tabgym.mdp.labels import Labels, Observation
-from tabgym.mdp.reachability import distances, mix
-from tabgym.policies.decisions import Decisions
-from tabgym.policies.tables import as_acted, normalised
-from tabgym.spaces import index_of, same_space
-from tabgym.spaces.listed import spelled_by
-from tabgym.support.aliases import Array, Floats, Ints
-from tabgym.support.rng import Purpose, stream
+from tabgym.compiler import Compilable, unchecked
+from tabgym.policies.base import NoAction, Policy, warn_of_guessing
+from tabgym.policies.tables import normalised
+from tabgym.spaces.listed import hashable
+from tabgym.support.aliases import Floats
+from tabgym.support.rng import Purpose, pick, stream
 
-
-class Matching:
-    """Matches the states and actions of a problem with those that some decisions speak of.
-
-    They are matched by label where both sides have labels, and otherwise by observation.
-    """
-
-    def __init__(self, decisions: Decisions, problem: Env | Model, model: Model | None) -> None:
-        self.decisions, self._model = decisions, model
-        self.actions = index_of(problem.action_space)
-        self._labels = Labels(model) if model else None
-        self._by_label = bool(
-            model
-            and Labels(model).has_states
-            and any(decisions.find_state(label) is not None for label in model.state_labels)
-        )
-        # Only a solution has a model, and so spaces of its own.
-        own: Model | None = getattr(decisions, "mdp", None)
-        self._own = own
-        fits = own and same_space(own.observation_space, problem.observation_space)
-        if own and not (fits or Labels(own).has_states):
-            raise ValueError(
-                f"the solution's observation_space is {own.observation_space}, "
-                f"but the environment's is {problem.observation_space}"
-            )
-
-    def choices(self, obs: Any) -> Ints:
-        """Return the index in the decisions of each state that an observation may stand for."""
-        if self._model and self._by_label:
-            obs = self._model.state_labels[self._model.states.encode(obs)]
-        # Without this, the mark of an observation would outweigh a label that is the same number.
-        return self.decisions.states_meant(int(obs) if isinstance(obs, Observation) else obs)
-
-    def action(self, obs: Any, time: int) -> int:
-        """Return the problem's index of the action to take, or -1 if the decisions have none."""
-        choice = self.decisions.choice_in(self.choices(obs), obs, time)
-        if choice < 0:
-            return -1
-        label, own = self.decisions.action_labels[choice], self._own
-        if self._labels and (found := self._labels.find_action(label)) is not None:
-            return found
-        try:
-            return self.actions.encode(spelled_by(label))
-        except ValueError:
-            is_unlabelled = not (self._labels and self._labels.has_actions)
-            if own and is_unlabelled and same_space(own.action_space, self.actions.space):
-                return choice
-            raise ValueError(f"the problem has no action {label!r}") from None
+# In a plan, this leaves the step to Python. A lower number stands for a row of chances.
+ASK = -1
+# The actions that have a chance, and unless there is just one, the running sums of their chances.
+Draw = tuple[list[int], list[float]]
 
 
 class Follower:
-    """Plays decisions in an environment, for the loop that plays agents."""
+    """Plays a policy for the loop that plays agents. A choice among actions takes one draw."""
 
-    def __init__(self, decisions: Decisions, env: Env, seed: int | None) -> None:
-        self._matching = Matching(decisions, env, labelled_model(env))
-        self._rng, self._has_warned = stream(seed, Purpose.GREEDY), False
-        self.gamma = getattr(decisions, "gamma", None)
-        own = getattr(decisions, "mdp", None)
-        if own and not own.has_hidden_state and not Labels(own).has_states:
-            self.v, self.q = (_finite(getattr(decisions, name)) for name in "vq")
+    def __init__(self, policy: Policy, seed: int | None) -> None:
+        self.policy, self.rng, self.has_warned = policy, stream(seed, Purpose.GREEDY), False
+        self._known: dict[Any, Draw] = {}
 
     def act(self, obs: Any, mask: Any = None, time: int = 0) -> Any:
-        """Return the action for this step of the episode, or a random one if there is none."""
-        actions, action = self._matching.actions, self._matching.action(obs, time)
-        if action < 0:
-            if not self._has_warned:
-                _warn_of_guessing(f"the observation {obs!r}")
-            self._has_warned = True
-            action = int(self._rng.choice(np.flatnonzero(actions.flatten_mask(mask))))
-        return actions.decode(action)
+        """Return the action for this step of the episode."""
+        policy = self.policy
+        if policy.is_code:
+            actions, sums = self._draw_for(obs, mask, time)
+        else:
+            flags = mask.tobytes() if type(mask) is np.ndarray else mask and hashable(mask)
+            key = obs if isinstance(obs, int) else hashable(obs), flags, time * policy.is_timed
+            actions, sums = self._known.get(key) or self._known.setdefault(
+                key, self._draw_for(obs, mask, time)
+            )
+        chosen = actions[bisect_right(sums, self.rng.random())] if sums else actions[0]
+        return policy.scene.actions.decode(chosen)
+
+    def _draw_for(self, obs: Any, mask: Any, time: int) -> Draw:
+        scene = self.policy.scene
+        try:
+            choice = self.policy.checked_choice(obs, mask, time)
+        except NoAction:
+            if not self.policy.guesses:
+                raise
+            if not self.has_warned:
+                warn_of_guessing(scene.label_of(obs))
+            self.has_warned, allowed = True, scene.allowed_by(mask)
+            flags = np.ones(scene.actions.size, bool) if allowed is None else allowed
+            choice = normalised(flags[None])[0]
+        if isinstance(choice, int):
+            return [choice], []
+        possible = np.flatnonzero(choice)
+        return possible.tolist(), _running_sums(choice[None])[0, possible].tolist() * (
+            len(possible) > 1
+        )
 
 
-def table_of(decisions: Decisions, model: Model) -> Floats:
-    """Return the decisions as an (S, A) policy table, or with a horizon one for each time step."""
-    if _is_same(getattr(decisions, "mdp", None), model):
-        chosen = np.atleast_2d(decisions.policy)
-    else:
-        chosen = _matched(decisions, model)
-    table = np.stack([_probabilities(model, actions) for actions in chosen])
-    reached = distances(mix(table.sum(axis=0), model.continuing), model.start > 0) < np.inf
-    if (guessed := reached & (chosen < 0).any(axis=0)).any():
-        _warn_of_guessing(model.describe_state(guessed.argmax()))
-    return table if decisions.horizon else table[0]
+@unchecked
+class Plan(Compilable):
+    """What a follower does for each observation of a model, at each of so many time steps."""
+
+    def __init__(self, policy: Policy, follower: Follower, steps: int) -> None:
+        scene, self.has_warned = policy.scene, follower.has_warned
+        self.rng, self.n_actions, self.is_stuck = follower.rng, scene.actions.size, False
+        self.choices = np.full((steps, scene.states.size), ASK)
+        rows, sums, count = np.flatnonzero(scene.live), [], 0
+        shown = scene.observed[rows]
+        for time, choices in enumerate(self.choices):
+            table = policy.usable(time)[rows]
+            policy.require_replayable(table)
+            if follower.has_warned:
+                guesses = normalised(scene.legal[rows] | (not scene.use_mask))
+                table = np.where(table.any(axis=1, keepdims=True), table, guesses)
+            possible = np.count_nonzero(table, axis=1)
+            codes = np.where(possible == 1, table.argmax(axis=1), ASK)
+            sums.append(_running_sums(table[possible > 1]).ravel())
+            codes[possible > 1] = ASK - 1 - count - np.arange(np.count_nonzero(possible > 1))
+            count += int(np.count_nonzero(possible > 1))
+            choices[shown] = codes
+            # States that look alike may differ in their masks, or in a solution that sees all.
+            like = np.zeros(len(choices), int)
+            like[shown] = np.arange(len(rows))
+            choices[shown[(table != table[like[shown]]).any(axis=1)]] = ASK
+        self.sums = np.concatenate(sums)
+
+    def action(self, observation: int, time: int) -> int:
+        """Draw the action, or return ASK."""
+        if observation < 0:
+            return ASK
+        choice = int(self.choices[min(time, len(self.choices) - 1), observation])
+        if choice >= ASK:
+            return choice
+        first = (ASK - 1 - choice) * self.n_actions
+        return pick(self.sums, first, first + self.n_actions - 1, self.rng.random()) - first
 
 
-def _matched(decisions: Decisions, model: Model) -> Ints:
-    matching = Matching(decisions, model, model)
-    chosen = np.full((decisions.horizon or 1, model.n_states), -1)
-    for state in np.flatnonzero(model.live):
-        obs = model.states.decode(int(model.observed[state]))
-        chosen[:, state] = [matching.action(obs, time) for time in range(len(chosen))]
-    if (chosen < 0).all():
-        raise decisions.unknown(Labels(model).of_states([int(model.start.argmax())])[0])
-    return chosen
-
-
-def _probabilities(model: Model, actions: Ints) -> Floats:
-    """Where there is no action, every legal one is as likely."""
-    wanted = np.where(actions[:, None] < 0, model.legal, actions[:, None] == range(model.n_actions))
-    return normalised(as_acted(model, wanted) * model.legal)
-
-
-def _is_same(own: Model | None, model: Model) -> bool:
-    """Whether the two number their states and actions alike, hidden states included."""
-    return own is model or (
-        own is not None
-        and (own.state_labels, own.action_labels) == (model.state_labels, model.action_labels)
-        and same_space(own.observation_space, model.observation_space)
-        and np.array_equal(own.observed, model.observed)
-        and all(map(np.array_equal, own.outcomes, model.outcomes))
-    )
-
-
-def _finite(values: Array) -> Floats:
-    return np.where(np.isfinite(values), values, np.nan)
-
-
-def _warn_of_guessing(place: str) -> None:
-    warnings.warn(
-        f"the policy has no action for {place}, so it acts at random wherever it has none",
-        stacklevel=4,
-    )
+def _running_sums(table: Floats) -> Floats:
+    """Each row ends at exactly 1, so that no draw falls on an action with no chance."""
+    sums = table.cumsum(axis=1)
+    return np.asarray(sums / sums[:, -1:])

@@ -4,37 +4,44 @@ from typing import Any
 
 import numpy as np
 
-from tabgym.mdp import MDP
 from tabgym.mdp.model import Model
 from tabgym.mdp.simulator import acting_pairs
 from tabgym.support import checks
-from tabgym.support.aliases import Bools, Floats, Ints
+from tabgym.support.aliases import Array, Bools, Floats, Ints
 
 
-def probability_table(policy: Any, legal: Bools, name: str = "policy") -> Floats:
-    """Return action indices, or a table of probabilities, as a checked (S, A) table.
-
-    States with no legal action get a row of zeros, whatever the policy says there.
-    """
-    n_states, n_actions = legal.shape
-    given, live = np.asarray(policy), legal.any(axis=1)
-    if given.dtype.kind not in "biuf" or given.shape not in (legal.shape, (n_states,)):
+def probability_table(policy: Any, shape: tuple[int, ...], name: str) -> Floats:
+    """Return an agent's setting, action indices or probabilities, as a checked table."""
+    given = np.asarray(policy)
+    if given.dtype.kind not in "biuf" or given.shape not in (shape, shape[:1]):
         raise ValueError(
-            f"{name} must be {n_states} action indices or a ({n_states}, {n_actions}) table of "
+            f"{name} must be {shape[0]} action indices or a {shape} table of "
             f"probabilities, not an array of {given.dtype} with shape {given.shape}"
         )
-    table = (given[:, None] == np.arange(n_actions) if given.ndim == 1 else given).astype(float)
-    table[~live] = 0
-    totals = table.sum(axis=1)
-    wrong = live & ~((np.abs(totals - 1) <= 1e-6) & (table >= 0).all(axis=1))
-    if wrong.any():
+    if given.ndim == 1 and (wrong := ~np.isin(given, range(shape[1]))).any():
         state = wrong.argmax()
-        expected = "a probability distribution" if given.ndim == 2 else f"in range({n_actions})"
-        raise ValueError(f"{name} at state {state} is {given[state]}, which is not {expected}")
-    if table[~legal].any():
-        state, action = np.argwhere((table > 0) & ~legal)[0]
-        raise ValueError(f"{name} takes action {action} in state {state}, where it is not legal")
-    return np.ascontiguousarray(normalised(table))
+        raise ValueError(
+            f"{name} at state {state} is {given[state]}, which is not in range({shape[1]})"
+        )
+    return require_chances(
+        given[:, None] == range(shape[1]) if given.ndim == 1 else given, True, name
+    )
+
+
+def are_chances(rows: Array) -> Any:
+    """Whether each row is a probability distribution."""
+    return (np.abs(rows.sum(axis=-1) - 1) <= 1e-6) & (rows >= 0).all(axis=-1)
+
+
+def require_chances(table: Array, checked: Bools | bool, name: str = "policy") -> Floats:
+    """Refuse a table unless its `checked` rows are distributions, and scale away their rounding."""
+    if (wrong := checked & ~are_chances(table)).any():
+        state = wrong.argmax()
+        raise ValueError(
+            f"{name} at state {state} is {table[state]}, which is not a probability distribution. "
+            "If it holds action values, pass tabgym.greedy(q)"
+        )
+    return np.ascontiguousarray(normalised(table.astype(float)))
 
 
 def normalised(weights: Floats | Bools) -> Floats:
@@ -54,12 +61,13 @@ def epsilon_greedy(q: Floats, epsilon: float = 0.0, legal: Bools | None = None) 
             value is not -inf.
     """
     epsilon = checks.number("epsilon", epsilon, 0, 1)
+    q = np.asarray(q)
     legal = q > -np.inf if legal is None else legal
     best = legal & (q == np.where(legal, q, -np.inf).max(axis=1, keepdims=True))
     return (1 - epsilon) * normalised(best) + epsilon * normalised(legal)
 
 
-def one_hot(mdp: MDP, actions: Ints) -> Floats:
+def one_hot(mdp: Model, actions: Ints) -> Floats:
     """The (S, A) table of a deterministic policy, in which -1 gives a row of zeros."""
     return np.asarray(actions[:, None] == np.arange(mdp.n_actions), float)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import gymnasium as gym
@@ -63,7 +64,7 @@ def from_function(
 def _from_reachable(
     transitions: Callable[[Any, Any], Any], actions: "_Names", start: Any, max_states: int
 ) -> Model:
-    """Number the states in the order in which a breadth-first search from the start meets them."""
+    """Number the states that a search from the start meets: any numbers sorted, then the rest."""
     if start is None or isinstance(start, (list, set, np.ndarray)):
         raise ValueError(
             "without states=, start must be a hashable state, such as a tuple, or a dict from "
@@ -91,16 +92,32 @@ def _from_reachable(
                         f"more than {limit:,} states can be reached, such as {after!r}: bound "
                         f"what grows, or raise max_states (a model has at most {MAX_PAIRS:,} pairs)"
                     )
+    labels = sorted(found, key=lambda state: _sort_key(state) or (2,))
+    places = np.argsort([found[state] for state in labels])
     outcomes = _columns(entries)
+    before, action = np.divmod(outcomes.pair, actions.size)
+    outcomes = outcomes._replace(
+        pair=places[before] * actions.size + action,
+        next_state=places[outcomes.next_state.astype(int)],
+    )
     return Model(
         len(found),
         actions.size,
         outcomes.select(np.argsort(outcomes.pair, kind="stable")),
-        dict(enumerate(weights.values())),
+        dict(zip(places.tolist(), weights.values(), strict=False)),
         action_space=actions.space,
-        state_labels=list(found),
+        state_labels=labels,
         action_labels=actions.labels,
     )
+
+
+def _sort_key(state: Any) -> tuple[Any, ...] | None:
+    """What orders numbers and tuples of them. Other states have no order."""
+    if type(state) is int or isinstance(state, (Real, np.bool_)):
+        return 0, state
+    if isinstance(state, tuple) and None not in (parts := tuple(map(_sort_key, state))):
+        return 1, parts
+    return None
 
 
 def _items(table: Any) -> Iterable[tuple[Any, Any]]:

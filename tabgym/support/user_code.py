@@ -4,6 +4,7 @@ import functools
 import inspect
 import runpy
 import sys
+import traceback
 import typing
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -20,11 +21,28 @@ def load_object(reference: str) -> Callable[..., Any]:
     path, separator, name = reference.rpartition(".py:")
     if not separator:
         raise ValueError(f"expected a file and a name in it, as in path.py:Name, not {reference!r}")
-    file = Path(f"{path}.py").resolve(strict=True)
-    defined = runpy.run_path(str(file), run_name=f"{file.stem}_file")
-    names = [key for key, value in defined.items() if callable(value) and key[0] != "_"]
-    found: Callable[..., Any] = defined[checks.choice(f"name in {file.name}", name, names)]
-    return found
+    defined = run_file(file := Path(f"{path}.py").resolve(strict=True))
+    return defined[checks.choice(f"name in {file.name}", name, defined)]
+
+
+def run_file(file: Path) -> dict[str, Callable[..., Any]]:
+    """Run a file, and return its public classes and functions."""
+    defined = runpy.run_path(str(file), run_name=module_name(file))
+    return {key: value for key, value in defined.items() if callable(value) and key[0] != "_"}
+
+
+def module_name(file: Path) -> str:
+    """The `__name__` under which a file is run."""
+    return f"{file.stem}_file"
+
+
+def place_of(error: BaseException) -> str:
+    """Where an error last passed through a file that `load_object` ran, as words to follow it."""
+    place = ""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if frame.f_globals.get("__name__", "").endswith("_file"):
+            place = f" ({frame.f_code.co_filename}, line {line})"
+    return place
 
 
 def name_of(factory: Callable[..., Any]) -> str:

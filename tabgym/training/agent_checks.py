@@ -9,22 +9,29 @@ from tabgym.agents import Agent, Control, Prediction
 from tabgym.agents.linear.approximate import Approximate
 from tabgym.errors import DivergenceError
 from tabgym.policies.decisions import Decisions
+from tabgym.policies.door import require_policy
 from tabgym.spaces.description import require_same_spaces
 from tabgym.support.user_code import keywords_of
 
 
+def can_learn(agent: Any) -> bool:
+    """Whether it is an agent, and not only a policy."""
+    return hasattr(agent, "act") and hasattr(agent, "update") and not isinstance(agent, type)
+
+
 def require_agent(agent: Any, env: Env, learning: bool = True) -> None:
-    """Refuse what is not an agent, or is one for other spaces. Only learning needs `update`."""
-    if isinstance(agent, Decisions):
-        return
-    needed = ("act", "update") if learning else ("act",)
-    if isinstance(agent, type) or not all(hasattr(agent, method) for method in needed):
+    """Refuse what is no agent, or one for other spaces. Unless `learning`, a policy will do."""
+    if not learning:
+        require_policy(agent)
+    elif isinstance(agent, Decisions):
+        raise TypeError("a solution or advice cannot learn: evaluate or grade it instead")
+    elif not can_learn(agent):
         raise TypeError(
             f"expected an agent, such as QLearning(env.observation_space, env.action_space) or any "
-            f"object with {' and '.join(needed)}, not {agent!r}"
+            f"object with act and update, not {agent!r}"
         )
     if not isinstance(agent, Agent):
-        later = keywords_of(agent.update, leading=3) if hasattr(agent, "update") else None
+        later = keywords_of(agent.update, leading=3) if can_learn(agent) else None
         if later and later[0] in ("terminated", "truncated", "done"):
             raise TypeError(
                 f"{type(agent).__name__}.update must take its arguments in the order "

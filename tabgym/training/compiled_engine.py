@@ -14,6 +14,7 @@ from tabgym.agents.parts.trajectory import Trajectory
 from tabgym.compiler import Call, Program, Stopped, is_unchecked, run_kernel
 from tabgym.derivation.dynamics import GraphDynamics
 from tabgym.errors import NoModelError, NotCompilableError
+from tabgym.mdp import Model
 from tabgym.mdp.dynamics import Dynamics
 from tabgym.mdp.simulator import Simulator
 from tabgym.spaces import GrowingIndex
@@ -59,6 +60,11 @@ class CompiledEngine:
         """Whether the model would have to come from the environment's own code."""
         return isinstance(self._adapter, DerivedAdapter)
 
+    @property
+    def model(self) -> Model:
+        """The model that compiled code plays on, as it is at present."""
+        return self._adapter.present_model()
+
     def require_compilable_env(self, may_derive: bool) -> None:
         """Raise NotCompilableError unless a model can stand in for every step."""
         if self.is_derived and not may_derive:
@@ -70,14 +76,14 @@ class CompiledEngine:
 
     def prepare(self, agent: Agent, tally: Tally) -> Callable[[], None]:
         """Return a job that compiles the loop, and may run in another thread."""
-        with self._program(agent, self._take_over(tally), tally, True) as program:
+        with self._program(agent, self.take_over(tally), tally, True) as program:
             return program.load
 
     @contextmanager
     def running(self, agent: Agent, tally: Tally, learning: bool) -> Iterator[Call]:
         """Give `play(last_step, last_episode)`. Objects are up to date again on exit."""
         require_shapes(agent)
-        world = self._take_over(tally)
+        world = self.take_over(tally)
         with (
             self._rows(agent, world, learning),
             self._program(agent, world, tally, learning) as program,
@@ -92,7 +98,7 @@ class CompiledEngine:
                 raise NeedsPython(step, stop.place) from None
             finally:
                 if tally.steps > began:
-                    self._hand_back(tally)
+                    self.hand_back(tally)
 
     def end_episode(self, agent: Agent) -> None:
         """Close an agent's open episode, in machine code if it has much left to learn from."""
@@ -103,7 +109,8 @@ class CompiledEngine:
             require_shapes(agent)
             run_kernel(type(agent).end_episode, agent, work=steps)
 
-    def _take_over(self, tally: Tally) -> Dynamics:
+    def take_over(self, tally: Tally) -> Dynamics:
+        """Return dynamics that are where Python left off."""
         steps = tally.episode_steps if tally.in_episode else None
         return self._adapter.take_over(self._python.obs, steps)
 
@@ -127,7 +134,8 @@ class CompiledEngine:
             arguments = agent, world, tally, buffers_of(agent), told, learning, masked, 0, 0
             yield Program(play, *arguments, checked=agent._from_file, traceable=self._traceable)
 
-    def _hand_back(self, tally: Tally) -> None:
+    def hand_back(self, tally: Tally) -> None:
+        """Let Python go on from where those dynamics are."""
         python = self._python
         python.obs, mask = self._adapter.hand_back(tally.episode_steps)
         python.mask = mask if python.use_mask else None

@@ -13,6 +13,7 @@ from tabgym.adapters.roll_outs import env_set_aside
 from tabgym.agents import Agent
 from tabgym.envs.factory import Problem, opened
 from tabgym.errors import CutOffWarning
+from tabgym.policies.door import horizon_of, owner_of
 from tabgym.support import checks
 from tabgym.support.habits import naming_our_form
 from tabgym.support.messages import Keyword, Message
@@ -20,7 +21,7 @@ from tabgym.support.progress import progress_bar
 from tabgym.support.rng import Purpose, stream
 from tabgym.training.agent_checks import require_agent
 from tabgym.training.history import Episode, History, Progress, require_few_episodes
-from tabgym.training.runner import Runner, horizon_of
+from tabgym.training.runner import Runner
 
 TRAINING_CAP, EVALUATION_CAP = 100_000, 10_000
 CHECKPOINTS = 100
@@ -109,12 +110,12 @@ def evaluate(
     max_episode_steps: int | None = None,
     progress: bool | None = None,
 ) -> History:
-    """Roll out the greedy policy, leaving the agent and the environment's random stream as found.
+    """Roll out a policy, leaving an agent and the environment's random stream as they were.
 
     Its other arguments are those of `train`.
 
     Args:
-        agent: An agent, a solution or advice.
+        agent: A policy in any form.
         episodes: The number of episodes.
         seed: Seeds the first `env.reset`, and the choice among equally good actions.
         max_episode_steps: Cut episodes off here. Without a time limit, the default is 10,000 or
@@ -210,7 +211,7 @@ def _reported(runner: Runner, given_cap: int | None) -> History:
 def set_aside(agent: Any, env: Env, seed: int | None) -> Iterator[None]:
     """Swap out everything that a roll-out would change and later training would notice."""
     swaps: list[tuple[Any, str, Any]] = []
-    if isinstance(agent, Agent):
+    if isinstance(agent := owner_of(agent), Agent):
         agent.prepare_greedy()
         swaps.append((agent, "legal", agent.legal.copy()))
         swaps.append((agent, "greedy_rng", stream(seed, Purpose.GREEDY)))

@@ -17,8 +17,8 @@ from tabgym.compiler import TimeInPython, is_unchecked
 from tabgym.compiler.availability import can_compile, obstacle, warn_once
 from tabgym.errors import CompilerFault, NotCompilableError
 from tabgym.mdp.env import MDPEnv, keeping_problem
-from tabgym.policies.decisions import Decisions
-from tabgym.policies.following import Follower
+from tabgym.policies.door import horizon_of, owner_of
+from tabgym.spaces.description import is_continuous
 from tabgym.spaces.observations import as_it_is
 from tabgym.support import checks
 from tabgym.support.interrupts import Interrupts, catching_interrupts
@@ -26,6 +26,7 @@ from tabgym.support.rng import checked_seed
 from tabgym.training.agent_checks import require_agent, require_finite
 from tabgym.training.compiled_engine import CompiledEngine, NeedsPython
 from tabgym.training.compiled_loop import require_compilable_agent
+from tabgym.training.fixed_policy import FixedPolicy
 from tabgym.training.history import History
 from tabgym.training.python_engine import PythonEngine
 from tabgym.training.tally import NO_LIMIT, Tally
@@ -69,16 +70,19 @@ class Runner:
         self, agent: Any, seed: int | None, learning: bool = True, cap: int | None = None
     ) -> None:
         """Reset the environment for a new run, whose episodes are cut off after `cap` steps."""
-        if isinstance(agent, Decisions):
-            if learning:
-                raise TypeError("a solution or advice cannot learn: evaluate or grade it instead")
-            cap = min(cap or NO_LIMIT, agent.horizon or NO_LIMIT)
-            agent = Follower(agent, self.env, seed)
+        agent = agent if learning else owner_of(agent)
         require_agent(agent, self.env, learning)
-        self.agent, self.learner, self.learning = agent, as_learner(agent, self.env), learning
-        self.why_python = self.env_refusal or _refusal(
-            require_compilable_agent, agent, self.env, self.compiled.is_derived
-        )
+        self.learner, self.learning = as_learner(agent, self.env), learning
+        horizon = None if learning else horizon_of(agent)
+        self.cap = min(cap or NO_LIMIT, horizon or NO_LIMIT)
+        self._fixed: FixedPolicy | None = None
+        if not (learning or isinstance(agent, Agent) or is_continuous(self.env.action_space)):
+            self._fixed = FixedPolicy(agent, self.env, self.python.use_mask, seed, cap)
+            agent = self._fixed.follower
+        self.agent, self.why_python = agent, self.env_refusal
+        if not (self.why_python or self._fixed):
+            is_derived = self.compiled.is_derived
+            self.why_python = _refusal(require_compilable_agent, agent, self.env, is_derived)
         if self.why_python and self.engine == "compiled":
             raise NotCompilableError(f"the compiled engine cannot run: {self.why_python}")
         self.ran_compiled = False
@@ -86,8 +90,6 @@ class Runner:
         self._in_python = range(0)
         self._handover: str | None = None
         self.time_in_python = TimeInPython(type(agent), type(self.env.unwrapped))
-        horizon = None if learning else self.learner.policy_horizon
-        self.cap = min(cap or NO_LIMIT, horizon or NO_LIMIT)
         # An unknown wrapper may take several inner steps at a time, or hide the time limit.
         known_limit = NO_LIMIT if self.env_refusal else episode_limit(self.env) or NO_LIMIT
         self.tally = Tally(min(self.cap, known_limit))
@@ -95,6 +97,8 @@ class Runner:
         self.python.reset_options = self._options_for(agent) if learning else self._reset_options
         with nullcontext() if learning else keeping_problem(self.env):
             self.python.begin_episode(self.tally, checked_seed(seed))
+        if self._fixed and self.engine == "auto" and not self.why_python:
+            self._fixed.watch()
         if learning and isinstance(agent, Agent):
             agent.end_episode()
             if agent._is_masked:  # An edit of `q` may have written over a masked entry.
@@ -125,6 +129,9 @@ class Runner:
                 play(last_step, last_episode, interrupts)
                 interrupts.release()
                 report()
+                if tally.length and not self.learning:  # Later episodes will be like these.
+                    to_come = (last_episode - tally.length) * tally.steps // tally.length
+                    self.expect(min(last_step - tally.steps, to_come))
 
     def expect(self, steps: int) -> None:
         """Compile at once if at least this many steps are to come."""
@@ -155,6 +162,8 @@ class Runner:
         if self.why_python or self.tally.steps in self._in_python:
             return False
         if self.engine == "auto" and self.time_in_python.should_compile():
+            if self._fixed and not self._fixed.is_worth_asking(self.compiled, self.tally):
+                return False
             self.why_python = None if can_compile() else obstacle()
             return not self.why_python
         return self.engine == "compiled"
@@ -168,7 +177,11 @@ class Runner:
             last_step = min(last_step, self._in_python.start)
         began = time.perf_counter()
         try:
-            with self.compiled.running(agent, tally, self.learning) as play:
+            with (
+                self._fixed.running(self.compiled, tally)
+                if self._fixed
+                else self.compiled.running(agent, tally, self.learning)
+            ) as play:
                 interrupts.held = self.ran_compiled = True
                 # Checked code first copies its tables, which must not take most of the time.
                 setup, began = time.perf_counter() - began, time.perf_counter()
@@ -245,13 +258,6 @@ class Runner:
                 "not explore it: give an epsilon, or train on MDP.from_env(env).to_env()"
             )
         return None
-
-
-def horizon_of(agent: Any) -> int | None:
-    """The number of time steps, if the policy of this agent or solution depends on the time."""
-    if isinstance(agent, Decisions):
-        return agent.horizon
-    return agent.policy_horizon if isinstance(agent, Agent) else None
 
 
 def refuse_autoreset(env: Env) -> None:

@@ -67,7 +67,7 @@ def main_buttons(session: Session) -> list[Button]:
     go = "Agent plays" if session.driving else "Play"
     buttons = [
         Button(go if is_stopped else "Pause", "space", session.toggle_pause, True),
-        Button("Step" if has_agent else "Sweep", "n", session.one_step),
+        Button(session.lanes[0].next_step, "n", session.one_step),
         Button("Episode" if has_agent else "Finish", "return", session.one_episode),
     ]
     if all(lane.can_reset for lane in session.lanes):

@@ -12,10 +12,12 @@ from tabgym.drawing.window import has_display
 from tabgym.envs.factory import Problem, opened
 from tabgym.mdp.env import MDPEnv
 from tabgym.planning import Sweeper
+from tabgym.policies.door import is_policy_object
 from tabgym.support import checks
 from tabgym.support.files import FilePath, require_writable
 from tabgym.support.habits import naming_our_form
 from tabgym.support.messages import Either, Keyword, Message
+from tabgym.training.agent_checks import can_learn
 from tabgym.training.history import History
 from tabgym.training.teaching import require_off_policy
 from tabgym.viewer.app import App
@@ -44,11 +46,13 @@ def watch(
     map_path: FilePath = "map.txt",
     use_mask: bool = True,
     reset_options: dict[str, Any] | None = None,
+    gamma: float | None = None,
 ) -> Any:
     """Show an agent learning, exactly as it would in `train`, until the window is closed.
 
     Args:
-        agent: An agent or a solver from `tabgym.planning`, or a list of two to see side by side.
+        agent: An agent, a policy in any form or a solver from `tabgym.planning`; or a list of two
+            to see side by side.
         env: An environment, id or MDP. A second agent gets a copy. Editing the map changes it.
         episodes: Close after so many episodes.
         steps: Close after so many steps.
@@ -62,11 +66,14 @@ def watch(
         map_path: Where an edited map is saved. No file is overwritten.
         use_mask: Whether to follow the environment's action masks.
         reset_options: The options for `env.reset`.
+        gamma: Show the exact values, at this discount, of a policy that is not learning.
 
     Returns:
         The agent's History, or the solver; a list of those if given a list.
     """
-    several = isinstance(agent, (list, tuple))
+    several = isinstance(agent, (list, tuple)) and (
+        not agent or any(isinstance(x, Sweeper) or is_policy_object(x) for x in agent)
+    )
     watched = list(agent) if several else [agent]
     if not 1 <= len(watched) <= 2 or (len(watched) == 2 and watched[0] is watched[1]):
         raise ValueError("the window shows one agent, or two different ones side by side")
@@ -82,12 +89,14 @@ def watch(
         "episodes": None if episodes is None else checks.integer("episodes", episodes),
         "steps": None if steps is None else checks.integer("steps", steps),
         "learn": learn,
+        "gamma": gamma,
         "use_mask": use_mask,
         "reset_options": reset_options,
     }
     with opened(env) as env:
         envs = [env, *(copy.deepcopy(env) for _ in watched[1:])]
         solving = isinstance(watched[0], Sweeper)
+        learn = learn and any(map(can_learn, watched))
         if speed is None and (solving or not learn or record is None):
             speed = 3 if solving and record is None else 30 if learn and not solving else 10
         lanes: list[Lane] = []

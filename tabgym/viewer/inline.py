@@ -60,18 +60,20 @@ def show(
     max_steps: int = 100,
     use_mask: bool = True,
     reset_options: dict[str, Any] | None = None,
+    gamma: float | None = None,
 ) -> Animation:
     """Play one greedy episode over the values and the policy, for a notebook to display.
 
     It needs no display, and the agent learns nothing from it.
 
     Args:
-        agent: An agent, a solution or advice.
+        agent: A policy in any form.
         env: An environment, its id or an MDP.
         seed: Seeds the episode.
         max_steps: Stop after this many steps, at most 1,000, if the episode has not ended.
         use_mask: Whether to follow the environment's action masks.
         reset_options: The options for `env.reset`.
+        gamma: Show the policy's exact values at this discount, and not any of its own.
 
     Returns:
         The animation. Its `save` writes a GIF file.
@@ -80,7 +82,14 @@ def show(
     options: dict[str, Any] = {"seed": seed, "use_mask": use_mask, "reset_options": reset_options}
     with opened(env) as env:
         lane = AgentLane(
-            agent, env, episodes=1, steps=max_steps, learn=False, graded=False, **options
+            agent,
+            env,
+            episodes=1,
+            steps=max_steps,
+            learn=False,
+            graded=False,
+            gamma=gamma,
+            **options,
         )
         try:
             film = _film(lane)
@@ -95,7 +104,7 @@ def _film(lane: AgentLane) -> Film:
     film, view, overlays = Film(), LaneView(lane, style.BLUE), Overlays(traces=False)
     while True:
         page = style.page(SIZE)
-        view.draw(page, page.get_rect().inflate(-16, -12), TEXT, overlays, None)
+        view.draw(page, page.get_rect().inflate(-16, -12), TEXT, overlays)
         film.add(page)
         if lane.finished:
             return film

@@ -133,7 +133,7 @@ def test_a_random_object_is_refused_until_it_declares_its_chances(chance, source
 
     with pytest.raises(ValueError, match="action_probabilities"):
         tabgym.grade(Coin(0), CORRIDOR, gamma=1)
-    Coin.action_probabilities = lambda self, obs: [0.414, 0.586]
+    Coin.action_probabilities, chance = lambda self, obs: [0.414, 0.586], 0.586
     assert tabgym.grade(Coin(0), CORRIDOR, gamma=1).value == approx(-2 * 1.414 / (0.586 * 0.414))
 
 
@@ -175,6 +175,6 @@ def test_metrics_of_ones_own():
 
 def test_the_command_line_reports_a_refusal_and_goes_on():
     how = {"use_mask": True, "reset_options": None}
-    grading = Grading.of(Asked(lambda: random.getrandbits(1)), chain().to_env(), how)
+    grading = Grading.of(Asked(lambda: random.getrandbits(1)), chain().to_env(), how, "average")
     assert grading.grade is None
     assert "action_probabilities" in grading.why_not

@@ -132,8 +132,8 @@ def count_up(n, action):
 
 def test_states_are_found_by_reaching_them():
     mdp = MDP.from_function(count_up, actions=["go"], start={1: 0.5, 0: 0.5})
-    assert mdp.state_labels == [1, 0, 2, 3]
-    assert values(mdp, 1) == pytest.approx([4, 6, 2, 0])
+    assert mdp.state_labels == [0, 1, 2, 3]
+    assert values(mdp, 1) == pytest.approx([6, 4, 2, 0])
     assert mdp.start.tolist() == [0.5, 0.5, 0, 0]
 
 

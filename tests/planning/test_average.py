@@ -242,8 +242,8 @@ class AlwaysCut:
         pass
 
 
-def test_an_agent_with_no_discount_is_graded_by_its_gain():
-    grade = tabgym.grade(AlwaysCut(), forest())
+def test_a_rule_is_graded_by_its_gain():
+    grade = tabgym.grade(AlwaysCut(), forest(), criterion="average")
     # It waits 1 / 0.9 steps for the forest to grow, and cuts it in one more.
     assert grade.value == pytest.approx(9 / 19)
     assert (grade.optimum, grade.gap) == pytest.approx((1.549682, 1.549682 - 9 / 19), abs=1e-6)

@@ -56,7 +56,7 @@ def test_a_rule_needs_only_act_and_an_endless_task_shows_no_score(cost):
 
     class Runs:
         def act(self, obs):
-            return list(mdp.action_labels).index("run")
+            return "run"
 
     grade = tabgym.grade(Runs(), mdp, gamma=0.5)
     assert grade.value == pytest.approx(5 - 2 * cost)

@@ -188,16 +188,16 @@ def test_nonsense_is_refused(options):
 @pytest.mark.parametrize(
     ("policy", "cause"),
     [
-        ([0], "2 action indices"),
+        ([0], "2 actions"),
         ([0, 5], "state 1"),
         ([[1, 1], [1, 0]], "state 0"),
-        ([0, 1], "not legal"),
+        ([0, 1], r"takes 1 in state 1, where the actions are \[0\]"),
     ],
 )
 def test_a_bad_policy_is_refused(policy, cause):
-    end = [(1, 0, 0, True)]
+    on, end = [(1, 1, 0, False)], [(1, 0, 0, True)]
     with pytest.raises(ValueError, match=cause):
-        tabgym.evaluate_policy(MDP.from_dict([[end, end], [end]]), policy)
+        tabgym.evaluate_policy(MDP.from_dict([[on, end], [end]]), policy)
 
 
 @pytest.mark.parametrize("method", ["auto", "gauss-seidel", "modified-policy-iteration"])

@@ -123,7 +123,7 @@ def test_a_task_that_never_ends_has_a_chart_of_its_reward(visit):
     @visit(build(QLearning, env), env, paused=True)
     def _(user):
         user.session.advance(300), user.wait()
-        assert user.lane.curves()["Reward per step", "step"].y.tolist() == [2]
+        assert set(user.lane.curves()["Reward per step", "step"].y) == {2}
         assert user.lane.explanation[0] == "S = on   A = stay   R = 2   S′ = on"
 
 

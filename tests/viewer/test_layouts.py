@@ -184,7 +184,7 @@ def test_an_agent_a_solution_and_their_arrays_can_all_be_drawn(name):
 def test_what_does_not_fit_the_world_is_refused():
     with pytest.raises(ValueError, match=r"shape \(16,\)"):
         value_map("FrozenLake-v1", np.zeros(15))
-    with pytest.raises(ValueError, match="16 action indices below 4"):
+    with pytest.raises(ValueError, match="takes 4 in state 0"):
         value_map("FrozenLake-v1", np.zeros(16), np.full(16, 4))
     with pytest.raises(ValueError, match="observation_space"):
         value_map("FrozenLake-v1", build(QLearning, gym.make("Taxi-v4")))

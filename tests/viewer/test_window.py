@@ -233,7 +233,7 @@ def test_the_window_and_other_environments_outlive_each_other(visit):
         assert user.session.closed
 
     assert ours.step(0)[0] == 9
-    assert ours.unwrapped._window.surface().get_size() == (600, 408)
+    assert ours.unwrapped._window.surface().get_size() == (600, 408 + 34)  # With its caption.
     ours.close()
 
 

@@ -59,9 +59,8 @@ class Prediction(ValueLearner):
 
     def _policy_table(self, name: str, policy: ArrayLike | None) -> Floats:
         """Return the argument called `name` as a checked table of probabilities."""
-        everything = np.ones_like(self.legal)
         if policy is None:
-            return normalised(everything)
+            return normalised(np.ones_like(self.legal))
         if isinstance(self._state_index, GrowingIndex):
             raise ValueError(f"a growing table has no fixed state indices to give a {name} by")
         if isinstance(self._state_index, RecentIndex):
@@ -72,7 +71,7 @@ class Prediction(ValueLearner):
         table = np.array(policy)
         if table.ndim == 1:
             table = np.where(table == -1, 0, table)  # A solver's mark for "no action here".
-        return probability_table(table, everything, name)
+        return probability_table(table, self.legal.shape, name)
 
     def pick_action(self, state: int) -> int:
         return self._masking.sampled_action(self.target_policy, state, self.rng)

@@ -11,7 +11,7 @@ from tabgym.mdp.labels import Labels
 from tabgym.spaces import GrowingIndex
 from tabgym.spaces.description import require_same_spaces
 from tabgym.support.aliases import DataFrame
-from tabgym.support.frames import frame_of
+from tabgym.support.frames import frame_of, with_parts
 
 
 def agent_frame(agent: Any, problem: Problem | None) -> DataFrame:
@@ -37,7 +37,8 @@ def agent_frame(agent: Any, problem: Problem | None) -> DataFrame:
             for state, action in zip(kept, policy[rows], strict=True)
         ]
     values = {} if learned.v is None else {"value": learned.v[rows]}
-    return frame_of(state=states, action=actions, **values, visits=agent.visits[rows].sum(axis=1))
+    visits = agent.visits[rows].sum(axis=1)
+    return with_parts(frame_of(state=states, action=actions, **values, visits=visits))
 
 
 def _model_of(agent: Any, problem: Problem) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -9,9 +10,10 @@ import numpy as np
 from gymnasium import Env
 
 from tabgym.agents.parts.update_log import Update
-from tabgym.policies.tables import epsilon_greedy
-from tabgym.spaces import MAX_PAIRS, index_of
-from tabgym.spaces.index import has_at_most
+from tabgym.policies.action_values import own_values
+from tabgym.policies.scene import Scene
+from tabgym.policies.tables import normalised
+from tabgym.spaces import index_of
 from tabgym.support.aliases import Floats, Ints
 
 
@@ -104,7 +106,7 @@ class Learner:
 
 
 class Outsider(Learner):
-    """Any object with `act` and `update`. All guessing from the names of attributes is here."""
+    """Any object with `act` and `update`. It is known only by the names of its attributes."""
 
     def __init__(self, agent: Any, env: Env) -> None:
         self._agent, self._env = agent, env
@@ -121,15 +123,16 @@ class Outsider(Learner):
         return index_of(space).encode(obs) if isinstance(space, gym.spaces.Discrete) else None
 
     def learned_values(self) -> Learned:
-        """Its `q` and `v` count if they are arrays laid out as ours are."""
-        spaces = self._env.observation_space, self._env.action_space
-        q, v = (getattr(self._agent, name, None) for name in "qv")
+        v = getattr(self._agent, "v", None)
         v = v if isinstance(v, np.ndarray) and v.ndim == 1 else None
-        if not isinstance(q, np.ndarray) or not has_at_most(spaces[0], MAX_PAIRS):
+        if (q := own_values(self._agent, self._scene)) is None:
             return Learned(v)
-        if q.shape != tuple(index_of(x).size for x in spaces):
-            return Learned(v)
-        return Learned(q.max(axis=1) if v is None else v, q, epsilon_greedy(q))
+        best = np.fmax.reduce(q, axis=1)
+        return Learned(best if v is None else v, q, normalised(q == best[:, None]))
+
+    @cached_property
+    def _scene(self) -> Scene:
+        return Scene(self._env)
 
     def end_episode(self) -> None:
         if hasattr(self._agent, "end_episode"):

@@ -128,7 +128,7 @@ class Searcher(Discounted, MaskedTable, ActionValued):
         self._rollout_table: Floats = (
             np.zeros((0, 0))
             if policy is None
-            else probability_table(policy, np.ones_like(self.legal), "rollout_policy")
+            else probability_table(policy, self.legal.shape, "rollout_policy")
         )
 
     def _search(self, state: int) -> None:

@@ -11,6 +11,7 @@ from gymnasium import Env
 
 from tabgym.adapters.recognition import adapter_for
 from tabgym.agents import Agent
+from tabgym.agents.bases.own_policy import rows_of
 from tabgym.errors import NotCompilableError
 from tabgym.experiments.experiment import PER_STEP_METRICS, Experiment
 from tabgym.grading.grader import Grader
@@ -77,7 +78,7 @@ class Meter:
         if x.criterion == "average" or (gamma is None and not isinstance(agent, Agent)):
             gamma = x.yardstick.gamma
         grader = self.grader_at(gamma)
-        return grader.rms(v[grader.rows_of(agent)] - grader.true_values(agent))
+        return grader.rms(v[rows_of(agent, grader.mdp)] - grader.true_values(agent))
 
 
 def _own_metric(name: str, metric: Callable[..., Any], runner: Runner) -> float:
@@ -144,7 +145,7 @@ class _Ledger:
     def _rows(self) -> Array:
         """The agent's row for each of the model's observations, which it may number otherwise."""
         rows = np.zeros(len(self.counts), np.int64)
-        rows[self.mdp.observed] = self.judge.grader.rows_of(self.agent)
+        rows[self.mdp.observed] = rows_of(self.agent, self.mdp)
         return rows
 
     def _visits(self) -> Array:

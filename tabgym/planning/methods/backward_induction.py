@@ -13,7 +13,7 @@ from tabgym.planning.greedy import first_tied
 from tabgym.planning.progress import report_progress
 from tabgym.planning.results.policy_value import start_value, value_fields
 from tabgym.planning.results.solution import Solution
-from tabgym.policies.reading import timed_policy_table
+from tabgym.policies.door import policy_table
 from tabgym.support.aliases import Floats
 
 MAX_POLICY_ENTRIES = 200_000_000
@@ -35,7 +35,7 @@ def backward_induction(
         An iterator over the pairs (v, q) with 1, 2, ... `horizon` steps to go.
     """
     mdp = as_mdp(mdp)
-    table = None if policy is None else timed_policy_table(mdp, policy, horizon)
+    table = None if policy is None else policy_table(mdp, policy, horizon)
     return _sweeps(mdp, horizon, gamma, table)
 
 

@@ -13,7 +13,7 @@ from tabgym.planning.criteria.choosing import criterion_for
 from tabgym.planning.methods.backups import Backups
 from tabgym.planning.methods.sweeper import Stopping, Sweeper
 from tabgym.planning.precision import RELATIVE_TOL, TINY
-from tabgym.policies.reading import policy_table
+from tabgym.policies.door import policy_table
 from tabgym.policies.tables import normalised
 from tabgym.support import checks
 from tabgym.support.aliases import Floats

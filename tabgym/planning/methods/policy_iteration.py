@@ -12,7 +12,7 @@ from tabgym.planning.greedy import first_best
 from tabgym.planning.methods.backups import Backups
 from tabgym.planning.methods.solver import Solver
 from tabgym.planning.methods.sweeper import Stopping
-from tabgym.policies.reading import policy_table
+from tabgym.policies.door import policy_table
 from tabgym.policies.tables import one_hot
 from tabgym.support.aliases import Floats, Ints
 

@@ -1,24 +1,34 @@
-"""One action for all the states that look alike, where one is best in each of them."""
+"""The actions that tie, and one for all the states that look alike if one is best in each."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tabgym.mdp.reachability import distances, mix
 from tabgym.planning.greedy import near_best
-from tabgym.planning.results.policy_value import PolicyValue
 from tabgym.policies.ties import TIE
-from tabgym.support.aliases import Floats, Ints
+from tabgym.support.aliases import Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from tabgym.planning.results.solution import Solution
 
 
-def common_actions(values: PolicyValue, q: Floats, error: float, has_horizon: bool) -> Ints:
-    """The action for each observation, or -1, given action values that are within `error`."""
-    mdp, live = values.mdp, values.mdp.live
-    slack = TIE * np.abs(np.where(np.isfinite(q), q, 0)) + (error if error < np.inf else 0)
-    tied = near_best(mdp, q, slack) & mdp.legal
+def tied_actions(values: "Solution", q: Floats, error: Floats | float) -> Bools:
+    """The actions that may be best, given action values that are within `error`."""
+    mdp = values.mdp
+    if values.gains is not None and np.ptp(values.gains[mdp.live]) > 2 * values.error_bound:
+        return np.zeros(q.shape, bool)  # A tie in the bias may then hide a loss in the gain.
+    with np.errstate(invalid="ignore"):
+        return near_best(mdp, q, TIE * np.abs(np.where(np.isfinite(q), q, 0)) + error) & mdp.legal
+
+
+def common_actions(values: "Solution", q: Floats) -> Ints:
+    """The action for each observation, or -1, by these action values of a solution."""
+    mdp, live, error = values.mdp, values.mdp.live, values.error_bound
+    tied = tied_actions(values, q, error if error < np.inf else 0.0)
     is_common = np.ones((mdp.states.size, mdp.n_actions), bool)
     np.logical_and.at(is_common, mdp.observed[live], tied[live])
-    if values.gains is not None and np.ptp(values.gains[live]) > 2 * error:
-        is_common[:] = False  # A tie in the bias may then hide a loss in the gain.
-    if values.gamma == 1 and not has_horizon:
+    if values.gamma == 1 and not values.horizon:
         # Without discounting, putting a reward off ties with taking it, so choose what arrives.
         pairs = is_common[mdp.observed] & mdp.legal
         pairs |= tied & ~pairs.any(axis=1, keepdims=True)

@@ -12,7 +12,7 @@ from tabgym.mdp.labels import Labels
 from tabgym.policies.decisions import MOST_PRINTED_ROWS, Tabulated
 from tabgym.support import notebook_html
 from tabgym.support.aliases import DataFrame, Floats, Ints
-from tabgym.support.frames import frame_of
+from tabgym.support.frames import frame_of, with_parts
 from tabgym.support.text import format_table, plain_number
 
 
@@ -42,7 +42,7 @@ class PolicyValue(Caveats, Tabulated):
 
     def to_frame(self) -> DataFrame:
         """Return a row for each state, by label, with its value."""
-        return self.rows(self._listed_states())
+        return with_parts(self.rows(self._listed_states()))
 
     def rows(self, states: Ints) -> DataFrame:
         """Return the rows of these states, at the first time step if there is a horizon."""

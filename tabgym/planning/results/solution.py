@@ -11,16 +11,18 @@ from tabgym.mdp import MDP
 from tabgym.mdp.labels import Observation
 from tabgym.mdp.saving import describe_model, rebuild_model
 from tabgym.planning.bellman import bellman_optimality, q_from_v
-from tabgym.planning.results.look_alikes import common_actions
+from tabgym.planning.results.look_alikes import common_actions, tied_actions
 from tabgym.planning.results.policy_value import PolicyValue
 from tabgym.policies.decisions import Decisions
 from tabgym.support import checks, notebook_html
 from tabgym.support.aliases import DataFrame, Floats, Ints
 from tabgym.support.files import FilePath, read_archive, refusing_damage, write_archive
-from tabgym.support.frames import frame_of
+from tabgym.support.frames import frame_of, with_parts
 from tabgym.support.text import counted
 
 MOST_ROWS = 10_000_000
+# Values that differ by more than this share are not reported as a tie, whatever the error bound.
+SURELY_APART = 1e-9
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,20 +70,24 @@ class Solution(PolicyValue, Decisions):
         return self.action_labels[choice] if is_label else self.mdp.actions.decode(choice)
 
     def to_frame(self) -> DataFrame:
-        """Return each state's action and value, by label. With a horizon, at each time step."""
+        """Return each state's action and value, by label. With a horizon, at each time step.
+
+        If any actions tie, the column `tied` names the others that are as good. States that are
+        tuples or dicts also get a column for each part.
+        """
         states = self._listed_states()
         if self.horizon is None:
-            return self.rows(states)
+            return with_parts(self.rows(states))
         if self.horizon * len(states) > MOST_ROWS:
             raise ValueError(
                 f"a table of {self.horizon:,} steps x {len(states):,} states is past the limit of "
                 f"{MOST_ROWS:,} rows: save the solution instead, or read its policy"
             )
-        frame = self.rows(np.tile(states, self.horizon))
-        frame["action"] = frame_of(action=self._named(self.policy[:, states].ravel()))["action"]
+        frame = self._with_actions(np.tile(states, self.horizon), self.policy[:, states].ravel())
         frame["value"] = self._values_by_time[:-1, states].ravel()
         frame.insert(0, "time", np.repeat(np.arange(self.horizon), len(states)))
-        return frame
+        tied = [names for time in range(self.horizon) for names in self._tied(states, time)]
+        return with_parts(frame.assign(tied=tied) if any(tied) else frame)
 
     def values_at(self, time: int) -> Floats:
         """Return each state's value after `time` steps, which differs from `v` with a horizon."""
@@ -97,9 +103,30 @@ class Solution(PolicyValue, Decisions):
         return values
 
     def rows(self, states: Ints) -> DataFrame:
-        frame, actions = super().rows(states), self._named(np.atleast_2d(self.policy)[0, states])
-        frame.insert(list(frame).index("value"), "action", frame_of(action=actions)["action"])
+        frame = self._with_actions(states, np.atleast_2d(self.policy)[0, states])
+        return frame.assign(tied=tied) if any(tied := self._tied(states, 0)) else frame
+
+    def _with_actions(self, states: Ints, actions: Ints) -> DataFrame:
+        frame, named = super().rows(states), frame_of(action=self._named(actions))["action"]
+        frame.insert(list(frame).index("value"), "action", named)
         return frame
+
+    def _tied(self, states: Ints, time: int) -> list[str]:
+        """The names of the other actions that are as good as the policy's in each state."""
+        q = self._q_at(time)
+        # The bound may be loose, or be that of far larger values in other states.
+        error = np.minimum(self.error_bound, SURELY_APART * np.abs(self.values_at(time)))[:, None]
+        taken = np.atleast_2d(self.policy)[time, states, None] == range(self.mdp.n_actions)
+        others = tied_actions(self, q, error)[states] & ~taken
+        patterns, places = np.unique(np.packbits(others, axis=1), axis=0, return_inverse=True)
+        names = [
+            ", ".join(str(self.action_labels[a]) for a in np.flatnonzero(flags).tolist())
+            for flags in np.unpackbits(patterns, axis=1)
+        ]
+        return [names[place] for place in places.ravel().tolist()]
+
+    def _q_at(self, time: int) -> Floats:
+        return q_from_v(self.mdp, self.values_at(time + 1), self.gamma or 0) if time else self.q
 
     def save(self, path: FilePath) -> None:
         """Write the solution and its model to one file, for `tabgym.load`."""
@@ -157,10 +184,7 @@ class Solution(PolicyValue, Decisions):
     def _best_in_all(self, states: Ints, time: int) -> set[int]:
         time = time if self.horizon else 0
         if time not in self._common_actions:
-            q = q_from_v(self.mdp, self.values_at(time + 1), self.gamma or 0) if time else self.q
-            self._common_actions[time] = common_actions(
-                self, q, self.error_bound, bool(self.horizon)
-            )
+            self._common_actions[time] = common_actions(self, self._q_at(time))
         return {int(self._common_actions[time][self.mdp.observed[states[0]]])} - {-1}
 
     @cached_property

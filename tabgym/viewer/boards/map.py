@@ -104,7 +104,7 @@ class MapBoard(Board):
 
     def _policy(self, surface: pygame.Surface, page: int, greedy: Bools, reach: float) -> None:
         """An arrow for each best move; or where no move is best, the action's name."""
-        valued, size = self.layout.valued(page), int(self.cells.size)
+        valued, size = self.layout.valued(page) & ~self.grid.exits, int(self.cells.size)
         chosen = greedy[self.layout.states[page][valued]]
         corners = np.argwhere(valued)[:, ::-1] * size + self.cells.rect.topleft
         codes = chosen[:, self.moving] @ (1 << np.arange(len(self.moves)))

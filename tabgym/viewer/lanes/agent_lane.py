@@ -12,21 +12,24 @@ from gymnasium import Env
 from tabgym.agents import Agent
 from tabgym.agents.demonstration import demonstrate
 from tabgym.agents.parts.update_log import Update
-from tabgym.agents.reports.laid_out import DecidedValues, layout_for
+from tabgym.agents.reports.laid_out import Shown, layout_for
 from tabgym.agents.reports.learner import Dial, Learned
 from tabgym.agents.reports.notebook import shown_settings
+from tabgym.envs.grid.description import Grid
 from tabgym.errors import NotCompilableError
 from tabgym.layout.description import Layout
 from tabgym.layout.finding import action_names, is_by_observation
 from tabgym.layout.numbers import number
-from tabgym.policies.decisions import Decisions
+from tabgym.policies.door import horizon_of, owner_of
 from tabgym.policies.ties import likeliest_actions
 from tabgym.spaces import index_of
 from tabgym.spaces.index import Outside
 from tabgym.support.text import with_settings
+from tabgym.support.user_code import name_of
+from tabgym.training.agent_checks import can_learn
 from tabgym.training.history import History
 from tabgym.training.loop import EVALUATION_CAP, TRAINING_CAP, episode_cap, set_aside
-from tabgym.training.runner import Runner, horizon_of
+from tabgym.training.runner import Runner
 from tabgym.training.tally import NO_LIMIT, Tally
 from tabgym.viewer.lanes.gap_meter import GapMeter
 from tabgym.viewer.lanes.lane import Curve, Lane, Tables
@@ -52,9 +55,19 @@ class AgentLane(Lane):
         graded: bool = True,
         use_mask: bool = True,
         reset_options: dict[str, Any] | None = None,
+        gamma: float | None = None,
     ) -> None:
-        super().__init__(type(agent).__name__, env)
-        self.agent, self.learn = agent, learn and not isinstance(agent, Decisions)
+        agent = owner_of(agent)
+        is_plain = (
+            isinstance(agent, (list, tuple, dict, np.ndarray)) or name_of(agent) == "<lambda>"
+        )
+        super().__init__("Policy" if is_plain else name_of(agent), env)
+        self.agent, self.learn = agent, learn and can_learn(agent)
+        if self.learn and gamma is not None:
+            raise ValueError("an agent that learns has its own gamma: give it to its constructor")
+        self._show = partial(Shown, agent, env, use_mask, gamma)
+        self._shown = self._show()
+        self._is_live = self.learn or (isinstance(agent, Agent) and gamma is None)
         self.last_step = NO_LIMIT if steps is None else steps
         self.last_episode = MAX_EPISODES if episodes is None else episodes
         self.runner = Runner(env, "python", use_mask, reset_options)
@@ -115,6 +128,10 @@ class AgentLane(Lane):
             super().turn(name, value)
         self.explanation, self._planned, self._returns = [], [], Returns(self.tally)
 
+    def redraw(self, grid: Grid) -> None:
+        super().redraw(grid)
+        self._shown = self._show()
+
     def turn(self, name: str, value: float) -> None:
         super().turn(name, value)
         self._turned[name] = value
@@ -134,12 +151,20 @@ class AgentLane(Lane):
         if until_episode is None:
             if steps > 2 and self._is_compiled:
                 self.runner.engine = "compiled"
-            self.runner.advance(goal - 1, episode)
+            while self.tally.steps < goal - 1 and self.tally.length < episode:
+                self._measure_if_due()
+                self.runner.advance(min(goal - 1, self.meter.due if self.learn else goal), episode)
             self.runner.engine = "python"
             if self.finished:  # The budget ran out on a step that nobody listened to.
                 self.explanation, self._planned = ["Finished."], []
         while self.tally.steps < goal and self.tally.length < episode:
+            self._measure_if_due()
             self._explained_step()
+
+    def _measure_if_due(self) -> None:
+        if self.learn and self.tally.steps >= self.meter.due:
+            self.meter.take(self.tally.steps)
+            self._returns.note()
 
     def idle(self) -> bool:
         if self.tally.in_episode or self.finished:
@@ -174,7 +199,9 @@ class AgentLane(Lane):
             parts.append(f"values at time {self._time} of {horizon}")
         if self.meter.points and not np.isnan(gap := self.meter.points[-1][1]):
             name = "error" if self.learner.evaluates_policy else "gap"
-            parts.append(f"{name} {number(gap, 3).replace('∞', '∞ (never ends)')}")
+            then = self.meter.points[-1][0]
+            when = f" at step {then:,}" * (self.learn and self.tally.steps > 1.25 * then + 100)
+            parts.append(f"{name} {number(gap, 3).replace('∞', '∞ (never ends)')}{when}")
         parts += [f"{dial.symbol} {number(dial.value, 3)}" for dial in self.dials().values()]
         return "   ".join(parts)
 
@@ -183,7 +210,7 @@ class AgentLane(Lane):
         curves = self._returns.chart(all_alike=is_maze and not self.learner.evaluates_policy)
         if self.learn and (points := self.meter.points):
             steps, gaps = np.transpose(points)
-            curves[self.meter.title, "step"] = Curve(gaps, steps, from_zero=True)
+            curves[self.meter.title, "step"] = Curve(gaps, steps, from_zero=True, is_sampled=True)
         return curves
 
     def tables(self) -> Tables:
@@ -232,24 +259,20 @@ class AgentLane(Lane):
                 self._compiler.start()
 
     def _learned(self) -> Learned:
-        if isinstance(self.agent, Decisions):
-            return self._decided.at(self._time) if self.layout else Learned()
+        if not self._is_live:
+            return self._shown.at(self._time) if self.layout else Learned()
         learned, layout = self.learner.learned_values(), self.layout
         is_short = layout and learned.v is not None and len(learned.v) < layout.n_states
         return Learned() if is_short else learned
 
-    @cached_property
-    def _decided(self) -> DecidedValues:
-        return DecidedValues(self.agent, self.env)
-
     @property
     def _time(self) -> int:
         """The time step whose values are shown. An agent with a horizon shows its first."""
-        if not (isinstance(self.agent, Decisions) and self.agent.horizon):
+        if self._is_live or not self._shown.policy.is_timed:
             return 0
         tally = self.tally
         steps = tally.episode_steps if tally.in_episode else tally.lengths[tally.length - 1] - 1
-        return min(int(steps), self.agent.horizon - 1)
+        return min(int(steps), (horizon_of(self.agent) or NO_LIMIT) - 1)
 
     def _acting_state(self) -> int | None:
         """Where the agent acts next, or after an ending, where it last acted."""

@@ -1,6 +1,7 @@
 """Grade an agent in a thread, so that solving never holds up the window."""
 
 import time
+from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
@@ -9,16 +10,21 @@ import numpy as np
 from gymnasium import Env
 
 from tabgym.adapters.recognition import quick_model
+from tabgym.agents.bases.own_policy import rows_of
 from tabgym.agents.reports.learner import as_learner
 from tabgym.errors import ConvergenceError, NoModelError, UnboundedError
 from tabgym.grading.grader import Grader
 from tabgym.mdp import MDP
 from tabgym.mdp.env import MDPEnv
+from tabgym.policies.base import UnknownPolicy
 from tabgym.policies.decisions import Decisions
-from tabgym.policies.from_act import UnknownPolicy
 from tabgym.support.aliases import Floats, Ints
 
-MAX_POINTS = 2000
+# A measurement is due whenever the steps have grown by GROWTH, so early learning shows at any
+# speed. Others are taken as time allows, and kept if they are SPACING apart.
+GROWTH, SPACING, FIRST_STEPS = 1.1, 1.01, 10
+# Policies that wait to be graded may have this many entries in all.
+MOST_WAITING = 20_000_000
 
 
 class GapMeter:
@@ -27,6 +33,7 @@ class GapMeter:
     Attributes:
         model: The model that they come from, if one could be had quickly.
         points: (steps, gap) for each measurement; for a prediction agent, (steps, RMS error).
+        due: The step count at which `take` should next be called.
     """
 
     def __init__(
@@ -43,7 +50,8 @@ class GapMeter:
         # The rows of the agent's tables, and the values that they should come to.
         self._truth: tuple[Ints, Floats] | None = None
         self._pool = ThreadPoolExecutor(1)
-        self._pending: Future[None] | None = None
+        self._pending: deque[Future[None]] = deque()
+        self.due = 0
         self._grader: Grader | None = None
         self._measured: tuple[int, Grader] | None = None
         self._rest_until, self._gamma = 0.0, self._learner.gamma
@@ -66,16 +74,25 @@ class GapMeter:
         return "Estimated gap to the optimum" if is_estimate else "Exact gap to the optimum"
 
     def refresh(self, steps: int, wait: bool) -> None:
-        busy = self._pending and not self._pending.done()
-        if self.model is None or (not wait and (busy or time.monotonic() < self._rest_until)):
+        """Take a measurement if there is time for one, or in any case if told to `wait` for it."""
+        self._collect(wait)
+        if wait or not (self._pending or time.monotonic() < self._rest_until):
+            self.take(steps)
+            self._collect(wait)
+
+    def take(self, steps: int) -> None:
+        """Note the policy as it is now, to be graded in the background."""
+        if steps >= self.due:
+            self.due = int(steps * GROWTH) + FIRST_STEPS
+        self._collect(wait=False)
+        if self.model is None or len(self._pending) * self.model.legal.size > MOST_WAITING:
             return
-        if self._pending:
-            self._pending.result()
         if (phase := self._present_phase()) is not self._phase:
             # A derived model would have to be derived again, which would freeze the window.
             self.model = phase if self.model is self._phase else None
             self._phase, self._grader = phase, None
         if self.model is None:
+            self._collect(wait=True)
             self.points, self._truth = [], None
             return
         if self._gamma != self._learner.gamma:
@@ -85,18 +102,18 @@ class GapMeter:
         )
         grader = grader.suited_to(self._agent)
         if self._measured != (steps, grader):
-            self._measured, began = (steps, grader), time.monotonic()
+            self._measured, began = (steps, grader), time.thread_time()
             try:
                 table = grader.policy_of(self._agent)
             except UnknownPolicy:
+                self._collect(wait=True)
                 self.model, self.points, self._truth = None, [], None
                 return
             v = self._learner.learned_values().v if self._learner.evaluates_policy else None
-            rows = grader.rows_of(self._agent)
+            rows = rows_of(self._agent, grader.mdp)
             v = None if v is None else v[rows]
-            self._pending = self._pool.submit(self._measure, grader, table, rows, v, steps, began)
-            if wait:
-                self._pending.result()
+            job = grader, table, rows, v, steps, time.thread_time() - began
+            self._pending.append(self._pool.submit(self._measure, *job))
 
     def truth_by_row(self, count: int) -> Floats | None:
         """The values that the agent's should come to, or NaN, for a table of so many rows."""
@@ -108,20 +125,24 @@ class GapMeter:
 
     def restart(self) -> None:
         """Forget the measurements."""
-        if self._pending:
-            self._pending.result()
-        self.points, self._measured, self._rest_until = [], None, 0.0
+        self._collect(wait=True)
+        self.points, self._measured, self._rest_until, self.due = [], None, 0.0, 0
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def _collect(self, wait: bool) -> None:
+        while self._pending and (wait or self._pending[0].done()):
+            self._pending.popleft().result()
 
     def _present_phase(self) -> MDP | None:
         core = self._env.unwrapped
         return core.mdp if isinstance(core, MDPEnv) else None
 
     def _measure(
-        self, grader: Grader, table: Floats, rows: Ints, v: Floats | None, steps: int, began: float
+        self, grader: Grader, table: Floats, rows: Ints, v: Floats | None, steps: int, spent: float
     ) -> None:
+        began = time.thread_time() - spent
         try:
             values = grader.values_of(table)
             if not (mdp := grader.mdp).has_hidden_state:  # Otherwise a row has no one true value.
@@ -130,7 +151,7 @@ class GapMeter:
             gap = grader.shortfall(values) if v is None else grader.rms(v - values)
         except (UnboundedError, ConvergenceError):
             self._truth, gap = None, float("nan")
-        kept = self.points if len(self.points) < MAX_POINTS else self.points[::2]
-        self.points = [*kept, (steps, gap)]
+        is_crowded = len(self.points) > 1 and self.points[-1][0] < SPACING * self.points[-2][0]
+        self.points = [*(self.points[:-1] if is_crowded else self.points), (steps, gap)]
         # Resting keeps this to a small share of the time, however large the model.
-        self._rest_until = time.monotonic() + min(2.0, max(0.25, 20 * (time.monotonic() - began)))
+        self._rest_until = time.monotonic() + min(2.0, max(0.25, 20 * (time.thread_time() - began)))

@@ -43,11 +43,15 @@ class Tables:
 
 @dataclass
 class Curve:
-    """A line of a chart. Without `x`, the points are numbered from 1, and are smoothed."""
+    """A line of a chart. Without `x`, the points are numbered from 1, and are smoothed.
+
+    If it `is_sampled`, nothing is known between its points.
+    """
 
     y: Array
     x: Array | None = None
     from_zero: bool = False
+    is_sampled: bool = False
 
 
 class Lane(ABC):
@@ -114,6 +118,11 @@ class Lane(ABC):
     @property
     def episodes(self) -> int:
         return 0
+
+    @property
+    def next_step(self) -> str:
+        """What the button that takes one step should say."""
+        return "Step"
 
     @property
     def overlays(self) -> set[str]:

@@ -14,11 +14,15 @@ from tabgym.planning.methods.solver import Solver
 from tabgym.planning.results.policy_value import start_value
 from tabgym.policies.tables import one_hot
 from tabgym.spaces import index_of
+from tabgym.support.text import counted
 from tabgym.viewer.lanes.lane import Curve, Lane, Tables
 
 
 class SolverLane(Lane):
-    """Editing the map or changing γ starts a solver of the same class and settings afresh."""
+    """Editing the map or changing γ starts a solver of the same class and settings afresh.
+
+    A round of policy iteration is shown in two steps, "evaluate" and "improve".
+    """
 
     def __init__(self, solver: Sweeper, env: Env) -> None:
         super().__init__(solver.name.replace("-", " ").capitalize(), env)
@@ -30,7 +34,7 @@ class SolverLane(Lane):
             raise ValueError(f"the solver's {mdp} does not have the environment's spaces")
         self.solver, self._mdp, self._settings = solver, solver.mdp, solver.settings()
         self._history: list[tuple[float, float]] = []
-        self._stuck = False
+        self._stuck = self._is_to_improve = False
         self._answer: Solution | None = None
         self.page = self.layout.page_of(None) if self.layout else 0
 
@@ -39,13 +43,22 @@ class SolverLane(Lane):
 
     @property
     def finished(self) -> bool:
-        return self.solver.converged or self._stuck
+        return (self.solver.converged and not self._is_to_improve) or self._stuck
+
+    @property
+    def next_step(self) -> str:
+        if not isinstance(self.solver, PolicyIteration):
+            return "Sweep"
+        return "Improve" if self._is_to_improve else "Evaluate"
 
     def advance(self, steps: int, until_episode: int | None = None) -> None:
         solver = self.solver
         for _ in range(steps):
             if self.finished:
                 return
+            if isinstance(solver, PolicyIteration) and self._is_to_improve:
+                self._improve(solver)
+                continue
             try:
                 solver.step()
                 if solver.converged and isinstance(solver, Solver):
@@ -59,6 +72,19 @@ class SolverLane(Lane):
             self.explanation = [solver.rule, change]
             if not np.allclose(self._shown.v, solver.v, 1e-4, 0):
                 self.explanation.append("What further sweeps would add is known, and is included.")
+            if isinstance(solver, PolicyIteration):
+                self._is_to_improve = True
+                self.explanation = [
+                    "Evaluate: v ← the value of the policy shown",
+                    change.removesuffix(done),
+                ]
+
+    def _improve(self, solver: PolicyIteration) -> None:
+        """The solver has done this already, so it has only to be shown."""
+        self._is_to_improve = False
+        changed = counted(int(np.count_nonzero(solver.next_policy != solver.policy)), "state")
+        done = "   Converged." * solver.converged
+        self.explanation = ["Improve: π ← greedy(v)", f"The action changed in {changed}.{done}"]
 
     @property
     def _shown(self) -> Solution | Sweeper:
@@ -70,7 +96,8 @@ class SolverLane(Lane):
         best = shown.q.max(axis=1, keepdims=True)
         greedy = shown.q >= best - 1e-9 * np.abs(best)
         if isinstance(self.solver, PolicyIteration):
-            greedy = one_hot(mdp, self.solver.policy) > 0
+            policy = self.solver.policy if self._is_to_improve else self.solver.next_policy
+            greedy = one_hot(mdp, policy) > 0
         return Tables(shown.v, np.where(mdp.legal, shown.q, np.nan), greedy & mdp.legal, model=mdp)
 
     def dials(self) -> dict[str, Dial]:
@@ -103,6 +130,7 @@ class SolverLane(Lane):
 
     def reset(self) -> None:
         self._history, self._stuck, self._answer, self.explanation = [], False, None, []
+        self._is_to_improve = False
         try:
             self.solver = type(self.solver)(self._mdp, **self._settings)
         except UnboundedError as error:

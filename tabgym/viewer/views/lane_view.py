@@ -14,6 +14,8 @@ from tabgym.viewer.views.frames import Frames
 LEAST_PICTURE, MOST_PICTURE = 0.28, 0.5
 # In pixels: a picture is left out if it, or the columns of a heat map, would be narrower than this.
 NARROWEST_PICTURE, ROOMY_COLUMN = 180, 30
+# In sizes of text: the height of the last update, and the width of a heading on the left.
+EXPLANATION, ASIDE = 4.7, 13
 
 
 class LaneView:
@@ -34,13 +36,19 @@ class LaneView:
         area: pygame.Rect,
         text: float,
         overlays: Overlays,
-        explanation: list[str] | None,
+        is_short: bool = False,
     ) -> None:
+        """If it `is_short`, the heading and the legend go on the left, to leave all the height."""
         lane, layout, area = self.lane, self.lane.layout, area.copy()
         self.tables = lane.tables()
-        self._heading(surface, area, text)
-        if explanation is not None:
-            self._explain(surface, cut_bottom(area, text * 4.7), explanation, text)
+        if is_short:
+            aside = pygame.Rect(area.topleft, (text * ASIDE, area.height))
+            area.left, area.width = aside.right, area.width - aside.width
+            strip = cut_bottom(aside.inflate(-text / 2, 0).move(-text / 4, 0), text * 2.8)
+            self._heading_aside(surface, aside, text)
+        else:
+            self._heading(surface, area, text)
+            strip = None
         if picture := self._room_for_picture(area, layout):
             frame = self._frames.picture(lane.moment, picture.inflate(-text, -text).size)
             surface.blit(frame, frame.get_rect(center=picture.center))
@@ -48,7 +56,7 @@ class LaneView:
             words = "These observations cannot be laid out, and the world has no picture."
             write(surface, words, text, style.MUTED, fit=area.width, center=area.center)
         if layout:
-            self._board(surface, area, layout, text, overlays)
+            self._board(surface, area, layout, text, overlays, strip)
 
     def place_at(self, point: tuple[int, int]) -> Place | None:
         return self.board.place_at(point, self.lane.page) if self.board else None
@@ -75,10 +83,39 @@ class LaneView:
         left, y = (top.left, name.bottom + 1) if is_narrow else (name.right + text, top.top + 2)
         write(surface, self.lane.status(), text * 0.95, fit=top.right - left, topleft=(left, y))
 
-    def _explain(
-        self, surface: pygame.Surface, rect: pygame.Rect, lines: list[str], text: float
+    def _heading_aside(self, surface: pygame.Surface, area: pygame.Rect, text: float) -> None:
+        size, room, lines = text * 0.95, area.width - text / 2, list[str]()
+        name = self.lane.name
+        y = write(
+            surface, name, text * 1.1, self.colour, bold=True, fit=room, topleft=area.topleft
+        ).bottom
+        for part in self.lane.status().split("   "):
+            # Short parts, such as the settings, share a line.
+            if (
+                lines
+                and part[1:2] == lines[-1][1:2] == " "
+                and style.width_of(f"{lines[-1]}   {part}", size) < room
+            ):
+                part = f"{lines.pop()}   {part}"
+            lines.append(part)
+        for line in lines:
+            if y + size * 1.3 <= area.bottom - text * 2.8:
+                y = write(surface, line, size, fit=room, topleft=(area.left, y + 2)).bottom
+
+    def explain(
+        self,
+        surface: pygame.Surface,
+        rect: pygame.Rect,
+        lines: list[str],
+        text: float,
+        is_marked: bool,
     ) -> None:
+        """Write the last update. If it `is_marked`, a stripe of colour says whose it is."""
         pygame.draw.rect(surface, style.PANEL, rect, border_radius=6)
+        if is_marked:
+            pygame.draw.rect(
+                surface, self.colour, (rect.topleft, (4, rect.height)), border_radius=2
+            )
         room = rect.width - text * 1.4
         if len(lines) == 3 and style.width_of(lines[2], style.LEAST_TEXT) > room:
             # The numbers take the rule's line as well, so that their result is not cut off.
@@ -116,9 +153,10 @@ class LaneView:
         layout: Layout,
         text: float,
         overlays: Overlays,
+        aside: pygame.Rect | None,
     ) -> None:
         page, small = self.lane.page, text * 0.85
-        strip = cut_bottom(area, text * 1.8)
+        strip = aside or cut_bottom(area, text * 1.8)
         if layout.sliced and layout.panels == 1:
             top = cut_top(area, text * 1.4)
             caption = layout.captions(page)[0]
@@ -126,7 +164,12 @@ class LaneView:
         if self.board is None or self.board.layout is not layout or self.board.area != area:
             self.board = board_for(layout, area, small)
         if shading := self.board.draw(surface, page, self.tables, overlays):
-            strip.top = min(strip.top, self.board.bottom + int(text * 0.4))
             if layout.kind == "heat" and overlays.policy and self.tables.greedy is not None:
                 shading = shading._replace(title=f"Text: action.  Colour: {shading.title.lower()}")
+            if aside:
+                title = cut_top(strip, text * 1.2)
+                write(surface, shading.title, small, fit=title.width, center=title.center)
+                shading = shading._replace(title="")
+            else:
+                strip.top = min(strip.top, self.board.bottom + int(text * 0.4))
             panels.legend(surface, strip, shading, small)

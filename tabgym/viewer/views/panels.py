@@ -1,18 +1,15 @@
-"""Charts, bars, legends and notes."""
+"""Cards, bars, legends and notes."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from tabgym.drawing import pygame, style
-from tabgym.drawing.style import Colour, width_of, write
+from tabgym.drawing.style import width_of, write
 from tabgym.layout.numbers import compact
-from tabgym.support.aliases import Array, Floats
+from tabgym.support.aliases import Floats
 from tabgym.viewer.boards import Shading
 from tabgym.viewer.boards.base import write_number
-from tabgym.viewer.lanes.lane import Curve
-
-POINTS, SAMPLES_PER_POINT = 120, 200
 
 
 def card(surface: pygame.Surface, rect: pygame.Rect, title: str, text: float) -> pygame.Rect:
@@ -22,54 +19,6 @@ def card(surface: pygame.Surface, rect: pygame.Rect, title: str, text: float) ->
     write(surface, title, text, bold=True, fit=inner.width, topleft=inner.topleft)
     top = int(text * 1.7)
     return pygame.Rect(inner.left, inner.top + top, inner.width, max(1, inner.height - top))
-
-
-def chart(
-    surface: pygame.Surface,
-    rect: pygame.Rect,
-    names: tuple[str, str],
-    lines: Sequence[tuple[Curve, Colour]],
-    text: float,
-) -> pygame.Rect:
-    """Draw lines on a card whose title and x axis have these names, and return its `rect`."""
-    inner, small = card(surface, rect, names[0], text), text * 0.82
-    plot = pygame.Rect(
-        inner.left + small * 4.2, inner.top, inner.width - small * 4.2, inner.height - small * 1.5
-    )
-    pygame.draw.rect(surface, style.PAPER, plot)
-    pygame.draw.rect(surface, style.RULE, plot, 1)
-    write(surface, names[1], small, style.MUTED, topleft=plot.move(0, 2).bottomleft)
-    thinned = [(*_thinned(curve), colour) for curve, colour in lines]
-    values = np.concatenate([y for _, y, _ in thinned])
-    if np.isnan(values).all():
-        return rect
-    finite = values[np.isfinite(values)]
-    low, high, unit = _scale(finite if finite.size else np.zeros(1), lines[0][0].from_zero)
-    last = max(max(x.max(initial=1) for x, _, _ in thinned), 1)
-    gutter = pygame.Rect(inner.left, plot.top - 2, plot.left - inner.left - 4, plot.height + 4)
-    # An infinite value, such as the gap of a policy that never ends, goes above all the others.
-    is_endless = any(np.isposinf(y).any() for _, y, _ in thinned)
-    for end, anchor in ((np.inf if is_endless else high, "topright"), (low, "bottomright")):
-        where = {anchor: getattr(gutter, anchor)}
-        write_number(surface, end, small, gutter.width, colour=style.MUTED, **where)
-    if unit and gutter.height >= small * 3.8:
-        write(surface, "log", small, style.MUTED, midright=gutter.midright)
-    room, corner = plot.width - width_of(names[1], small) - small, plot.move(0, 2).bottomright
-    count = f"{last:,.0f}" if last < 1e6 else compact(last)
-    write(surface, count, small, style.MUTED, fit=room, topright=corner)
-    area = plot.inflate(-6, -8)
-    for x, y, colour in thinned:
-        height = (
-            np.log1p(y.clip(0) / unit) / np.log1p(high / unit) if unit else (y - low) / (high - low)
-        )
-        height = np.where(np.isposinf(y), 1, height.clip(0, 1) * (0.8 if is_endless else 1))
-        points = np.c_[area.left + x / last * area.width, area.bottom - height * area.height]
-        listed = points[~np.isnan(y)].tolist()
-        if len(listed) > 1:
-            pygame.draw.lines(surface, colour, False, listed, 2)
-        if listed:
-            pygame.draw.aacircle(surface, colour, listed[-1], 3)
-    return rect
 
 
 def bars(
@@ -108,7 +57,7 @@ def legend(surface: pygame.Surface, rect: pygame.Rect, shading: Shading, text: f
     """The title, and the colours between the ends of their scale."""
     scale = shading.scale
     low, high = "≤ " * scale.is_clipped + compact(scale.low), compact(scale.high)
-    before, after = f"{shading.title}    {low}", width_of(high, text) + 6
+    before, after = f"{shading.title}    {low}".lstrip(), width_of(high, text) + 6
     bar = pygame.Rect(0, 0, min(text * 12, rect.width / 4), text * 1.1)
     room = min(width_of(before, text) + 6, rect.width - bar.width - after)
     bar.midleft = (rect.centerx + (room - bar.width - after) // 2, rect.centery)
@@ -117,7 +66,8 @@ def legend(surface: pygame.Surface, rect: pygame.Rect, shading: Shading, text: f
     pygame.draw.rect(surface, style.RULE, bar, 1)
     label = write(surface, low, text, midright=bar.move(-6, 0).midleft)
     right = label.left - text
-    write(surface, shading.title, text, fit=right - rect.left, midright=(right, bar.centery))
+    if shading.title:
+        write(surface, shading.title, text, fit=right - rect.left, midright=(right, bar.centery))
     write(surface, high, text, midleft=bar.move(6, 0).midright)
     if scale.low < 0 < scale.high:
         zero = bar.left + bar.width * scale.low / (scale.low - scale.high)
@@ -139,26 +89,3 @@ def tooltip(
     for row, line in enumerate(lines):
         corner = (box.left + text / 2, box.top + text * 0.35 + row * pitch)
         write(surface, line, text, style.PAPER, bold=row == 0, fit=room, topleft=corner)
-
-
-def _scale(values: Floats, from_zero: bool) -> tuple[float, float, float]:
-    """The ends of the y axis, and the unit of a logarithmic one; or 0 for a linear one.
-
-    The first few episodes can be a hundred times worse than the rest, and must not flatten them.
-    """
-    typical, high = float(np.percentile(values, 15)), float(values.max())
-    if from_zero:
-        least = float(values[values > 0].min(initial=np.inf))
-        return 0, high if high > 0 else 1, least if high > 30 * least else 0
-    low = max(float(values.min()), 2 * typical - high if typical < high else -np.inf)
-    return low, high if high > low else low + 1, 0
-
-
-def _thinned(curve: Curve) -> tuple[Array, Array]:
-    """At most POINTS trailing means of a bounded sample: a long run draws as fast as a short."""
-    count = len(curve.y)
-    ends = np.linspace(1, count, min(count, POINTS)).round().astype(int)
-    if curve.x is not None:
-        return curve.x[ends - 1], curve.y[ends - 1]
-    window = np.arange(min(1 + count // 20, SAMPLES_PER_POINT))
-    return ends, curve.y[(ends[:, None] - 1 - window) % ends[:, None]].mean(axis=1)

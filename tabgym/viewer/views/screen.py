@@ -5,12 +5,13 @@ from collections.abc import Callable
 from functools import partial
 
 from tabgym.drawing import pygame, style
-from tabgym.drawing.style import cut_top, write
+from tabgym.drawing.style import cut_bottom, cut_top, write
 from tabgym.viewer.lanes.agent_lane import AgentLane
 from tabgym.viewer.lanes.lane import Curve
 from tabgym.viewer.session import Session
 from tabgym.viewer.views import panels
-from tabgym.viewer.views.lane_view import LaneView
+from tabgym.viewer.views.charts import chart
+from tabgym.viewer.views.lane_view import ASIDE, EXPLANATION, LaneView
 from tabgym.viewer.views.redraw_cache import RedrawCache
 from tabgym.viewer.views.toolbar import Point, Toolbar
 
@@ -52,12 +53,16 @@ class Screen:
         side = pygame.Rect(0, body.top, min(text * 19, body.width * 0.28), body.height)
         side.right, body.width = body.right, body.width - side.width - gap
         is_readable = session.paused or session.finished or session.speed <= 3 or not session.agents
-        for view, area in zip(self.views, self._lane_areas(body, gap, text), strict=True):
+        is_stacked = self._is_stacked(body, gap, text)
+        notes = _columns(cut_bottom(body, text * EXPLANATION), len(self.views), gap)
+        areas = _rows(body, gap) if is_stacked else _columns(body, len(self.views), gap)
+        for view, area, note in zip(self.views, areas, notes, strict=True):
             lane = view.lane
             lines = lane.explanation if is_readable or self.is_recorded else [TOO_FAST]
             if isinstance(lane, AgentLane) and not lane.learn:
                 lines = [*lane.explanation, REPLAYING]
-            view.draw(surface, area, text, session.overlays, lines)
+            view.draw(surface, area, text, session.overlays, is_stacked)
+            view.explain(surface, note, lines, text, is_marked=is_stacked)
         self._side(surface, side, gap, text)
         self._mouse(surface, text)
 
@@ -94,21 +99,16 @@ class Screen:
             left = title.right + int(text)
         write(surface, session.notice, text, style.ORANGE, fit=right - left, midleft=(left, middle))
 
-    def _lane_areas(self, body: pygame.Rect, gap: int, text: float) -> list[pygame.Rect]:
+    def _is_stacked(self, body: pygame.Rect, gap: int, text: float) -> bool:
         """Two lanes go beside or above one another, whichever makes their cells larger."""
-        if len(self.views) == 1:
-            return [body]
         layout = self.views[0].lane.layout
-        rows, columns = layout.shape if layout and layout.rows else (1, 1)
-        narrow = pygame.Rect(body.topleft, ((body.width - gap) // 2, body.height))
-        short = pygame.Rect(body.topleft, (body.width, (body.height - gap) // 2))
-
-        def cell_size(rect: pygame.Rect) -> float:
-            return min(rect.width / columns, (rect.height - text * 10) / rows)
-
-        if cell_size(short) > cell_size(narrow):
-            return [short, short.move(0, short.height + gap)]
-        return [narrow, narrow.move(narrow.width + gap, 0)]
+        if len(self.views) == 1 or not (layout and layout.rows):
+            return False
+        (rows, columns), height = layout.shape, body.height - text * EXPLANATION
+        beside = min((body.width - gap) / 2 / columns, (height - text * 4.8) / rows)
+        axes = text * 4 * (layout.grid is None)
+        above = min((body.width - text * ASIDE) / columns, (height / 2 - gap - axes) / rows)
+        return above > beside
 
     def _side(self, surface: pygame.Surface, side: pygame.Rect, gap: int, text: float) -> None:
         """The charts, and below them a lone agent's action values in its present state."""
@@ -125,7 +125,7 @@ class Screen:
             for index in range(count)
         ]
         paints: list[Callable[..., pygame.Rect]]
-        paints = [partial(panels.chart, names=x, lines=lines) for x, lines in charts.items()]
+        paints = [partial(chart, names=x, lines=lines) for x, lines in charts.items()]
         paints = paints[: count - has_bars] + [self._action_values] * has_bars
         for turn, (card, paint) in enumerate(zip(cards, paints, strict=True), 1):
             self._turns.draw(surface, (turn, count), partial(paint, surface, card, text=text))
@@ -148,3 +148,13 @@ class Screen:
             hints = [view.hint(self.mouse) for view in self.views]
             for lines in filter(None, [self.toolbar.hint(self.mouse), *hints]):
                 panels.tooltip(surface, self.mouse, lines, text * 0.85)
+
+
+def _columns(rect: pygame.Rect, count: int, gap: int) -> list[pygame.Rect]:
+    first = pygame.Rect(rect.topleft, ((rect.width + gap) // count - gap, rect.height))
+    return [first.move(index * (first.width + gap), 0) for index in range(count)]
+
+
+def _rows(rect: pygame.Rect, gap: int) -> list[pygame.Rect]:
+    first = pygame.Rect(rect.topleft, (rect.width, (rect.height - gap) // 2))
+    return [first, first.move(0, first.height + gap // 2)]

@@ -36,7 +36,7 @@ class Toolbar:
         cut_bottom(body, text * 0.6)
         for button in controls.main_buttons(self.session):
             # Pause and Play take the same room, so that nothing moves under the mouse.
-            widest = "Agent plays" if self.session.driving and button.is_on else "Episode"
+            widest = "Agent plays" if self.session.driving and button.is_on else "Evaluate"
             box = pygame.Rect(row.topleft, (width_of(widest, text) + text * 0.9, row.height))
             self._key(surface, box, button.label, button.is_on, text)
             self.buttons.append((box, button))

@@ -8,7 +8,7 @@ from tabgym.envs.factory import Problem
 from tabgym.planning.greedy import first_best
 from tabgym.planning.methods.average.solver import AverageSolver
 from tabgym.planning.methods.sweeper import Stopping
-from tabgym.policies.reading import policy_table
+from tabgym.policies.door import policy_table
 from tabgym.support.aliases import Floats, Ints
 
 
