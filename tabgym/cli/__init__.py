@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from tabgym.cli import catalogue, comparing, learning, recommending, solving, watching
+from tabgym.cli import catalogue, checking, comparing, learning, recommending, solving, watching
 from tabgym.cli.failures import explained
 from tabgym.cli.help_page import PlainHelpCommand
 from tabgym.cli.printing import spell_in_output
@@ -33,7 +33,7 @@ COMMANDS: dict[str, Callable[..., int | None]] = {
     "compare": comparing.compare,
     "watch": watching.watch,
     "play": watching.play,
-    "check": learning.check,
+    "check": checking.check,
 }
 for _name, _command in COMMANDS.items():
     app.command(_name, cls=PlainHelpCommand, short_help=_command.__doc__)(_command)

@@ -1,11 +1,11 @@
-"""`tabgym train`, `evaluate` and `check`."""
+"""`tabgym train` and `evaluate`."""
 
 import time
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 import tabgym
 from tabgym.cli import options as o
@@ -133,26 +133,3 @@ def evaluate(
         return
     rows = [("Mean return", mean_return(history)), ("Mean length", length)]
     print_table([*rows, *grading.rows()])
-
-
-def check(
-    name: Annotated[str | None, Argument(metavar="AGENT", help="The same as --agent.")] = None,
-    agent: o.Agent = None,
-    param: o.Params = None,
-    as_json: o.Json = False,
-) -> int:
-    """Look for the classic mistakes in a control agent. The exit status is 1 if it makes any."""
-    from tabgym.grading.conformance import AgentMistake
-
-    mistakes = {}
-    try:
-        name = o.one_agent(agent) or name or "q-learning"
-        checked = list(tabgym.check_agent(name, **o.keywords(param)))
-    except AgentMistake as found:
-        mistakes, checked = found.mistakes, found.checked
-    if as_json:
-        print_json({"checked": checked, "mistakes": mistakes})
-    else:
-        for title in checked:
-            print(f"FOUND  {title}: {mistakes[title]}" if title in mistakes else f"ok     {title}")
-    return 1 if mistakes else 0

@@ -120,11 +120,11 @@ def test_results_show_their_summary():
 
 def test_check_agent_shows_that_it_passed():
     passed = tabgym.check_agent(QLearning)
-    assert "QLearning passed all 7 checks" in page(passed)
-    assert "No biased ties" in page(passed)
+    assert "QLearning passed all 9 checks" in page(passed)
+    assert "No ignored masks" in page(passed)
     assert "passed" in DisplayFormatter().format(passed)[0]["text/plain"]
     assert isinstance(passed, list)
-    assert "biased ties" in passed
+    assert "ignored masks" in passed
 
 
 def test_a_history_shows_each_fifth_of_its_episodes():

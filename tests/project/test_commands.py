@@ -93,10 +93,10 @@ def test_compare(run):
 
 
 def test_check(run, capsys):
-    assert "time-out" not in run("check differential-sarsa")  # It has no endings to get wrong.
+    assert "ending" not in run("check differential-sarsa")  # It has no endings to get wrong.
     assert run(f"check --agent {CLONE}/agents/q_sigma.py:QSigma --json")["mistakes"] == {}
-    assert main(["check", f"{ROOT}/tests/learning/test_check_agent.py:TakesTheFirst"]) == 1
-    assert "FOUND  biased ties" in capsys.readouterr().out
+    assert main(["check", f"{ROOT}/tests/learning/homework.py:Forgetful"]) == 1
+    assert "FOUND  bootstrapping through an ending" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,7 @@ def test_an_agent_that_cannot_be_checked():
         tabgym.check_agent(NeverGreedy)
     with suggests(ValueError, "the checks need gamma >= 0.7"):
         tabgym.check_agent(QLearning, gamma=0.5)
-    assert len(tabgym.check_agent(QLearning, gamma=0.7)) == 7
+    assert "failure to learn" in tabgym.check_agent(QLearning, gamma=0.7)
 
 
 def test_advice_for_a_state_that_was_not_logged():

@@ -1,0 +1,1 @@
+"""Mark many files, each in a process of its own."""
