@@ -37,7 +37,7 @@ for spec in list(gym.registry.values()):
 env = gym.make("tabgym/CliffWalking-v0")
 spaces = env.observation_space, env.action_space
 pair = [method(*spaces, alpha=0.5, gamma=1, seed=0) for method in (Sarsa, QLearning)]
-tabgym.watch(pair, env, episodes=300, seed=0, record=IMAGES / "cliff.gif", size=(800, 580))
+tabgym.watch(pair, env, episodes=300, seed=0, record=IMAGES / "cliff.gif", size=(1040, 560))
 
 env = gym.make("tabgym/DynaMaze-v0")
 agent = DynaQ(env.observation_space, env.action_space, alpha=0.5, gamma=0.95, seed=0)
