@@ -272,7 +272,7 @@ class Investing(gym.Env):
 INVESTED = 2.5 + 0.9 * (0.9 * 5 / (1 - 0.81))
 
 
-@pytest.mark.parametrize("limit", [2, 3, 24])
+@pytest.mark.parametrize("limit", [2, 3, 24, 20_000])
 def test_a_count_that_gives_the_hour_and_truncates_is_a_time_limit(limit):
     mdp = MDP.from_env(Investing(limit))
     assert (mdp.time_limit, mdp.has_hidden_state, tabgym.solve(mdp, 0.9).notes) == (
@@ -282,6 +282,16 @@ def test_a_count_that_gives_the_hour_and_truncates_is_a_time_limit(limit):
     )
     assert value(mdp) == pytest.approx(INVESTED) == pytest.approx(23.816, abs=5e-4)
     assert value(Investing(limit, lambda t, invested: invested)) == pytest.approx(INVESTED)
+
+
+def test_running_out_of_memory_past_the_limit_is_not_taken_for_its_end():
+    def shown(t, invested):
+        if t > 2:
+            raise MemoryError
+        return 2 * (t % 2) + invested
+
+    with pytest.raises(MemoryError):
+        MDP.from_env(Investing(2, shown))
 
 
 def test_such_a_limit_is_kept_by_compiled_training():

@@ -87,7 +87,7 @@ def _search(search: Search, rig: Rig, roles: Roles) -> Graph:
             raise Restart from None
         if roles.noticed:
             raise Matters(roles.noticed[0]) from None
-        if isinstance(error, NoModelError):
+        if isinstance(error, (NoModelError, MemoryError)):
             raise
         if rig.locks_arrays and "read-only" in str(error):
             rig.locks_arrays = False

@@ -39,6 +39,10 @@ class OutOfTime(NotDerived):
     """The time allowed ran out, so a longer wait might have given a model."""
 
 
+class TooLarge(NoModelError):
+    """A search has passed a limit on its size."""
+
+
 class Size(NamedTuple):
     """How far a search has come.
 

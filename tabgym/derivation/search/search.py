@@ -24,8 +24,8 @@ from tabgym.derivation.search.transitions import transitions_of
 from tabgym.derivation.state.freezing import Frozen
 from tabgym.derivation.state.rig import Rig
 from tabgym.derivation.state.roles import Roles, advice_to_declare
+from tabgym.derivation.state.stand_ins import FOREVER
 from tabgym.derivation.state.untouchable import Underivable
-from tabgym.errors import NoModelError
 from tabgym.spaces.index import has_at_most
 
 # Most faults show within this many states, and they often make the search endless.
@@ -59,6 +59,7 @@ class Search:
         self._n_actions = self._stepper.actions.size
         self._levels: list[list[int]] = []
         self._visited = self._done = 0
+        self._limit = FOREVER
         self._next_look, self._began = _EARLY, monotonic()
 
     def run(self) -> Graph:
@@ -153,11 +154,12 @@ class Search:
         timer.states = visited = max(self._visited, len(ledger.live) - 1)
         timer.check()
         counts = len(ledger.states), len(ledger.observations), ledger.transitions, ledger.values
-        size = limits.Size(visited, self._done, *counts, len(self._levels) * self.is_timed)
+        step = min(len(self._levels), self._limit) * self.is_timed
+        size = limits.Size(visited, self._done, *counts, step)
         if excess := size.excess() or self._runaway():
             if not self.is_timed and self._expander.time_limit.steps:
                 raise TimeMatters  # Only the time limit may keep the states few.
-            raise NoModelError(f"it has {excess}{self.blame()}")
+            raise limits.TooLarge(f"it has {excess}{self.blame()}")
         timer.require_time_for(self._began, self._done, visited - self._done, "states")
 
     def _runaway(self) -> str | None:
@@ -183,19 +185,24 @@ class Search:
         seen = set(zip(graph.visited.tolist(), (graph.steps % hours).tolist(), strict=True))
         self.ledger.pass_limit()
         # Whatever time does must have had its chance to show, and nothing new may be left.
-        least = limit + min(limit, _EARLY) + hours
+        least, self._limit = limit + min(limit, _EARLY) + hours, limit
         try:
             for step in range(limit, least + _MOST_ROUNDS):
                 level = [node for node in dict.fromkeys(reached) if node >= 0]
-                visits = {(node, step % hours) for node in level}
-                if not level or (step >= least and visits <= seen):
+                new = {(node, step % hours) for node in level} - seen
+                if not level or (step >= least and not new):
                     break
-                seen |= visits
+                seen |= new
                 self._require_valid(level)
                 reached = self._visit(level)
             else:
                 return graph
-        except (Exception, Underivable):  # It cannot go on.
+        except (limits.OutOfTime, MemoryError):
+            raise
+        except (Exception, Underivable) as error:
+            # Size shows that it cannot go on only if its states keep coming.
+            if isinstance(error, limits.TooLarge) and not new:
+                raise
             return graph
         longer = self._graph()
         period = period_of(longer, transitions_of(longer), {1, hours})
