@@ -25,6 +25,7 @@ STAGES: tuple[dict[str, Callable[[Subject], Mistake | None]], ...] = (
         "mistake in averaging": choosing.averaging,
         "mistake in exploring": choosing.exploring,
         "next action from the wrong state": choosing.next_action,
+        "action kept from the last episode": choosing.first_action,
         "learning or exploring during evaluation": choosing.evaluation,
         "ignored masks": choosing.masks,
     },

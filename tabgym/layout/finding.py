@@ -13,7 +13,7 @@ from tabgym.layout.parts import Parts, parts_of_labels, parts_of_space
 from tabgym.mdp import Model
 from tabgym.mdp.env import MDPEnv, labelled_model
 from tabgym.mdp.labels import Labels
-from tabgym.spaces import ListedIndex, index_of
+from tabgym.spaces import index_of
 
 
 def layout_of(env: Env, model: Model | None = None) -> Layout:
@@ -33,7 +33,7 @@ def layout_of(env: Env, model: Model | None = None) -> Layout:
             layout = parts_of_space(env.observation_space).arranged(actions)
     model = model or own
     # A map shows its own endings, and an agent is drawn on them.
-    if model is None or not is_by_observation(model) or (layout.grid and not layout.sliced):
+    if model is None or not model.is_by_observation or (layout.grid and not layout.sliced):
         return layout
     states = np.where(model.live[layout.states], layout.states, NO_STATE)
     return replace(layout, states=states, start=int(model.observed[model.start.argmax()]))
@@ -46,14 +46,9 @@ def numbered_layout(env: Env, count: int, name: str) -> Layout:
 
 def layout_of_model(env: Env, model: Model) -> Layout:
     """Lay out the states of the environment's model, which may not be its observations."""
-    if is_by_observation(model):
+    if model.is_by_observation:
         return layout_of(env, model)
     return numbered_layout(env, model.n_states, "state of the model")
-
-
-def is_by_observation(model: Model) -> bool:
-    """Whether each state has the index of its observation in the observation space."""
-    return not (model.has_hidden_state or isinstance(model.states, ListedIndex))
 
 
 def action_names(env: Env) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from tabgym.mdp.probabilities import FLOAT_ERROR, misses_one, start_distribution
 from tabgym.mdp.reachability import distances, mix
 from tabgym.mdp.slabs import Slab, cut, slabs_of, view
-from tabgym.spaces import MAX_PAIRS, Index, checked_actions, index_of
+from tabgym.spaces import MAX_PAIRS, Index, ListedIndex, checked_actions, index_of
 from tabgym.support.aliases import Array, Bools, Floats, Ints, Space, Sparse
 from tabgym.support.threads import in_threads
 
@@ -151,6 +151,11 @@ class Model:
         mdp = type(self)(self.n_states, self.n_actions, kept, self.start)
         mdp.state_labels = self.state_labels
         return mdp
+
+    @property
+    def is_by_observation(self) -> bool:
+        """Whether each state has the index of its observation in the observation space."""
+        return not (self.has_hidden_state or isinstance(self.states, ListedIndex))
 
     @cached_property
     def reward(self) -> Floats:

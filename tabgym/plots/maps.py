@@ -15,14 +15,14 @@ from tabgym.agents.reports.laid_out import Shown, layout_for
 from tabgym.envs.factory import Problem, opened
 from tabgym.errors import NoModelError
 from tabgym.layout.description import Layout
-from tabgym.layout.finding import is_by_observation, layout_of_model
+from tabgym.layout.finding import layout_of_model
 from tabgym.mdp import MDP
 from tabgym.mdp.env import labelled_model
 from tabgym.mdp.labels import Labels, Observation
 from tabgym.planning import PolicyValue, Solution, evaluate_policy
 from tabgym.plots import pages
 from tabgym.plots.style import COLOURS
-from tabgym.policies.door import as_policy, is_policy_object
+from tabgym.policies.door import as_drawn, is_policy_object
 from tabgym.policies.scene import Scene
 from tabgym.policies.ties import likeliest_actions
 from tabgym.spaces import index_of, same_space
@@ -77,7 +77,7 @@ def _laid_out(subject: Any, env: Env, time: int) -> tuple[Layout, Floats, Bools 
     if not is_policy_object(subject):
         v = subject.v if isinstance(subject, PolicyValue) else subject
         return *_of_array(np.asarray(v, float), env), None
-    if isinstance(subject, Solution) and not is_by_observation(subject.mdp):
+    if isinstance(subject, Solution) and not subject.mdp.is_by_observation:
         layout, policy = layout_of_model(env, subject.mdp), np.atleast_2d(subject.policy)[time]
         return layout, subject.values_at(time), policy[:, None] == range(subject.mdp.n_actions)
     space = getattr(subject, "observation_space", env.observation_space)
@@ -132,7 +132,7 @@ def _actions_of(given: Any, env: Env, count: int, time: int = 0) -> Bools:
         return likeliest_actions(given)  # Flags for the tied actions will do.
     # A plan for a horizon has a row for each time step.
     horizon = len(given) if isinstance(given, np.ndarray) and given.ndim > 1 else None
-    policy = as_policy(given, scene, horizon)
+    policy = as_drawn(given, scene, horizon)
     if not (table := policy.usable(time)).any():
         policy.checked_choice(*policy.scene.met_in(int(policy.scene.live.argmax())), time)
     return likeliest_actions(table[:count])

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -12,8 +13,12 @@ from gymnasium import spaces
 from tabgym.policies.base import Choice, Policy
 from tabgym.policies.scene import Scene
 from tabgym.policies.tables import normalised
-from tabgym.spaces import Index
+from tabgym.spaces.listed import spelled_by
 from tabgym.support.aliases import Floats
+from tabgym.support.user_code import class_names
+
+# Gives the index of a state or an action, if it is one.
+Finder = Callable[[Any], int | None]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,17 +36,24 @@ def greedy(q: Any) -> Greedy:
             row for each observation, an array with an axis for each part of it and one for the
             action, a dict from observations to rows or to dicts by action, or a dict from pairs
             (observation, action). What is missing has the dict's default, or is never preferred.
+            A DataFrame is like a dict of its rows. Keys that fit only as labels are read as those.
     """
-    if not isinstance(q, (np.ndarray, list, tuple, Mapping)):
+    if not _is_table(q):
         raise TypeError(f"q must be an array, a list or a dict of action values, not {q!r}")
     return Greedy(q)
+
+
+def _is_table(q: Any) -> bool:
+    return isinstance(q, (np.ndarray, list, tuple, Mapping)) or "DataFrame" in class_names(q)
 
 
 class GreedyPolicy(Policy):
     """`Greedy` on a problem."""
 
+    reads_masks = True
+
     def __init__(self, q: Any, scene: Scene) -> None:
-        is_flat = not isinstance(q, Mapping) and np.ndim(q) == 2
+        is_flat = isinstance(q, (np.ndarray, list, tuple)) and np.ndim(q) == 2
         super().__init__(scene.numbered(len(q) if is_flat else None))
         self.q = action_values(q, self.scene)
 
@@ -62,6 +74,8 @@ def _best(q: Floats, legal: Any) -> Floats:
 def action_values(q: Any, scene: Scene) -> Floats:
     """Return a table in any of those forms by index, with NaN for what it lacks."""
     shape = scene.states.size, scene.actions.size
+    if "DataFrame" in class_names(q):
+        return _from_dict(q.to_dict("index"), scene)
     if isinstance(q, Mapping):
         return _from_dict(q, scene)
     if isinstance(q, (list, tuple)) and q and isinstance(q[0], Mapping):
@@ -85,42 +99,59 @@ def _sizes(space: Any) -> list[int]:
 
 
 def _from_dict(q: Mapping[Any, Any], scene: Scene) -> Floats:
-    table = np.full((scene.states.size, scene.actions.size), np.nan)
+    if not (scene.names_states or scene.names_actions):
+        return _filled(q, scene, scene.index_of_state, scene.index_of_action)
+    with suppress(ValueError):
+        return _filled(q, scene, scene.index_of_state, scene.index_of_action)
+    return _filled(q, scene, scene.find_state, scene.find_action)
+
+
+def _filled(q: Mapping[Any, Any], scene: Scene, find_state: Finder, find_action: Finder) -> Floats:
+    def column(action: Any) -> int:
+        if (found := find_action(action)) is None:
+            raise ValueError(f"q has a value for {action!r}, which is no action")
+        return found
+
+    def row(entry: Any) -> Floats:
+        size = scene.actions.size
+        if not isinstance(entry, Mapping):
+            if np.shape(entry) not in ((), (size,)):
+                raise ValueError(f"a row of q needs {size} values, not {entry!r}")
+            return np.asarray(entry, float)
+        values = np.full(size, _default_of(entry), float)
+        values[list(map(column, entry))] = list(entry.values())
+        return values
+
+    table, strays = np.full((scene.states.size, scene.actions.size), np.nan), []
     if (default := _default_of(q)) is not None:
-        table[:] = _row(default, scene.actions)
+        table[:] = row(default)
     for key, entry in q.items():
         is_pair = isinstance(entry, Real)
         if is_pair and not (isinstance(key, tuple) and len(key) == 2):
             raise ValueError(f"q has one number for {key!r}, which is no (observation, action)")
-        try:
-            state = scene.states.encode(key[0] if is_pair else key)
-        except ValueError:
-            continue  # An episode's last observation may be anything.
-        if is_pair:
-            table[state, scene.actions.encode(key[1])] = entry
+        if (state := find_state(_unspelled(key[0] if is_pair else key, find_state))) is None:
+            strays.append(key)
+        elif is_pair:
+            table[state, column(key[1])] = entry
         else:
-            table[state] = _row(entry, scene.actions)
-        q = {}
-    if q:
-        raise ValueError(f"no key of q is an observation: the first is {next(iter(q))!r}")
+            table[state] = row(entry)
+    # An episode's last observation may be anything, but not on a model with labels.
+    if strays and (scene.names_states or len(strays) == len(q)):
+        raise ValueError(f"q has the key {strays[0]!r}, which is no state or observation")
     return table
+
+
+def _unspelled(key: Any, find: Finder) -> Any:
+    """People key their tables by `str(obs)`, and so does JSON."""
+    if not isinstance(key, str) or find(key) is not None:
+        return key
+    return int(key) if key.removeprefix("-").isdecimal() else spelled_by(key)
 
 
 def _default_of(table: Any) -> Any:
     if isinstance(table, defaultdict) and table.default_factory:
         return table.default_factory()
     return 0 if isinstance(table, Counter) else None
-
-
-def _row(entry: Any, actions: Index) -> Floats:
-    if not isinstance(entry, Mapping):
-        if np.shape(entry) not in ((), (actions.size,)):
-            raise ValueError(f"a row of q needs {actions.size} values, not {entry!r}")
-        return np.asarray(entry, float)
-    row = np.full(actions.size, _default_of(entry), float)
-    for action, value in entry.items():
-        row[actions.encode(action)] = value
-    return row
 
 
 def tables_in(
@@ -135,11 +166,7 @@ def tables_in(
             continue
         try:
             held = getattr(agent, name).T if by_action else getattr(agent, name)
-            table = (
-                action_values(held, scene)
-                if isinstance(held, (np.ndarray, list, Mapping))
-                else None
-            )
+            table = action_values(held, scene) if _is_table(held) else None
         except Exception:  # A property may raise anything.
             continue
         if table is not None:

@@ -25,6 +25,7 @@ from tabgym.support.user_code import accepts, name_of, parameters_of
 ASKS, FEWEST_QUESTIONS, MOST_QUESTIONS = 24, 1000, 100_000
 _STREAMS = (np.random.BitGenerator, *GENERATORS)
 _NONE = -1
+_MASK_NAMES = "mask", "action_masks"
 
 
 class Rule(Policy):
@@ -84,11 +85,12 @@ class Lookup(Rule):
         self._defaults = copy.copy(given) if hasattr(given, "__missing__") else {}
 
     def choose(self, obs: Any, mask: Any, time: int) -> Choice:
-        if (key := hashable(self.scene.label_of(obs))) not in self._answers:
+        if (key := hashable(label := self.scene.label_of(obs))) not in self._answers:
             try:
                 self._answers[key] = self._defaults[key]
             except KeyError:
-                raise self.no_action(obs, ": add one to its dict") from None
+                how = ", under the key frozenset(state.items())" * isinstance(label, Mapping)
+                raise self.no_action(obs, f": add one to its dict{how}") from None
         return self.choice_of(self._answers[key], obs, mask)
 
 
@@ -108,6 +110,7 @@ class Asked(Rule):
         self.is_timed = bool(horizon) or (
             "time" in named and named["time"].default is inspect.Parameter.empty
         )
+        self.reads_masks = not named.keys().isdisjoint(_MASK_NAMES)
         self._choose, self._draws_its_own = self._chooser(self._function), False
 
     def choose(self, obs: Any, mask: Any, time: int) -> Choice:
@@ -178,7 +181,7 @@ class Asked(Rule):
         takes = named.__contains__ if self._method != "act" else lambda x: accepts(function, x)
         always = {x: True for x in ("greedy", "deterministic") if x in named}
         always |= {"greedy": True} if takes("greedy") else {}
-        mask_name = next((x for x in ("mask", "action_masks") if takes(x)), None)
+        mask_name = next((x for x in _MASK_NAMES if takes(x)), None)
         tells_time = self.is_timed and takes("time")
 
         def choose(obs: Any, mask: Any, time: int) -> Choice:

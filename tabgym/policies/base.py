@@ -48,9 +48,10 @@ class Policy(ABC):
         is_rule: Whether an illegal action is an error. Otherwise the nearest legal one is taken.
         is_code: Whether it runs the user's code, and so may answer differently next time.
         guesses: Whether it acts at random, with a warning, where it has no action.
+        reads_masks: Whether its choice may depend on the mask.
     """
 
-    is_timed = guesses = is_code = False
+    is_timed = guesses = is_code = reads_masks = False
     is_rule = True
     horizon: int | None = None
 

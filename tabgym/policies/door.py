@@ -52,7 +52,8 @@ def as_policy(given: Any, scene: Scene, horizon: int | None = None) -> Policy:
     if isinstance(given, Greedy):
         return GreedyPolicy(given.q, scene)
     if "NDFrame" in class_names(given):  # Any pandas table, which is read by its labels.
-        return Lookup(given.T.to_dict(), scene)
+        is_column = given.shape[1:] == (1,) and scene.actions.size > 1
+        return Lookup((given.iloc[:, 0] if is_column else given.T).to_dict(), scene)
     if isinstance(given, Mapping):
         return Lookup(given, scene)
     require_policy(given)
@@ -60,6 +61,12 @@ def as_policy(given: Any, scene: Scene, horizon: int | None = None) -> Policy:
         return Asked(given, scene)
     entries = given if isinstance(given, (list, tuple, np.ndarray)) else np.asarray(given)
     return Listed(entries, scene, horizon)
+
+
+def as_drawn(given: Any, scene: Scene, horizon: int | None = None) -> Policy:
+    """A policy to be read in every state at once, where no step is made that would give a mask."""
+    policy = as_policy(given, scene, horizon)
+    return as_policy(given, policy.scene.informed(), horizon) if policy.reads_masks else policy
 
 
 def require_policy(given: Any) -> None:

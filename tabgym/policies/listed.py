@@ -110,7 +110,10 @@ class Listed(Policy):
         as_indices = bool(((indices >= -1) & (indices < self.scene.actions.size)).all())
         if as_indices and None not in found and not np.array_equal(labelled, indices):
             # Among indices, -1 stands for no action, in a state that needs none.
-            model, negative = self.scene.model, indices < 0
+            negative = indices < 0
+            model = (self.scene.informed() if negative.any() else self.scene).model
+            if model and len(indices) not in (model.n_states, model.states.size):
+                return indices  # Its length is the first thing wrong.
             if model and len(indices) == model.n_states and model.live[negative].any():
                 as_indices = False
             elif not isinstance(given, np.ndarray) or (negative.any() and not model):

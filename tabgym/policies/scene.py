@@ -8,9 +8,10 @@ import numpy as np
 from gymnasium import Env
 from gymnasium.envs.toy_text import TaxiEnv
 
-from tabgym.adapters.recognition import adapter_for
+from tabgym.adapters.recognition import adapter_for, quick_model
 from tabgym.adapters.toy_text import advisory_masks
 from tabgym.adapters.wrappers import layers
+from tabgym.errors import NoModelError
 from tabgym.mdp import Model
 from tabgym.mdp.env import labelled_model
 from tabgym.mdp.labels import Labels
@@ -49,6 +50,14 @@ class Scene:
                 return self
         model = adapter_for(self.env, use_mask=self.use_mask).model()
         return Scene(self.env, model, self.use_mask)
+
+    def informed(self) -> "Scene":
+        """The same rows with their masks and endings, if a model that tells those is quick."""
+        if self.env and not self.model:
+            with suppress(NoModelError):
+                if (model := quick_model(self.env, self.use_mask, None)).is_by_observation:
+                    return Scene(self.env, model, self.use_mask)
+        return self
 
     @cached_property
     def states(self) -> Index:
@@ -106,6 +115,16 @@ class Scene:
         """What the user calls the action with this index."""
         return self.labels.actions[action] if self.labels else self.actions.decode(action)
 
+    def find_state(self, label: Any) -> int | None:
+        """The index of the observation of the state that the user calls this, if there is one."""
+        if self.names_states:
+            return self._state_numbers.get(hashable(label))
+        return self.index_of_state(label)
+
+    def index_of_state(self, obs: Any) -> int | None:
+        """The index of an observation, if it is one."""
+        return _index_in(self.states, obs)
+
     def find_action(self, label: Any) -> int | None:
         """The index of the action that the user calls this, if there is one."""
         if self.names_actions:
@@ -115,10 +134,11 @@ class Scene:
 
     def index_of_action(self, action: Any) -> int | None:
         """The index of an element of the action space, if it is one."""
-        try:
-            return self.actions.encode(action)
-        except (TypeError, ValueError):
-            return None
+        return _index_in(self.actions, action)
+
+    @cached_property
+    def _state_numbers(self) -> dict[Any, int]:
+        return {hashable(self.label_of(self.states.decode(s))): s for s in range(self.states.size)}
 
     @cached_property
     def _action_numbers(self) -> dict[Any, int]:
@@ -131,3 +151,10 @@ class Scene:
         return bool(
             env and isinstance(env.unwrapped, TaxiEnv) and not masking_layer([*layers(env)])
         )
+
+
+def _index_in(index: Index, element: Any) -> int | None:
+    try:
+        return index.encode(element)
+    except (TypeError, ValueError):
+        return None

@@ -79,6 +79,7 @@ IN_BOTH = [
     ("values that grow without limit", "(target - self.Q[s][a])", "target"),
     ("values that grow without limit", "(target - self.Q[s][a])", "(target + self.Q[s][a])"),
     ("values that grow without limit", "+= self.alpha", "-= self.alpha"),
+    ("values that grow without limit", "(target - self.Q[s][a])", "(target - max(self.Q[s]))"),
     ("overwritten values", "+= self.alpha", "= self.alpha"),
     ("overwritten values", "(target - self.Q[s][a])", "target - self.Q[s][a]"),
     ("no averaging", RULE, "self.Q[s][a] = target"),
@@ -94,6 +95,7 @@ IN_BOTH = [
     ("no exploring", "self.rng.random() < self.epsilon", "False"),
     ("too much exploring", "< self.epsilon", "> self.epsilon"),
     ("too much exploring", "self.rng.random() < self.epsilon", "True"),
+    ("too much exploring", "self.rng.random() <", "self.rng.normal() <"),
     ("an action never explored", "integers(self.n)", "integers(self.n - 1)"),
     ("exploring when greedy", "if not greedy and self.rng", "if self.rng"),
     (
@@ -120,7 +122,13 @@ WRONG = [(method, *edit) for method in ("q-learning", "sarsa") for edit in IN_BO
     ("sarsa", "Q-learning for Sarsa", "self.Q[s2][a2]", "self.Q[s2][self.choose(s2, True)]"),
     ("sarsa", "mean for max", "self.Q[s2][a2]", "self.Q[s2][self.rng.integers(self.n)]"),
     ("sarsa", "next action from the wrong state", "self.choose(s2)", "self.choose(s)"),
-    ("sarsa", "too much exploring", "None if terminated or truncated else a2", "a2"),
+    ("sarsa", "action kept from the last episode", "None if terminated or truncated else a2", "a2"),
+    (
+        "sarsa",
+        "action kept from the last episode",
+        "terminated or truncated else",
+        "terminated else",
+    ),
 ]
 
 
@@ -252,6 +260,7 @@ SOFTMAX = (
 STYLES = {
     "plain": (),
     "argmax": (TIED, "int(np.argmax(self.Q[s]))"),
+    "fixed seed": (TIED, "int(np.argmax(self.Q[s]))", "default_rng(seed)", "default_rng(0)"),
     "counting": COUNTING,
     "falling epsilon": FALLING,
     "epsilon to 0": (RULE, f"{RULE}; self.epsilon /= 1 + self.epsilon"),

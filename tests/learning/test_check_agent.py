@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 from helpers import every_control_agent
-from homework import RIGHT, WRONG, written
+from homework import RIGHT, WRONG, ZEROS, written
 from suggesting import suggested, suggests
 
 import tabgym
@@ -44,6 +44,17 @@ class DecaysWhenAsked(Right):
 class TakesTheFirst(Right):
     def best(self, obs, rng):
         return int(self.q[obs].argmax())
+
+
+class KeepsWhenGreedy(Right):
+    kept = None
+
+    def act(self, obs, greedy=False):
+        return super().act(obs, greedy) if self.kept is None else self.kept
+
+    def update(self, obs, action, reward, next_obs, terminated, truncated):
+        super().update(obs, action, reward, next_obs, terminated, truncated)
+        self.kept = None if terminated or truncated else super().act(next_obs)
 
 
 class Unseeded(Right):
@@ -148,6 +159,12 @@ def test_a_gamma_that_cannot_be_read_is_measured():
     assert list(mistakes(Configured)) == ["no gamma"]
 
 
+def test_a_table_may_be_keyed_by_text():
+    edits = "self.Q[s]", "self.Q[str(s)]", "self.Q[s2]", "self.Q[str(s2)]"
+    cls = written("sarsa", ZEROS, "defaultdict(lambda: np.zeros(self.n))", *edits)
+    assert list(mistakes(cls, method="q-learning")) == ["Sarsa for Q-learning"]
+
+
 def test_what_could_not_be_checked_is_said():
     passed = tabgym.check_agent(RIGHT["hidden"][1], method="sarsa")
     assert "other method" not in passed
@@ -191,6 +208,7 @@ def test_a_mistake_is_named_and_no_other(cls, mistake):
         (DecaysWhenAsked, "evaluation disturbs training", "leave schedules alone"),
         (TakesTheFirst, "biased ties", "Draw uniformly among tied actions"),
         (Unseeded, "irreproducible seeds", "Draw only from np.random.default_rng(seed)"),
+        (KeepsWhenGreedy, "kept action when greedy", "only if greedy is false"),
         (Counting, "little exploring", "never tried another"),
     ],
 )

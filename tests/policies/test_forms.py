@@ -338,7 +338,7 @@ def test_greedy_takes_an_axis_for_each_part():
     assert tabgym.grade(tabgym.greedy(q), "Blackjack-v1", gamma=1).gap == 0
     rows = {hand: q[hand] for hand in np.ndindex(32, 11, 2)}
     assert tabgym.grade(tabgym.greedy(rows), "Blackjack-v1", gamma=1).gap == 0
-    with pytest.raises(ValueError, match="no key of q is an observation"):
+    with pytest.raises(ValueError, match="the key 'a', which is no state"):
         tabgym.grade(tabgym.greedy({"a": [0, 1]}), "Blackjack-v1", gamma=1)
 
 
@@ -481,6 +481,40 @@ def test_a_solutions_action_is_not_taken_for_an_index():
     # With no labels of its own, all of its actions are indices, even one that is also a label.
     plain = tabgym.solve(MDP.from_function(outcomes, 3, 2), 0.5)
     assert tabgym.grade(plain, labelled(PLAIN[0], [1, 2])).gap == 0
+
+
+def test_greedy_reads_keys_that_fit_only_as_labels():
+    for states, actions in (WORDS, ([1, 2, 3], [0, 1]), (PLAIN[0], WORDS[1]), PLAIN):
+        rows = dict(zip(states, np.eye(2)[BEST], strict=True))
+        frame = pd.DataFrame.from_dict(rows, orient="index", columns=actions)
+        for q in (rows, frame, frame.stack().to_dict(), {str(x): rows[x] for x in rows}):
+            grade = tabgym.grade(tabgym.greedy(q), labelled(states, actions), gamma=0.5)
+            assert grade.value == pytest.approx(VALUES[0])
+    with pytest.raises(ValueError, match="the key 0, which is no state"):
+        tabgym.grade(tabgym.greedy({0: [0, 1], 3: [0, 1]}), labelled([1, 2, 3], [0, 1]), gamma=0.5)
+
+
+def test_a_picture_obeys_the_masks():
+    class Masked(Machine):
+        def action_masks(self):
+            return np.array([self.wear < 2, self.wear == 2])
+
+    for policy in (tabgym.greedy(np.eye(2)[[1, 1, 0]]), lambda wear, mask: mask.argmax()):
+        assert _actions_of(policy, Masked(), 3).argmax(axis=1).tolist() == BEST
+        lane = AgentLane(policy, Masked(), learn=False)
+        assert lane.tables().greedy.argmax(axis=1).tolist() == BEST
+        lane.close()
+
+
+def test_a_list_of_negative_actions_is_played_as_it_is_graded():
+    env = gym.wrappers.TransformAction(Machine(), lambda a: a + 1, gym.spaces.Discrete(2, start=-1))
+    assert tabgym.grade([-1, -1, 0], env, gamma=0.5).value == pytest.approx(VALUES[0])
+    assert tabgym.evaluate([-1, -1, 0], env, 1, max_episode_steps=1).returns.tolist() == [4]
+
+
+def test_a_frame_of_one_column_holds_actions():
+    frame = pd.DataFrame({"action": ["run", "run", "mend"]}, index=WORDS[0])
+    assert tabgym.grade(frame, labelled(*WORDS), gamma=0.5).value == pytest.approx(VALUES[0])
 
 
 def test_numbers_that_look_like_others():

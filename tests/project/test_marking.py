@@ -17,7 +17,7 @@ FILES = {
     "exits": (RIGHT + "\nimport sys; sys.exit(0)", "error", "it calls exit"),
     "vanishes": (source("q-learning", MAX, "import os; os._exit(0)"), "error", "status 0"),
     "unparsed": ("class Homework\n", "error", "does not parse"),
-    "asks": ("input()", "error", "EOFError"),
+    "asks": (RIGHT + "\ninput('Press Enter')", "pass", "passed all"),
     "empty": ("", "error", "no class with the methods act and update"),
     "=formula": ("raise Exception('\\x1b[2J[red]a\\nb')", "error", "[2J[red]a b"),
     "two": (RIGHT + "\nclass A(Homework): pass\nclass B(Homework): pass", "error", "(A, B)"),
@@ -34,7 +34,7 @@ def test_a_class_is_marked(capsys):
         == 1
     )
     printed, marks = capsys.readouterr().out, pd.read_csv("marks.csv", index_col="file")
-    assert printed.endswith("1 of 9 passed.\n")
+    assert printed.endswith("2 of 9 passed.\n")
     assert "\x1b" not in printed + Path("marks.csv").read_text()
     for name, (_, result, reason) in FILES.items():
         row = marks.loc[f"{name}.py".replace("=", "'=")]

@@ -9,13 +9,13 @@ from gymnasium import Env
 
 from tabgym.agents.reports.learner import Learned, as_learner
 from tabgym.layout.description import Layout
-from tabgym.layout.finding import is_by_observation, layout_of, numbered_layout
+from tabgym.layout.finding import layout_of, numbered_layout
 from tabgym.mdp import Model
 from tabgym.planning import Solution, evaluate_policy
 from tabgym.planning.bellman import q_from_v
 from tabgym.policies.action_values import GreedyPolicy
 from tabgym.policies.base import Policy, UnknownPolicy
-from tabgym.policies.door import as_policy, owner_of
+from tabgym.policies.door import as_drawn, owner_of
 from tabgym.policies.matching import Matched
 from tabgym.policies.scene import Scene
 from tabgym.policies.tables import one_hot
@@ -51,7 +51,7 @@ class Shown:
     @cached_property
     def policy(self) -> Policy:
         """The policy on the environment."""
-        return as_policy(self._given, Scene(self._env, use_mask=self._use_mask))
+        return as_drawn(self._given, Scene(self._env, use_mask=self._use_mask))
 
     def at(self, time: int = 0) -> Learned:
         """Those of this time step, which matters only if the policy depends on the time."""
@@ -68,13 +68,13 @@ class Shown:
                 "the values of a policy that depends on the time do too: leave out gamma"
             )
         values = evaluate_policy(self._env, self._given, self._gamma)
-        if not is_by_observation(values.mdp):
+        if not values.mdp.is_by_observation:
             raise ValueError("the observations hide state, so they have no values: leave out gamma")
         return own._replace(v=values.v, q=np.where(values.mdp.legal, values.q, np.nan))
 
     def _work_out(self, time: int) -> Learned:
         given, policy, scene = self._given, self.policy, self.policy.scene
-        if isinstance(given, Solution) and not is_by_observation(given.mdp):
+        if isinstance(given, Solution) and not given.mdp.is_by_observation:
             return Learned()
         if isinstance(given, Solution) and _numbers_alike(given.mdp, self._env, scene.named):
             q = (

@@ -67,8 +67,21 @@ def learning(subject: Subject) -> Mistake | None:
     if subject.passes(
         lambda patience: abs(_ratio(subject, _first_run(subject, patience)) - 1) < 0.03
     ):
-        return None
+        return _overshooting(subject)
     return through_ending(subject) or _wrong_values(subject, _first_run(subject, PATIENCE))
+
+
+def _overshooting(subject: Subject) -> Mistake | None:
+    """The values of the dearer actions must lie between their starts and their rewards too."""
+    env = world(_choices(COSTS[:1]))
+    start, learned = subject.values(subject.build(env), env), subject.train(env, PATIENCE).values
+    if start is None or learned[0].min() > 2 * min(start[0].min(), -COSTS[0].max()):
+        return None
+    return Mistake(
+        "values that grow without limit",
+        f"In a one-state world no action costs more than {COSTS[0].max():g}, but it values one at "
+        f"{learned[0].min():.3g}. Subtract the old value of the action that was taken.",
+    )
 
 
 def _first_run(subject: Subject, patience: float) -> Run:
@@ -184,8 +197,9 @@ def evaluation(subject: Subject) -> Mistake | None:
 def tried_later(subject: Subject, reward: float) -> list[bool]:
     """Which of four equal actions new agents turn to, or nearly always begin with."""
     env, firsts, later = world([[step(reward)] * 4]), [], set()
-    for _ in range(60):
-        first, *rest = subject.train(env, 40 / EPISODES, glances=0).steps[:, 1].tolist()
+    # Agents whose seed is fixed in their code all begin alike, so the last run is long.
+    for steps in [40] * 60 + [2000]:
+        first, *rest = subject.train(env, steps / EPISODES, glances=0).steps[:, 1].tolist()
         firsts.append(first)
         later |= set(rest) - {first}
         if len(later) == 4 or (len(later) == 3 and firsts == [first] * 10):
@@ -215,14 +229,15 @@ def exploring(subject: Subject) -> Mistake | None:
     for patience in (2, 20, 200):
         best = subject.train(env, patience, glances=0, epsilon=0.05).steps[:, 1] == 1
         _, early, _, late = (part.mean() for part in np.array_split(best, 4))
+        enough = 0.7 + 0.3 / patience if "epsilon" in subject.chosen else 0.6
         # A slow schedule is still changing.
-        if late > 0.6 or (patience == 200 and late > early + 0.03):
+        if late > enough or (patience == 200 and late > early + 0.03):
             return None
     return Mistake(
         "too much exploring",
         f"In a one-state world it took the best of {ACTIONS} actions in only {late:.0%} of its "
-        "steps, long after it had learned. Explore when a random number is below epsilon, not "
-        "above, and never take an action that was chosen for another state or episode.",
+        "steps, long after it had learned. Explore when a uniform random number is below "
+        "epsilon, not above.",
     )
 
 
@@ -243,6 +258,26 @@ def next_action(subject: Subject) -> Mistake | None:
         "next action from the wrong state",
         "In a world of two steps, it takes the second state's best action if it starts there, but "
         "not if it comes there. Choose the next action by the values of next_obs.",
+    )
+
+
+def first_action(subject: Subject) -> Mistake | None:
+    """It must act as well where an episode starts, wherever the last one was cut short."""
+    costs = (1, 9, 9), (9, 9, 1)
+    env = world([[step(-cost, 0) for cost in row] for row in costs], limit=1)
+
+    def trial(patience: float) -> bool:
+        states, actions = np.array_split(subject.train(env, patience, glances=0).steps, 2)[1].T
+        there, elsewhere = actions[states == 0] == 0, actions[states == 1] == 2
+        is_stale = (actions[states == 1] == 0).mean() > 0.5
+        return not is_stale or bool(elsewhere.mean() > there.mean() - 0.3)
+
+    if subject.passes(trial):
+        return None
+    return Mistake(
+        "action kept from the last episode",
+        "In a world with a time limit of 1, it begins an episode with the best action of the state "
+        "in which the last one stopped. Drop the next action when terminated or truncated.",
     )
 
 

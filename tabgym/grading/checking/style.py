@@ -61,6 +61,22 @@ def repeating(subject: Subject) -> Mistake | None:
     )
 
 
+def midway(subject: Subject) -> Mistake | None:
+    """A greedy action should not be one that was kept for the next step."""
+    env = world([[step(-1), step(-9), step(-9)], [step(-9), step(-9), step(-1)]])
+    agent = subject.train(env).agent
+    before = [agent.act(0, greedy=True) for _ in range(20)]
+    for _ in range(20):
+        agent.update(1, agent.act(1), -5.0, 1, False, False)
+        if before == [0] * 20 and agent.act(0, greedy=True) != 0:
+            return Mistake(
+                "kept action when greedy",
+                "In the middle of an episode, act(obs, greedy=True) gave the action that it had "
+                "drawn for another state. Use a kept action only if greedy is false.",
+            )
+    return None
+
+
 def ties(subject: Subject) -> Mistake | None:
     """Equally good actions should be equally likely."""
     rewards, shuffler = (0.0, -1.0, 0.0), np.random.default_rng(subject.new_seed())
@@ -99,4 +115,4 @@ def method(subject: Subject) -> Mistake | None:
     )
 
 
-STYLE = (ties, repeating, exploring, method)
+STYLE = (ties, repeating, midway, exploring, method)

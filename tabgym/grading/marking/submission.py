@@ -1,6 +1,7 @@
 """The process that checks one file for `verdicts.mark`."""
 
 import dataclasses
+import io
 import json
 import os
 import pickle
@@ -24,6 +25,7 @@ def main(folder: Path) -> None:
         (folder / VERDICT).write_text(json.dumps(dataclasses.asdict(verdict)))
 
     sys.argv, sys.dont_write_bytecode, agent = [str(file)], True, ""
+    sys.stdin = io.StringIO("\n" * 100)  # Scripts often end with "Press Enter".
     sys.path.append(str(file.parent))  # Last, so that a classmate's file hides no library.
     hint = 'Put any training under if __name__ == "__main__".'
     try:

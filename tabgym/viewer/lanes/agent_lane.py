@@ -18,7 +18,7 @@ from tabgym.agents.reports.notebook import shown_settings
 from tabgym.envs.grid.description import Grid
 from tabgym.errors import NotCompilableError
 from tabgym.layout.description import Layout
-from tabgym.layout.finding import action_names, is_by_observation
+from tabgym.layout.finding import action_names
 from tabgym.layout.numbers import number
 from tabgym.policies.door import horizon_of, owner_of
 from tabgym.policies.ties import likeliest_actions
@@ -228,7 +228,7 @@ class AgentLane(Lane):
             traces=learned.traces or {},
             planned=[(u.state, u.action) for u in self._planned if u.action is not None],
             state=self._row_of(self.runner.python.obs),
-            model=model if model and is_by_observation(model) else None,
+            model=model if model and model.is_by_observation else None,
         )
 
     def close(self) -> History:

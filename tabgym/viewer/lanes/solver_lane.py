@@ -7,7 +7,7 @@ from tabgym.agents.reports.learner import Dial
 from tabgym.envs.grid.description import Grid
 from tabgym.errors import ConvergenceError, UnboundedError
 from tabgym.layout.description import Layout
-from tabgym.layout.finding import is_by_observation, layout_of_model
+from tabgym.layout.finding import layout_of_model
 from tabgym.layout.numbers import number
 from tabgym.planning import PolicyIteration, Solution, Sweeper
 from tabgym.planning.methods.solver import Solver
@@ -28,7 +28,7 @@ class SolverLane(Lane):
         super().__init__(solver.name.replace("-", " ").capitalize(), env)
         mdp = solver.mdp
         is_fit = mdp.n_actions == index_of(env.action_space).size
-        if is_by_observation(mdp):
+        if mdp.is_by_observation:
             is_fit &= mdp.states.size == index_of(env.observation_space).size
         if not is_fit:
             raise ValueError(f"the solver's {mdp} does not have the environment's spaces")
