@@ -11,8 +11,9 @@ from tabgym.derivation.search.limits import MAX_SECONDS, NotDerived, OutOfTime
 from tabgym.derivation.search.tabulating import tabulate
 from tabgym.derivation.state.freezing import ANY, Freezer, Frozen
 from tabgym.derivation.state.heap import Heap
+from tabgym.derivation.state.namespaces import Field
 from tabgym.derivation.state.references import References
-from tabgym.derivation.state.rig import real_streams
+from tabgym.derivation.state.rig import generator_in, real_streams
 from tabgym.derivation.state.subject import Subject
 from tabgym.derivation.worker.forking import needs_fork
 from tabgym.derivation.worker.inputs import Surroundings, are_unchanged
@@ -22,6 +23,7 @@ from tabgym.derivation.worker.process import Worker
 from tabgym.errors import NoModelError
 from tabgym.spaces import checked_actions, describe, index_of
 from tabgym.support.env_forms import Misshapen
+from tabgym.support.rng import state_of
 
 
 class Derivation:
@@ -72,6 +74,22 @@ class Derivation:
                 return state == self._found.origin or state in self._state_set
         return False
 
+    def require_independent_draws(self, subject: Subject) -> None:
+        """Refuse generators of its own that are in step. The model takes them to be unrelated."""
+        used = [number for number in self.graph.streams if number >= 0]
+        if len(used) < 2 or not (heap := self.heap_of(subject)):
+            return
+        streams, names = real_streams(heap, subject.layers[-1]), dict[bytes, Field]()
+        drawn = {id(streams[number]) for number in used if number < len(streams)}
+        for slot in heap.generators:
+            if id(generator := generator_in(slot)) in drawn:
+                drawn.remove(id(generator))
+                if (twin := names.setdefault(state_of(generator), slot.field)) is not slot.field:
+                    raise NoModelError(
+                        f"{twin} and {slot.field} have the same seed, so their draws are not "
+                        "independent; give them different seeds"
+                    )
+
     @cached_property
     def _state_set(self) -> set[Frozen]:
         return set(self.states)
@@ -100,16 +118,15 @@ def derive(subject: Subject, seconds: float | None, progress: bool | None) -> De
         raise NotDerived(f"its actions cannot be listed: {error}") from None
     seconds = MAX_SECONDS if seconds is None else min(seconds, MAX_SECONDS)
     try:
-        for known in list(_RECENT):
-            if known.holds_for(subject):
-                return known
-        found = _derive_afresh(subject, seconds, progress)
+        known = next((x for x in list(_RECENT) if x.holds_for(subject)), None)
+        found = known or _derive_afresh(subject, seconds, progress)
+        found.require_independent_draws(subject)
     except (NoModelError, Misshapen, MemoryError):
         raise
     except Exception as error:  # Reading an object of any class may raise any error.
         raise NoModelError(f"it cannot be copied to another process: {error!r}") from error
     # What trusted code holds cannot be seen, so there is no telling that it is unchanged.
-    if not subject.trust:
+    if not (known or subject.trust):
         _RECENT.appendleft(found)
     return found
 

@@ -1,5 +1,6 @@
 """Deriving leaves the user's process and their data as they were, wherever it is called from."""
 
+import csv
 import ctypes
 import functools
 import logging
@@ -107,6 +108,12 @@ def test_an_effect_that_can_be_sent_nowhere_is(effect):
     Path("data").write_text("mine")
     assert value(blank(lambda self, action: (1.0, True), lambda self: effect())) == 1
     assert Path("data").read_text() == "mine"
+
+
+def test_a_writer_that_is_kept_writes_nowhere():
+    with Path("data").open("w") as file:
+        assert value(once(lambda self: self.log.writerow([1]) > 0, log=csv.writer(file))) == 1
+    assert Path("data").read_text() == ""
 
 
 def test_a_parquet_file_is_not_overwritten():

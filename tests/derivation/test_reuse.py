@@ -4,6 +4,7 @@ import decimal
 import functools
 import importlib
 import os
+import statistics
 import sys
 import types
 from pathlib import Path
@@ -162,6 +163,21 @@ def test_a_library_that_the_user_has_patched(monkeypatch):
         assert value(env) == 7
     env.is_new = True
     assert value(env) == 1
+
+
+@pytest.mark.parametrize(
+    ("library", "name", "other", "expected"),
+    [
+        (np.random, "binomial", lambda *_: 2, 2),
+        (np.random, "binomial", functools.partial(max, 5), 5),
+        (statistics, "median", statistics.mean, 6),
+    ],
+)
+def test_a_function_that_is_put_in_a_library(library, name, other, expected, monkeypatch):
+    env = once(lambda self: np.random.binomial(3, 1) * statistics.median([1, 1, 4]))  # noqa: NPY002
+    assert value(env) == 3
+    monkeypatch.setattr(library, name, other)
+    assert value(env) == expected
 
 
 def test_an_edit_to_a_part_of_the_state_that_reset_leaves_alone():

@@ -2,12 +2,14 @@
 
 import abc
 import contextlib
+import copy
 import dataclasses
 import enum
 import heapq
 import sys
 from collections import defaultdict
 from pathlib import Path
+from random import Random
 
 import gymnasium as gym
 import numpy as np
@@ -282,6 +284,89 @@ def test_a_count_that_gives_the_hour_and_truncates_is_a_time_limit(limit):
     )
     assert value(mdp) == pytest.approx(INVESTED) == pytest.approx(23.816, abs=5e-4)
     assert value(Investing(limit, lambda t, invested: invested)) == pytest.approx(INVESTED)
+
+
+class InvestingByDay(Investing):
+    def reset(self, *, seed=None, options=None):
+        self.day = 0
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        *result, _, info = super().step(action)
+        self.day, self.t = self.day + self.t // 2, self.t % 2
+        return *result, self.day >= self.limit, info
+
+
+class InvestingByHalves(Investing):
+    def reset(self, *, seed=None, options=None):
+        self.clock = 0.0
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        *result, _, info = super().step(action)
+        self.clock, self.t = self.clock + 0.5, self.t % 2
+        return *result, self.clock >= self.limit, info
+
+
+@pytest.mark.parametrize("cls", [InvestingByDay, InvestingByHalves])
+def test_a_time_limit_may_be_counted_in_any_way(cls):
+    mdp = MDP.from_env(cls(3))
+    assert (mdp.time_limit, tabgym.solve(mdp, 0.9).notes) == (6, [])
+    assert value(mdp) == pytest.approx(INVESTED)
+
+
+def test_episodes_that_are_cut_at_different_steps_end_there():
+    class Late(InvestingByDay):
+        def reset(self, *, seed=None, options=None):
+            observation, info = super().reset(seed=seed)
+            self.day = int(self.np_random.integers(2))
+            return observation, info
+
+    # With two days left it invests once, for 0.81 * 5, and then takes 1. With one it takes 1.
+    solution = tabgym.solve(Late(2), 0.9)
+    assert solution.start_value == pytest.approx(2.5 + (0.81 * 5 + 0.729 + 0.9) / 2)
+    assert "the model ends where the environment truncates" in solution.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "is_broken",
+    [
+        lambda self: any(x for name, x in vars(self).items() if name.startswith("broken_")),
+        lambda self: self.__dict__.get("broken_pump"),
+        lambda self: vars(self)["broken_pump"],
+    ],
+)
+def test_state_that_is_read_through_the_dict_of_attributes(is_broken):
+    def act(self, action):
+        if is_broken(self):
+            return -100
+        if self.np_random.random() < 1e-6:
+            self.broken_pump = True
+        return 0
+
+    env = blank(act, lambda self: setattr(self, "broken_pump", False))
+    assert value(env) == pytest.approx(-0.9 * 1e-6 * 1000 / (1 - 0.9 * (1 - 1e-6)))
+
+
+def test_generators_that_repeat_numbers_are_refused():
+    def pair(*seeds):
+        a, b = map(np.random.default_rng, seeds)
+        return once(lambda self: float(self.a.integers(2) > self.b.integers(2)), a=a, b=b)
+
+    assert value(pair(1, 2)) == 0.25
+    with pytest.raises(NoModelError, match="give them different seeds"):
+        value(pair(1, 1))
+    with pytest.raises(NoModelError, match="give the copy the original generator"):
+        value(once(lambda self: copy.deepcopy(self).np_random.integers(2)))
+
+    def pay(self):
+        twin = copy.deepcopy(self)
+        twin.np_random = self.np_random
+        return twin.np_random.integers(2)
+
+    assert value(once(pay)) == 0.5
+    with pytest.raises(NoModelError, match="is seeded again"):
+        value(blank(lambda self, _: self.g.random(), lambda self: setattr(self, "g", Random(0))))
 
 
 def test_running_out_of_memory_past_the_limit_is_not_taken_for_its_end():

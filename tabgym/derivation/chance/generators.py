@@ -12,6 +12,8 @@ import numpy as np
 from tabgym.derivation.chance import tree
 from tabgym.derivation.chance.loops import Opaque
 from tabgym.derivation.chance.source import DrawStream
+from tabgym.derivation.users_line import users_line
+from tabgym.errors import NoModelError
 
 _WHOLE = (int, np.int64)
 _ARRAYS = (np.ndarray, list, tuple)
@@ -29,16 +31,33 @@ def _each(draw: Callable[..., Any], size: Any, dtype: Any, *parameters: Any) -> 
     return results[()] if size is None else results
 
 
+class _Copied(Opaque):
+    """A copy of a generator would repeat its draws, where a model takes each to be fresh."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        raise NoModelError(
+            f"{users_line()} draws from a copy of a generator, which repeats the numbers of the "
+            "original; give the copy the original generator"
+        )
+
+    def __reduce__(self) -> str:
+        return "_COPIED"
+
+
+_COPIED = _Copied()
+
+
 class StandIn(Opaque):
-    """The base of the stand-ins. A copy of one is itself."""
+    """The base of the stand-ins."""
 
     _source: DrawStream
 
-    def __copy__(self) -> "StandIn":
-        return self
+    def __deepcopy__(self, _: Any = None) -> _Copied:
+        return _COPIED
 
-    def __deepcopy__(self, _: Any) -> "StandIn":
-        return self
+    __copy__ = __deepcopy__
 
     def __repr__(self) -> str:
         return f"<stream {self._source.stream} of random draws>"

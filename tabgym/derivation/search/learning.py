@@ -11,7 +11,7 @@ from tabgym.derivation.search.limits import OutOfTime, Timer
 from tabgym.derivation.search.search import Search
 from tabgym.derivation.search.time_limit import TimeMatters
 from tabgym.derivation.state.freezing import Frozen
-from tabgym.derivation.state.heap import names_tested_unseen
+from tabgym.derivation.state.heap import names_tested_unseen, reads_dicts
 from tabgym.derivation.state.namespaces import Field
 from tabgym.derivation.state.rig import Rig
 from tabgym.derivation.state.roles import DECLARED, STATE, Restart, Roles
@@ -31,7 +31,7 @@ class Learned(NamedTuple):
 
 def learn(rig: Rig, timer: Timer) -> Learned:
     """Return what there is to know of an environment, or raise NoModelError."""
-    told = rig.subject.records, names_tested_unseen(rig.whole)
+    told = rig.subject.records, names_tested_unseen(rig.whole), reads_dicts(rig.whole)
     try:
         return _checked_search(rig, Roles(*told), timer)
     except Mismatch as mismatch:

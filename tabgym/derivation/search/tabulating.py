@@ -8,6 +8,7 @@ import numpy as np
 
 from tabgym.derivation.search.graph import Graph
 from tabgym.derivation.search.limits import NotDerived
+from tabgym.derivation.search.periods import episode_length
 from tabgym.derivation.search.transitions import (
     Transitions,
     act_alike,
@@ -78,17 +79,25 @@ def tabulate(graph: Graph, subject: Subject, hidden: list[str]) -> Model:
 
     found = transitions_of(graph, kept)
     is_cut = found.truncated & ~found.terminated & (not graph.period)
-    row = found.pair // n_actions
+    is_seen = np.isin(shown[found.node[is_cut]], shown[nodes]).all()
+    row, find = found.pair // n_actions, _finder(nodes, steps)
     found = found._replace(
         # An ending whose observation has no index is taken to stay where it was.
         node=np.where(shown[found.node] < 0, nodes[row], found.node),
-        terminated=found.terminated | is_cut,
         truncated=np.zeros_like(is_cut),
     )
-    starts = slice(graph.spans.size[0])
-    table, observed = _by_observation(found, shown, nodes, masks, n_actions), None
-    if table is None:
-        find, later = _finder(nodes, steps), steps[row] + graph.is_timed
+    starts, table, observed, limit = slice(graph.spans.size[0]), None, None, graph.time_limit
+    # Whatever counts the steps, it is only a time limit if the observation decides all the rest.
+    if is_cut.any() and is_seen:
+        goes_on = ~(found.terminated | is_cut)
+        moves = row[goes_on], find(found.node, steps[row] + graph.is_timed)[goes_on]
+        first = find(graph.outcomes.node[starts], 0)
+        length = episode_length(len(nodes), first, moves, row[is_cut])
+        if length and (table := _by_observation(found, shown, nodes, masks, n_actions)):
+            limit, is_cut = min(length, limit or length), found.truncated
+    found = found._replace(terminated=found.terminated | is_cut)
+    if (table := table or _by_observation(found, shown, nodes, masks, n_actions)) is None:
+        later = steps[row] + graph.is_timed
         reached = find(found.node, later % graph.period if graph.period else later)
         table, observed = _by_state(found, shown, nodes, reached, index.size)
         rows: Ints = np.arange(len(nodes))
@@ -112,10 +121,11 @@ def tabulate(graph: Graph, subject: Subject, hidden: list[str]) -> Model:
         states=index,
     )
     model.is_derived, model.has_hidden_state = True, observed is not None
-    model.neglected, model.time_limit = graph.neglected, graph.time_limit
+    model.neglected, model.time_limit = graph.neglected, limit
     notes = {
         f"the observation hides {', '.join(hidden)}": model.has_hidden_state and hidden,
-        "the model ends where the environment truncates, as it cannot go on": is_cut.any(),
+        "the model ends where the environment truncates, as that is more than a limit on the "
+        "number of steps": is_cut.any(),
     }
     model.assumptions = "\n".join(note for note, applies in notes.items() if applies)
     if masks is not None:

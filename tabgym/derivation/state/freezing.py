@@ -251,10 +251,7 @@ class Freezer:
             )
         if cls is np.ndarray or (is_plain(cls) and not is_inert(cls)):
             return self._freeze_object(value, field)
-        raise NoModelError(
-            f"{field} holds a {cls.__name__}, whose state cannot be saved"
-            + advice_to_declare([field])
-        )
+        raise NoModelError(_why_unsaved(field, cls))
 
     def _freeze_all(self, values: Collection[Any], field: Field) -> Collection[Any]:
         self.size += len(values)
@@ -351,3 +348,14 @@ def imprint(values: Any) -> bytes | None:
 def is_bare(value: Any) -> bool:
     """Whether it is made of Python's own numbers, text and tuples alone."""
     return all(map(is_bare, value)) if type(value) is tuple else type(value) in _BARE_PARTS
+
+
+def _why_unsaved(field: Field, cls: type) -> str:
+    if issubclass(cls, GENERATORS):
+        return (
+            f"{field} is seeded again as the environment runs, so its numbers are not random; "
+            "draw from self.np_random instead"
+        )
+    return (
+        f"{field} holds a {cls.__name__}, whose state cannot be saved{advice_to_declare([field])}"
+    )

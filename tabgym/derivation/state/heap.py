@@ -16,7 +16,7 @@ from tabgym.compiler.introspection.bytecode import (
     names_used,
     steps_of,
 )
-from tabgym.compiler.introspection.ownership import is_users
+from tabgym.compiler.introspection.ownership import is_users, package_of
 from tabgym.derivation.chance.loops import Opaque
 from tabgym.derivation.state.contents import contents_of, has_contents, pickled, refill
 from tabgym.derivation.state.namespaces import (
@@ -40,7 +40,7 @@ from tabgym.derivation.state.object_types import (
     is_plain,
     is_value,
 )
-from tabgym.derivation.state.origins import Origin, Origins
+from tabgym.derivation.state.origins import Origin, Origins, home_of
 from tabgym.derivation.state.subject import Subject, with_originals
 from tabgym.derivation.state.untouchable import Untouchable
 from tabgym.errors import NoModelError
@@ -100,14 +100,13 @@ class Heap:
         self.holders: dict[int, list[Any]] = {}
         self._edits = subject.edits()
         self._globals: dict[int, Names] = {}
+        self._libraries: list[tuple[Any, set[str]]] = []
         roots = *subject.layers, subject.options, *map(sys.modules.get, subject.modules)
         self._queue: deque[tuple[Any, Any]] = deque((root, None) for root in roots)
         while self._queue:
             self._visit(*self._queue.popleft())
-            if not self._queue and any(
-                "__subclasses__" in names_mentioned(x) for x in self.own_code
-            ):
-                self._add_subclasses()
+            if not self._queue:
+                self._add_what_is_named()
         self.slots.sort(key=lambda slot: str(slot.field))
 
     def remember(self) -> None:
@@ -191,6 +190,20 @@ class Heap:
         elif not self._open_code(thing):
             self._open_data(thing)
 
+    def _add_what_is_named(self) -> None:
+        """Follow the names in its code into libraries, where the user may have put other things."""
+        names = set().union(*map(names_mentioned, self.own_code))
+        if "__subclasses__" in names:
+            self._add_subclasses()
+        for module, seen in self._libraries:
+            new = sorted(names.intersection(scope := vars(module)) - seen)
+            seen.update(new)
+            for name in new:
+                if type(value := scope[name]) is types.ModuleType:
+                    self._queue.append((value, None))
+                elif _stands_in(value, name):
+                    self._amend(module, name)
+
     def _add_subclasses(self) -> None:
         for cls in (x for x in self.objects if issubclass(type(x), type)):
             if cls not in self.subclasses and self.origins.of(cls) is Origin.OWN:
@@ -263,6 +276,8 @@ class Heap:
             self._open_function(thing)
         elif issubclass(cls, types.ModuleType) and not is_inert(cls):
             self._open_module(thing, [name for name in vars(thing) if not name.startswith("__")])
+            if self.origins.of(thing) in (Origin.KNOWN, Origin.LIBRARY):
+                self._libraries.append((thing, set()))
         elif cls in _METHODS:
             self.picture += (
                 cls,
@@ -293,11 +308,15 @@ class Heap:
         """Take in some data of a library, and any function of the user's that was put in it."""
         space = vars(library)
         for name in (*data, *(name for name, value in space.items() if _is_patch(value))):
-            self.amendments.append((library, name, space[name]))
-            if isinstance(library, type):
-                self._queue.append((space[name], None))
-            else:
-                self._open_globals(space, [name])
+            self._amend(library, name)
+
+    def _amend(self, library: Any, name: str) -> None:
+        space = vars(library)
+        self.amendments.append((library, name, space[name]))
+        if isinstance(library, type):
+            self._queue.append((space[name], None))
+        else:
+            self._open_globals(space, [name])
 
     def _open_function(self, function: types.FunctionType) -> None:
         code, origin = function.__code__, self.origins.of(function)
@@ -358,6 +377,16 @@ def _is_patch(thing: Any) -> bool:
     return thing.__module__ == "__main__" or not thing.__code__.co_filename.startswith("<")
 
 
+def _stands_in(thing: Any, name: str) -> bool:
+    """Whether what a library has under a name looks put there: a mock, or another function."""
+    cls = type(thing)
+    if cls is types.FunctionType:
+        # The worker puts its own in some places.
+        return bool(thing.__name__ != name) and package_of(home_of(thing)) != "tabgym"
+    is_made = cls is functools.partial or cls.__module__ == "unittest.mock" or is_users(cls)
+    return is_made and callable(thing)
+
+
 def globals_used(function: types.FunctionType) -> list[str]:
     """The globals that a function may read or write."""
     names = _names_in(function.__code__)
@@ -376,6 +405,11 @@ def names_tested_unseen(heap: Heap) -> set[str]:
     return {
         name for code in heap.own_code if _asks_for_a_class(code) for name in names_mentioned(code)
     }
+
+
+def reads_dicts(heap: Heap) -> bool:
+    """Whether any function may take an object's attributes all at once."""
+    return any(not {"vars", "__dict__"}.isdisjoint(names_mentioned(x)) for x in heap.own_code)
 
 
 @functools.lru_cache(maxsize=10_000)

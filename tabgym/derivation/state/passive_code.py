@@ -63,6 +63,12 @@ def _owner(frame: FrameType) -> Any:
     return frame.f_locals.get(code.co_varnames[0]) if code.co_argcount else MISSING
 
 
+def only_updates(frame: FrameType) -> bool:
+    """Whether all that it does with the value that it is getting is to call its `update`."""
+    following = next(step for step in steps_of(frame.f_code) if step.offset > frame.f_lasti)
+    return following.argument == "update"
+
+
 def _reads_no_item(frame: FrameType) -> bool:
     """Whether it is setting an item, doing arithmetic, or in the midst of `x[i] += 1`."""
     steps = steps_of(frame.f_code)

@@ -80,7 +80,7 @@ class Rig:
                 fitted[id(real)] = makers[kind](len(fitted))
         self.streams = list(fitted.values())
         for slot in whole.generators:
-            value, real = slot.space[slot.name], _generator_in(slot)
+            value, real = slot.space[slot.name], generator_in(slot)
             new = fitted[id(real)]
             slot.space[slot.name] = new if value is real else getattr(new, value.__name__)
         for owner in whole.seeded:
@@ -98,13 +98,13 @@ class Rig:
 def real_streams(heap: Heap, core: Any) -> list[Any]:
     """The environment's generators by number. One that does not exist yet is its owner."""
     found = [getattr(core, "_np_random", None) or core]
-    found += [_generator_in(slot) for slot in heap.generators]
+    found += [generator_in(slot) for slot in heap.generators]
     found += [getattr(owner, "_np_random", None) or owner for owner in heap.seeded]
     kept = {id(x): x for x in found if id(x) not in SHARED and type(x) is not GlobalGenerator}
     return list(kept.values())
 
 
-def _generator_in(slot: Slot) -> Any:
+def generator_in(slot: Slot) -> Any:
     """The generator that a slot holds, or whose method it holds."""
     value = slot.space[slot.name]
     return value if isinstance(value, GENERATORS) else value.__self__

@@ -8,17 +8,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import Enum
 from functools import cached_property, partial
-from types import MemberDescriptorType
+from types import FrameType, MemberDescriptorType
 from typing import Any
 
 import numpy as np
 
-from tabgym.compiler.introspection.ownership import is_users
+from tabgym.compiler.introspection.ownership import is_users, package_of
 from tabgym.derivation.chance.global_sources import is_symbolic
 from tabgym.derivation.state.namespaces import MISSING, Field, Guard, Hook, slots_of
 from tabgym.derivation.state.object_types import VALUES
 from tabgym.derivation.state.origins import is_immutable
-from tabgym.derivation.state.passive_code import PassiveCode
+from tabgym.derivation.state.passive_code import PassiveCode, only_updates
 from tabgym.derivation.state.stand_ins import Clock, Time, Unread
 from tabgym.errors import NoModelError
 
@@ -51,6 +51,7 @@ class Roles:
     Args:
         records: The names of the fields that are DECLARED.
         suspect: The names of fields that an `Unread` alone would not be enough for.
+        reads_dicts: Whether the code may read an object's attributes through its `__dict__`.
         hides: If false, every other field is state from the start.
 
     Attributes:
@@ -64,8 +65,11 @@ class Roles:
         is_settled: Whether the search is over, so that real values say nothing more about roles.
     """
 
-    def __init__(self, records: tuple[str, ...], suspect: set[str], hides: bool = True) -> None:
-        self._suspect = suspect
+    def __init__(
+        self, records: tuple[str, ...], suspect: set[str], reads_dicts: bool, hides: bool = True
+    ) -> None:
+        self._suspect, self._reads_dicts = suspect, reads_dicts
+        self._hooked: set[Any] = set()
         self._declared, self._hides, self.is_settled = records, hides, False
         self.of: dict[Field, Role] = {}
         self.noticed: list[Field] = []
@@ -131,7 +135,7 @@ class Roles:
 
     def hide_completely(self, field: Field) -> None:
         """Make a field ABSENT or else SEALED, or STATE if reading it could not be noticed."""
-        if can_guard(field):
+        if can_guard(field) and (not self._reads_dicts or _can_seal(field)):
             self.of[field] = ABSENT
             self._guard(field)
         else:
@@ -157,24 +161,16 @@ class Roles:
     @contextmanager
     def guarding(self) -> Iterator[None]:
         """Make the classes report reads of absent and sealed attributes for a while."""
-        sealed = self.sealed()
-        classes, names = {field.kind for field in sealed}, {field.name for field in sealed}
-
-        def read(owner: Any, name: str) -> Any:
-            if name in names and (field := Field(type(owner), name)) in sealed:
-                return self.unread[field]._look()
-            return object.__getattribute__(owner, name)
-
         try:
-            for cls in classes:
-                cls.__getattribute__ = Hook(read)
+            for field in self.sealed():
+                self._hook(field.kind)
             for field, role in self.of.items():
                 if role is ABSENT:
                     self._guard(field)
             yield
         finally:
-            for cls in classes:
-                if "__getattribute__" in vars(cls):
+            while self._hooked:
+                if "__getattribute__" in vars(cls := self._hooked.pop()):
                     del cls.__getattribute__
             for field, role in self.of.items():
                 if role is ABSENT and field.name in vars(field.kind):
@@ -182,6 +178,30 @@ class Roles:
 
     def _guard(self, field: Field) -> None:
         setattr(field.kind, field.name, Guard(partial(self._read_absent, field)))
+        if self._reads_dicts:
+            self._hook(field.kind)
+
+    def _hook(self, cls: Any) -> None:
+        sealed = self.sealed()
+        names = {field.name for field in sealed}
+
+        def read(owner: Any, name: str) -> Any:
+            if name in names and (field := Field(type(owner), name)) in sealed:
+                return self.unread[field]._look()
+            if name == "__dict__" and self._reads_dicts:
+                self._read_all(type(owner), sys._getframe(1))
+            return object.__getattribute__(owner, name)
+
+        self._hooked.add(cls)
+        cls.__getattribute__ = Hook(read)
+
+    def _read_all(self, cls: type, reader: FrameType) -> None:
+        is_ours = package_of(str(reader.f_globals.get("__name__"))) == "tabgym"
+        if is_ours or only_updates(reader) or self.is_passive():
+            return
+        for field, role in self.of.items():
+            if field.kind is cls and role in (ABSENT, SEALED):
+                self.unread[field]._matters()
 
     def _read_absent(self, field: Field) -> None:
         if self.passive_code.writes(sys._getframe()) is not None and _can_seal(field):

@@ -4,6 +4,7 @@ import decimal
 import hashlib
 import os
 import sys
+import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,6 +38,8 @@ class Surroundings(NamedTuple):
         for name in os.environ.keys() - self.variables.keys():
             del os.environ[name]
         os.environ.update(self.variables)
+        if sys.platform != "win32":
+            time.tzset()
         sys.path[:], sys.argv[:] = self.module_path, self.arguments
         decimal.setcontext(decimal.Context(*self.decimals))
         np.seterr(**self.float_errors)

@@ -321,7 +321,11 @@ def _special(thing: Any) -> Any:
     if cls is _CSV_WRITER:
         return csv.writer, (Sink(),)
     is_output = isinstance(thing, io.IOBase) and not thing.closed and not thing.readable()
-    return (Sink, ()) if is_output or thing is sys.stdout or thing is sys.stderr else None
+    return (
+        (Sink, ())
+        if is_output or cls is Sink or thing is sys.stdout or thing is sys.stderr
+        else None
+    )
 
 
 def _wrapper(thing: Any, inner: Any) -> Any:
