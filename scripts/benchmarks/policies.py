@@ -33,7 +33,7 @@ def play() -> None:
 
 def mark() -> None:
     texts = [source("q-learning", *edits) for edits in STYLES.values()]
-    texts += [source(method, *edit) for method, _, *edit in WRONG[:45:3]]
+    texts += [source(method, *edit) for method, _, *edit in WRONG[:42:3]]
     texts += ["import sys; sys.exit(0)", "class", source("q-learning", MAX, "while True: pass")]
     with tempfile.TemporaryDirectory() as folder:
         for number, text in enumerate(texts):

@@ -117,7 +117,8 @@ def _best_action(subject: Subject) -> Mistake | None:
         if patience > 1 and (actions[states == 1] != 2).mean() > 0.33:
             return True  # An agent that explores so much may rightly expect to pay.
         if has_table:
-            return bool(run.values[0, probe.action] > offer)
+            # After a short run, values that are too low have not fallen all the way.
+            return bool(run.values[0, probe.action] > offer * (1 if patience > 1 else 0.7))
         return bool(run.votes[0, probe.action] >= 5)
 
     # A rollout is meant to value a state by some other policy.
