@@ -120,7 +120,7 @@ def test_results_show_their_summary():
 
 def test_check_agent_shows_that_it_passed():
     passed = tabgym.check_agent(QLearning)
-    assert "QLearning passed all 9 checks" in page(passed)
+    assert "QLearning passed all 10 checks" in page(passed)
     assert "No ignored masks" in page(passed)
     assert "passed" in DisplayFormatter().format(passed)[0]["text/plain"]
     assert isinstance(passed, list)
