@@ -18,7 +18,7 @@ from tabgym.policies.scene import Scene
 from tabgym.policies.tables import are_chances, normalised
 from tabgym.spaces.listed import hashable
 from tabgym.support.aliases import Bools, Floats, Ints
-from tabgym.support.rng import GENERATORS, GLOBAL_GENERATORS, state_of, undoing_draws
+from tabgym.support.rng import GENERATORS, GLOBAL_GENERATORS, state_of, takes_entropy, undoing_draws
 from tabgym.support.user_code import accepts, name_of, parameters_of
 
 # Each state is asked about ASKS times, or as often as keeps the questions within these bounds.
@@ -218,16 +218,19 @@ class Asked(Rule):
                 return choice
             return _NONE - 1 - mixtures.setdefault(choice.tobytes(), len(mixtures))
 
-        def answers_of(function: Callable[..., Any], asks: int) -> Ints:
+        def answers_of(function: Callable[..., Any], asks: int) -> tuple[Ints, bool]:
+            """The answers of each round, and whether any took a random number."""
             choose, orders = self._chooser(function), ([1, -1] * asks)[:asks]
-            return np.array([[answer(choose, x) for x in questions[::k]][::k] for k in orders])
+            with undoing_draws(*streams) as moved:
+                found = [[answer(choose, x) for x in questions[::k]][::k] for k in orders]
+                some = questions[:: 1 + len(questions) // FEWEST_QUESTIONS]
+                is_fresh = takes_entropy(lambda: [answer(choose, x) for x in some])
+            return np.array(found), is_fresh or bool(moved)
 
-        with undoing_draws(*streams) as drawn:
-            answers = answers_of(getattr(given, self._method) if self._method else given, asks)
+        answers, drawn = answers_of(getattr(given, self._method) if self._method else given, asks)
         acted = None
         if self._method and hasattr(given, "action_probabilities"):
-            with undoing_draws(*streams) as drawn:
-                acted, answers = answers, answers_of(given.action_probabilities, 2)
+            acted, (answers, drawn) = answers, answers_of(given.action_probabilities, 2)
         varies, first, chances = (answers != answers[0]).any(axis=0), answers[0], list(mixtures)
         if drawn or varies.any():
             ties = self._ties(rows, answers, varies)

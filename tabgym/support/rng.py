@@ -1,10 +1,13 @@
 """Random streams derived from one seed, and draws that both engines make alike."""
 
+import os
 import pickle
 import random
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -82,6 +85,24 @@ def set_state(generator: Any, saved: bytes) -> None:
         restore(state)
     else:
         getattr(generator, "bit_generator", generator).state = state
+
+
+def takes_entropy(call: Callable[[], object]) -> bool:
+    """Whether a call asks the system for chance, as making a generator without a seed does."""
+    heard = set[bool]()
+
+    def hear(frame: FrameType, event: str, function: Any) -> None:
+        is_seeding = frame.f_code is random.Random.seed.__code__ and event == "call"
+        heard.add(frame.f_locals["a"] is None if is_seeding else function is os.urandom)
+
+    if sys.getprofile():  # A profiler has the place, and could not be put back.
+        return False
+    sys.setprofile(hear)
+    try:
+        call()
+    finally:
+        sys.setprofile(None)
+    return True in heard
 
 
 @contextmanager

@@ -332,6 +332,15 @@ def test_only_code_with_no_memory_is_compiled_unasked(monkeypatch):
     assert tabgym.grade(lambda wear: {0: 0.5, 1: 0.5}, env, horizon=1).value == 1.5
 
 
+@pytest.mark.parametrize("make", [np.random.default_rng, np.random.RandomState, random.Random])
+def test_a_rule_that_makes_a_generator_at_each_call(make):
+    env = gym.make("FrozenLake-v1", desc=["SG"], is_slippery=False)
+    with pytest.raises(ValueError, match="draws random numbers"):
+        tabgym.grade(lambda state: 0 if make().random() < 1e-9 else 2, env, gamma=0.5)
+    if make is not np.random.RandomState:  # It takes entropy even if it is given a seed.
+        assert tabgym.grade(lambda state: 2 * (make(0).random() < 1), env, gamma=0.5).value == 1
+
+
 def test_greedy_takes_an_axis_for_each_part():
     solution = tabgym.solve("Blackjack-v1", 1)
     q = solution.q[:704].reshape(32, 11, 2, 2)
