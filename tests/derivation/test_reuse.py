@@ -1,8 +1,10 @@
 """A model is reused only while everything that went into it is unchanged."""
 
+import calendar
 import decimal
 import functools
 import importlib
+import math
 import os
 import statistics
 import sys
@@ -209,3 +211,50 @@ def test_the_settings_of_the_process(monkeypatch):
     assert value(env) == 2
     with decimal.localcontext(rounding=decimal.ROUND_HALF_UP):
         assert value(env) == 3
+
+
+def test_the_first_day_of_the_week(monkeypatch):
+    """February 2021 began on a Monday and had 28 days."""
+    env = once(lambda self: float(len(calendar.monthcalendar(2021, 2))))
+    assert value(env) == 4
+    monkeypatch.setattr(calendar.c, "firstweekday", calendar.SUNDAY)
+    assert value(env) == 5
+
+
+TARIFFS = """
+_rate, _config = 1, {"rate": 1}
+def _helper(): return _rate * _config["rate"] * Tariff.rate
+def price(): return _helper()
+class Tariff:
+    rate = 1
+    def price(self): return _helper()
+"""
+
+
+@pytest.mark.parametrize(
+    "held", [lambda x: x, lambda x: types.SimpleNamespace(price=x.price), lambda x: x.Tariff()]
+)
+def test_the_settings_that_an_installed_library_keeps(held, monkeypatch):
+    Path("site-packages").mkdir()
+    Path("site-packages/tariffs.py").write_text(TARIFFS)
+    monkeypatch.syspath_prepend(Path("site-packages").absolute())
+    monkeypatch.delitem(sys.modules, "tariffs", raising=False)
+    tariffs = importlib.import_module("tariffs")
+    env = once(lambda self: float(self.held.price()), held=held(tariffs))
+    assert value(env) == 1
+    tariffs._rate = 2
+    assert value(env) == 2
+    tariffs._config["rate"] = 3
+    assert value(env) == 6
+    tariffs.Tariff.rate = 5
+    assert value(env) == 30
+    assert is_reused(env)
+
+
+def test_the_sign_of_a_zero_in_the_state():
+    def act(self, action):
+        self.y, heading = -self.y, math.atan2(self.y, -1.0)
+        return heading, False
+
+    env = blank(act, lambda self: setattr(self, "y", 0.0))
+    assert value(env, 0.5) == pytest.approx(math.pi / 1.5)

@@ -1,6 +1,7 @@
 """Turn an environment's state into a hashable value, with its aliasing intact."""
 
 import marshal
+import math
 import types
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
@@ -196,6 +197,8 @@ class Freezer:
         if cls is Unread or cls is Clock or cls is str:
             return self._freeze_stand_in(value, field)
         if is_value(cls) and (issubclass(cls, Enum) or not getattr(value, "__dict__", None)):
+            if issubclass(cls, (float, np.floating)) and not value and math.copysign(1, value) < 0:
+                return VALUE, cls, value, "-"  # It equals 0.0, but `atan2` tells them apart.
             return (VALUE, cls, value) if value == value else (NAN, cls)
         if value is MISSING:
             return _NOTHING

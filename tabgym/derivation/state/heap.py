@@ -6,6 +6,7 @@ import types
 import weakref
 from collections import deque
 from collections.abc import Iterable, MutableMapping
+from enum import EnumType
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,7 @@ PLUMBING = {"_np_random", "_np_random_seed", "_cached_spec"}
 _METHODS = (types.MethodType, types.BuiltinFunctionType)
 _SIMPLE = {int, str, bool, bytes, type(None)}
 _DATA = (*VALUES, *CONTAINERS, tuple, np.ndarray)
+_CODE = (types.FunctionType, types.ModuleType, type, staticmethod, classmethod, property)
 
 
 class Heap:
@@ -203,6 +205,8 @@ class Heap:
                     self._queue.append((value, None))
                 elif _stands_in(value, name):
                     self._amend(module, name)
+            if self.origins.of(module) is Origin.LIBRARY:
+                self._open_library(module, new)
 
     def _add_subclasses(self) -> None:
         for cls in (x for x in self.objects if issubclass(type(x), type)):
@@ -270,14 +274,14 @@ class Heap:
             if (origin := self.origins.of(thing)) is Origin.OWN:
                 self._open_space(Attributes(thing), f"an attribute of class {thing.__qualname__}")
             elif origin is not Origin.BARRED:
-                self._note_amendments(thing, ())
+                self._note_patches(thing)
+                if origin is Origin.LIBRARY:
+                    self._open_library(thing, list(vars(thing)))
             self._queue.extend((base, None) for base in (*thing.__bases__, cls))
         elif cls is types.FunctionType:
             self._open_function(thing)
         elif issubclass(cls, types.ModuleType) and not is_inert(cls):
-            self._open_module(thing, [name for name in vars(thing) if not name.startswith("__")])
-            if self.origins.of(thing) in (Origin.KNOWN, Origin.LIBRARY):
-                self._libraries.append((thing, set()))
+            self._open_module(thing)
         elif cls in _METHODS:
             self.picture += (
                 cls,
@@ -295,19 +299,36 @@ class Heap:
             return False
         return True
 
-    def _open_module(self, module: Any, names: list[str]) -> None:
+    def _open_module(self, module: Any) -> None:
         self.picture.append(module.__name__)
         scope, origin = vars(module), self.origins.of(module)
         if origin is Origin.OWN:
-            self._open_globals(scope, names)
+            self._open_globals(scope, [name for name in scope if not name.startswith("__")])
         elif origin is not Origin.BARRED:
-            public = [n for n in names if n in scope and n[0] != "_" and origin is Origin.LIBRARY]
-            self._note_amendments(module, [n for n in public if issubclass(type(scope[n]), _DATA)])
+            self._note_patches(module)
+            self._libraries.append((module, set()))
+        if origin is Origin.LIBRARY:
+            public = [n for n, x in scope.items() if n[0] != "_" and issubclass(type(x), _DATA)]
+            self._open_library(module, public)
 
-    def _note_amendments(self, library: Any, data: Iterable[str]) -> None:
-        """Take in some data of a library, and any function of the user's that was put in it."""
-        space = vars(library)
-        for name in (*data, *(name for name, value in space.items() if _is_patch(value))):
+    def _open_library(self, library: Any, names: Iterable[str]) -> None:
+        """Take in the data under these names, and follow the code to the settings that it reads."""
+        space, is_enum = vars(library), isinstance(library, EnumType)
+        for name in filter(space.__contains__, names):
+            cls = type(value := space[name])
+            if issubclass(cls, _CODE):
+                if self.origins.of(value) is not Origin.BARRED:
+                    self._queue.append((value, None))
+            elif name.startswith("_") or isinstance(library, type):
+                is_managed = is_enum or name.startswith("__") or hasattr(type(library), name)
+                if not is_managed and _is_setting(value):
+                    self._amend(library, name)
+            elif issubclass(cls, _DATA):
+                self._amend(library, name)
+
+    def _note_patches(self, library: Any) -> None:
+        """Take in any function of the user's that was put in a library."""
+        for name in [name for name, value in vars(library).items() if _is_patch(value)]:
             self._amend(library, name)
 
     def _amend(self, library: Any, name: str) -> None:
@@ -327,7 +348,8 @@ class Heap:
             self._open_space(own, f"of the function {code.co_qualname}")
             self._open_globals(function.__globals__, globals_used(function))
         elif origin is Origin.LIBRARY:
-            self._open_module(sys.modules[function.__globals__["__name__"]], globals_used(function))
+            module = sys.modules[function.__globals__["__name__"]]
+            self._open_library(module, globals_used(function))
         if origin is not Origin.OWN and "<locals>" not in code.co_qualname:
             return
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
@@ -368,6 +390,14 @@ def is_constant(value: Any) -> bool:
     if issubclass(type(value), tuple):
         return all(issubclass(type(x), VALUES) or is_constant(x) for x in value)
     return type(value) in (str, int)
+
+
+def _is_setting(thing: Any, depth: int = 3) -> bool:
+    """Whether it is made of numbers and text alone, unlike the machinery that a library hides."""
+    if (cls := type(thing)) in (dict, list, tuple, set):
+        parts = [*thing, *thing.values()] if cls is dict else thing
+        return depth > 0 and all(_is_setting(part, depth - 1) for part in parts)
+    return cls in _SIMPLE or cls is float or cls is np.ndarray
 
 
 def _is_patch(thing: Any) -> bool:

@@ -16,7 +16,7 @@ class Origin(Enum):
     """How some code is treated."""
 
     OWN = "It is copied to the worker, and its globals and classes may hold state."
-    LIBRARY = "The worker imports it. Its public globals are copied."
+    LIBRARY = "The worker imports it. The data that its code names is copied."
     KNOWN = "The worker imports it. It keeps nothing of an environment's."
     BARRED = "Using it ends the derivation."
 

@@ -66,7 +66,7 @@ def _owner(frame: FrameType) -> Any:
 def only_updates(frame: FrameType) -> bool:
     """Whether all that it does with the value that it is getting is to call its `update`."""
     following = next(step for step in steps_of(frame.f_code) if step.offset > frame.f_lasti)
-    return following.argument == "update"
+    return bool(following.argument == "update")
 
 
 def _reads_no_item(frame: FrameType) -> bool:

@@ -1,7 +1,9 @@
 """What a derivation has read from outside, so that a change to it is seen."""
 
+import calendar
 import decimal
 import hashlib
+import locale
 import os
 import sys
 import time
@@ -23,6 +25,9 @@ class Surroundings(NamedTuple):
     arguments: list[str]
     decimals: tuple[int, str]
     float_errors: dict[str, Any]
+    printing: dict[str, Any]
+    locale: str
+    first_weekday: int
 
     @classmethod
     def here(cls) -> "Surroundings":
@@ -30,7 +35,10 @@ class Surroundings(NamedTuple):
         places = str(Path.cwd()), dict(os.environ), list(map(str, sys.path))
         errors = {kind: x if x == "raise" else "ignore" for kind, x in np.geterr().items()}
         context = decimal.getcontext()
-        return cls(*places, list(sys.argv), (context.prec, context.rounding), errors)
+        printing = {k: x for k, x in np.get_printoptions().items() if type(x) in (int, str, bool)}
+        numbers = (context.prec, context.rounding), errors, printing
+        customs = locale.setlocale(locale.LC_ALL), calendar.firstweekday()
+        return cls(*places, list(sys.argv), *numbers, *customs)
 
     def enter(self) -> None:
         """Make them this process's."""
@@ -43,6 +51,9 @@ class Surroundings(NamedTuple):
         sys.path[:], sys.argv[:] = self.module_path, self.arguments
         decimal.setcontext(decimal.Context(*self.decimals))
         np.seterr(**self.float_errors)
+        np.set_printoptions(**self.printing)
+        locale.setlocale(locale.LC_ALL, self.locale)
+        calendar.setfirstweekday(self.first_weekday)
 
 
 def impression_of(path: str) -> Any:
