@@ -1,6 +1,7 @@
 import os
 import signal
 import tempfile
+from itertools import groupby
 
 import pytest
 from direct_calls import direct_calls
@@ -18,6 +19,28 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 pytest.register_assert_rewrite("boxes", "helpers")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quarter",
+        choices=["0", "1", "2", "3", "all"],
+        default="0",
+        help="which cases of each sweep to run",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if (quarter := config.getoption("quarter")) != "all":
+        sweeps = (item for item in items if item.get_closest_marker("sweep"))
+        left_out = {
+            item
+            for _, cases in groupby(sweeps, lambda item: item.function)
+            for number, item in enumerate(cases)
+            if number % 4 != int(quarter)
+        }
+        items[:] = [item for item in items if item not in left_out]
+        config.hook.pytest_deselected(items=list(left_out))
 
 
 @pytest.fixture

@@ -81,6 +81,7 @@ def assert_same_and_direct(cls, make_env, in_python, steps=1000, **options):
 
 
 @every_agent
+@pytest.mark.sweep
 def test_every_agent_has_the_same_bits(cls, in_python):
     assert_same_and_direct(cls, lambda: gym.make("FrozenLake-v1"), in_python)
 

@@ -27,15 +27,17 @@ def summary(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.sweep
 def test_a_generated_rule_does_the_same_on_both_engines(seed):
     found = summary(seed)["differences"]
     assert not found, f"to see the rule: python tests/compiler/differential.py --show {seed}"
 
 
-def test_most_generated_rules_really_compile():
+def test_all_generated_rules_agree_and_most_really_compile():
     def share(what):
         return np.mean([summary(seed)[what] for seed in SEEDS])
 
+    assert [seed for seed in SEEDS if summary(seed)["differences"]] == []
     assert share("compiled") > 0.5
     assert share("stayed compiled") > 0.3
     assert 0.1 < share("raised") < 0.5

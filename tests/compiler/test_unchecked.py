@@ -28,6 +28,7 @@ def checks_on(monkeypatch):
 
 
 @every_agent
+@pytest.mark.sweep
 def test_every_agent_passes_the_checks(cls, checks_on):
     expected = everything(trained(cls, "Taxi-v4", 1500, engine="python"))
     assert everything(trained(cls, "Taxi-v4", 1500)) == expected
@@ -61,6 +62,7 @@ def test_a_lake_that_needs_every_kernel_of_the_total_reward_passes_the_checks(ch
 
 
 @pytest.mark.parametrize("cls", CONTROL)
+@pytest.mark.sweep
 def test_built_in_agents_are_compiled_without_checks(cls, monkeypatch):
     monkeypatch.delattr(Binding, "remember")
     assert trained(cls, "Taxi-v4", 10, engine="compiled").steps == 10

@@ -95,6 +95,7 @@ def is_derived(style, folder, monkeypatch):
 
 
 @pytest.mark.parametrize("style", dict.fromkeys(STYLES), ids="/".join)
+@pytest.mark.sweep
 def test_the_model_is_right_or_refused_by_name(style, tmp_path, monkeypatch, capsys):
     assert is_derived(style, tmp_path, monkeypatch) or ELUSIVE & {style.place, style.memo}
     assert capsys.readouterr() == ("", "")

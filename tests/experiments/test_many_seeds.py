@@ -49,6 +49,7 @@ def test_states_are_numpys(key):
 
 
 @pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.sweep
 def test_every_agent(name, shared):
     results = assert_same_both_ways("FrozenLake-v1", AGENTS[name], steps=600)
     assert shared == SEEDS

@@ -62,6 +62,7 @@ def best_soft_values(mdp):
 @every_agent
 @settings(max_examples=12)
 @given(data=st.data())
+@pytest.mark.sweep
 def test_both_engines_give_the_same_bits_on_generated_models(cls, data):
     def draw(options):
         return data.draw(st.sampled_from(options))
@@ -84,6 +85,7 @@ def test_both_engines_give_the_same_bits_on_generated_models(cls, data):
 
 
 @every_discounted_agent
+@pytest.mark.sweep
 def test_it_converges_to_the_exact_answer(cls):
     mdp = random_mdp(3, states=5)
     options = {"gamma": GAMMA, "alpha": None if "Monte" in cls.__name__ else by_visits(power=0.8)}

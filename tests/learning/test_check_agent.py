@@ -106,12 +106,14 @@ def mistakes(cls, **how):
 
 
 @every_control_agent
+@pytest.mark.sweep
 def test_every_built_in_agent_passes_with_no_advice(cls):
     passed = tabgym.check_agent(cls)
     assert ("failure to learn" in passed, passed.advice) == (True, {})
 
 
 @pytest.mark.parametrize("style", RIGHT)
+@pytest.mark.sweep
 def test_right_homework_passes(style):
     method, cls = RIGHT[style]
     assert mistakes(cls, method=method) == {}
@@ -123,6 +125,7 @@ def test_right_homework_passes(style):
     [x for x in WRONG if x[0] != "sarsa" or ("q-learning", *x[1:]) not in WRONG],
     ids=lambda x: x[1],
 )
+@pytest.mark.sweep
 def test_each_mistake_is_named(case):
     method, name, *edit = case
     found = mistakes(written(method, *edit), method=method)
