@@ -249,6 +249,8 @@ def test_the_settings_that_an_installed_library_keeps(held, monkeypatch):
     tariffs.Tariff.rate = 5
     assert value(env) == 30
     assert is_reused(env)
+    tariffs._helper = lambda: 7
+    assert value(env) == 7
 
 
 def test_the_sign_of_a_zero_in_the_state():

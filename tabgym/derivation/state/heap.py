@@ -349,6 +349,7 @@ class Heap:
             self._open_globals(function.__globals__, globals_used(function))
         elif origin is Origin.LIBRARY:
             module = sys.modules[function.__globals__["__name__"]]
+            self._note_patches(module)
             self._open_library(module, globals_used(function))
         if origin is not Origin.OWN and "<locals>" not in code.co_qualname:
             return
