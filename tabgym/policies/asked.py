@@ -218,21 +218,21 @@ class Asked(Rule):
                 return choice
             return _NONE - 1 - mixtures.setdefault(choice.tobytes(), len(mixtures))
 
-        def answers_of(function: Callable[..., Any], asks: int) -> tuple[Ints, bool]:
-            """The answers of each round, and whether any took a random number."""
-            choose, orders = self._chooser(function), ([1, -1] * asks)[:asks]
-            with undoing_draws(*streams) as moved:
-                found = [[answer(choose, x) for x in questions[::k]][::k] for k in orders]
-                some = questions[:: 1 + len(questions) // FEWEST_QUESTIONS]
-                is_fresh = takes_entropy(lambda: [answer(choose, x) for x in some])
-            return np.array(found), is_fresh or bool(moved)
+        def answers_of(choose: Callable[..., Choice], asks: int) -> Ints:
+            orders = ([1, -1] * asks)[:asks]
+            return np.array([[answer(choose, x) for x in questions[::k]][::k] for k in orders])
 
-        answers, drawn = answers_of(getattr(given, self._method) if self._method else given, asks)
+        choose = self._chooser(getattr(given, self._method) if self._method else given)
+        with undoing_draws(*streams) as drawn:
+            answers = answers_of(choose, asks)
         acted = None
         if self._method and hasattr(given, "action_probabilities"):
-            acted, (answers, drawn) = answers, answers_of(given.action_probabilities, 2)
+            choose = self._chooser(given.action_probabilities)
+            with undoing_draws(*streams) as drawn:
+                acted, answers = answers, answers_of(choose, 2)
         varies, first, chances = (answers != answers[0]).any(axis=0), answers[0], list(mixtures)
-        if drawn or varies.any():
+        some = questions[:: 1 + len(questions) // FEWEST_QUESTIONS]
+        if drawn or varies.any() or takes_entropy(lambda: [answer(choose, x) for x in some]):
             ties = self._ties(rows, answers, varies)
             self._draws_its_own = True
             table[rows[varies]] = normalised(ties[varies])
